@@ -1,0 +1,1 @@
+"""UAV missions in which the radio link is the point."""

@@ -1,0 +1,12 @@
+"""The commands as Python functions.
+
+A scenario is a shipped name or a file. `settings` lays dotted keys over it, as `--set` does. Bad
+input raises `BadInput` before any work starts. Heavy modules load only once the scenario is good.
+"""
+
+from uav_secure.api.flying import fly
+from uav_secure.api.studying import report, simulate, train
+from uav_secure.errors import BadInput, RunFailure
+from uav_secure.missions import load_scenario
+
+__all__ = ["BadInput", "RunFailure", "fly", "load_scenario", "report", "simulate", "train"]

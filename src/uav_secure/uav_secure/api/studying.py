@@ -1,0 +1,56 @@
+"""The part of the API that runs from a plain `pip install`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.missions import Settings
+
+if TYPE_CHECKING:
+    from uav_secure.operations.result import Run
+    from uav_secure.operations.train import Training
+
+
+def simulate(
+    scenario: PathLike,
+    *,
+    episodes: int = 1,
+    policy: PathLike | None = None,
+    seed: int | None = None,
+    settings: Settings = (),
+    out: PathLike | None = None,
+    progress: Progress = quietly,
+) -> "Run":
+    """Runs the mission in the batched simulator. An interrupted run is returned with that status."""
+    resolved = resolve(scenario, settings, policy, seed)
+    from uav_secure.operations.simulate import simulate
+
+    return simulate(resolved, episodes, out, progress)
+
+
+def train(
+    scenario: PathLike,
+    *,
+    algo: str | None = None,
+    rounds: int | None = None,
+    seed: int | None = None,
+    settings: Settings = (),
+    out: PathLike | None = None,
+    resume: bool = False,
+    progress: Progress = quietly,
+) -> "Training":
+    """Trains a policy. The same seed gives the same weights, resumed or not."""
+    resolved = resolve(scenario, settings, seed=seed)
+    from uav_secure.operations.train import train
+
+    texts = [f"{k}={v}" for k, v in settings.items()] if isinstance(settings, Mapping) else settings
+    arguments = [str(scenario), *(word for text in texts for word in ("--set", text))]
+    return train(resolved, algo, rounds, out, resume, arguments, progress)
+
+
+def report(run: PathLike) -> Path:
+    """Builds a run folder's report again."""
+    from uav_secure.runs.report import write_report
+
+    return write_report(Path(run))

@@ -1,0 +1,1 @@
+"""The uav-secure command."""

@@ -1,0 +1,37 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ScenarioName = Annotated[
+    str, Argument(metavar="SCENARIO", help="A shipped scenario or a YAML file.")
+]
+PolicyName = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="A baseline, a shipped policy or a policy file.")
+]
+Seed = Annotated[int | None, Option(help="Replaces the scenario's seed.")]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY=VALUE", help="Changes a scenario key, such as alice.start=[200,200]."
+    ),
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="A new folder. By default one under runs/.")
+]
+Episodes = Annotated[int, Option(help="How many episodes to run.")]
+Vehicles = Annotated[str, Option(metavar="gazebo|kinematic", help="What moves the vehicles.")]
+Speed = Annotated[
+    str | None, Option(metavar="N|max", help="Times real time. By default max, or 1 when watched.")
+]
+Gui = Annotated[bool, Option("--gui", help="Opens Gazebo's window.")]
+External = Annotated[
+    str, Option(metavar="NODE,...", help="Nodes that you run yourself, such as alice.")
+]
+Lan = Annotated[bool, Option("--lan", help="Lets ROS traffic leave this machine.")]
+
+
+def listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]

@@ -1,0 +1,58 @@
+"""What the commands print."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from uav_secure.operations.result import Run
+
+EXIT_STATUS = {"complete": 0, "failed": 1, "interrupted": 130}
+
+
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
+    """A bar on a terminal; elsewhere, a line for each tenth."""
+    if not sys.stderr.isatty():
+        tenths = 0
+
+        def line(done: float, note: str) -> None:
+            nonlocal tenths
+            if int(done * 10) > tenths:
+                tenths = int(done * 10)
+                print(f"{title} {done:4.0%} {note}", file=sys.stderr, flush=True)
+
+        yield line
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(title, total=1.0)
+        yield lambda done, note: bar.update(task, completed=done, description=f"{title} {note}")
+
+
+def conclude(run: "Run") -> None:
+    """Prints the result, and exits with the run's status."""
+    summary = run.summary
+    if summary.status != "complete":
+        print(
+            f"The run {'failed' if summary.status == 'failed' else 'was interrupted'}: {summary.reason}",
+            file=sys.stderr,
+        )
+    if summary.mean_score is not None:
+        say(f"Mean {summary.metric} {summary.mean_score:.3f} over {summary.scored_slots:,} slots")
+    if summary.min_separation_m is not None:
+        pace = f", {summary.real_time_factor:.1f}× real time" if summary.real_time_factor else ""
+        breaches = f"{summary.fence_breaches} fence breaches"
+        say(f"Least separation {summary.min_separation_m:.1f} m, {breaches}{pace}")
+    say(f"Report: {run.report}" if run.report else f"Run folder: {run.folder}")
+    raise typer.Exit(EXIT_STATUS[summary.status])

@@ -1,0 +1,5 @@
+"""The `site` commands."""
+
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}

@@ -1,0 +1,39 @@
+"""What happened to separation and the fence, measured on true positions."""
+
+import math
+
+from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.flight.safety import nearest_on_segment
+
+
+@inlined
+def _beyond(x: float, y: float, z: float, fence_m: tuple[float, float, float]) -> bool:
+    return not (0 <= x <= fence_m[0] and 0 <= y <= fence_m[1] and z <= fence_m[2])
+
+
+@compiled
+def audit(
+    before: Floats, after: Floats, fence_m: tuple[float, float, float], zones: Floats
+) -> tuple[float, int]:
+    """The least separation over a straight step of (vehicles, 3) positions, and its new breaches.
+
+    `fence_m` is the area's width and depth and the ceiling. A vehicle over which a zone appears was
+    in it before the step too, so it is no breach.
+    """
+    least_m2, breaches = math.inf, 0
+    for one in range(len(before)):
+        x, y, z = before[one, 0], before[one, 1], before[one, 2]
+        dx, dy, dz = after[one, 0] - x, after[one, 1] - y, after[one, 2] - z
+        if _beyond(x + dx, y + dy, z + dz, fence_m) and not _beyond(x, y, z, fence_m):
+            breaches += 1
+        for zone in range(len(zones)):
+            east, north, radius = x - zones[zone, 0], y - zones[zone, 1], zones[zone, 2]
+            near = nearest_on_segment(east, north, 0.0, dx, dy, 0.0)
+            if near[0] ** 2 + near[1] ** 2 < radius**2 <= east**2 + north**2:
+                breaches += 1
+        for other in range(one):
+            ox, oy, oz = before[other, 0], before[other, 1], before[other, 2]
+            wx, wy, wz = after[other, 0] - ox, after[other, 1] - oy, after[other, 2] - oz
+            near = nearest_on_segment(x - ox, y - oy, z - oz, dx - wx, dy - wy, dz - wz)
+            least_m2 = min(least_m2, near[0] ** 2 + near[1] ** 2 + near[2] ** 2)
+    return math.sqrt(least_m2), breaches

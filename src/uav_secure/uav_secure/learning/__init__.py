@@ -1,0 +1,1 @@
+"""Learners and the policy file. Nothing here knows a mission."""

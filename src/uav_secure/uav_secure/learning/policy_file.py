@@ -1,0 +1,120 @@
+"""A policy as one safetensors file: weights, and a description of what they fit."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel, ValidationError
+
+from uav_secure.errors import BadInput
+from uav_secure.files import write_whole
+from uav_secure.learning.network import Layers, Network
+
+METADATA_KEY = "uav_secure"
+MAX_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What a scenario asks of a policy. A file must agree with it in every part."""
+
+    mission: str
+    observation_version: int
+    networks: tuple[Network, ...]
+    settings: dict[str, Any]
+    """The scenario's keys that give the options their meaning, such as the power levels."""
+
+
+class Description(BaseModel):
+    format: Literal[1] = 1
+    contract: Contract
+    algorithm: str
+    command: str
+    """The command that trains these weights again."""
+    weights_sha256: str = ""
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    description: Description
+    weights: Mapping[str, Layers]
+
+    def save(self, path: Path) -> None:
+        tensors = _tensors(self.weights)
+        description = self.description.model_copy(update={"weights_sha256": _digest(tensors)})
+        metadata = {METADATA_KEY: description.model_dump_json()}
+        write_whole(path, safetensors.numpy.save(tensors, metadata))
+
+    @classmethod
+    def load(cls, path: Path) -> "PolicyFile":
+        def damaged(cause: object) -> BadInput:
+            return BadInput(f"{path}: is damaged or is no policy ({cause}); copy or train it again")
+
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise damaged(f"over {MAX_BYTES:,} bytes")
+            with safetensors.safe_open(path, "np") as file:
+                text = (file.metadata() or {}).get(METADATA_KEY, "{}")
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            description = Description.model_validate_json(text)
+        except ValidationError as error:
+            if error.errors()[0]["loc"] == ("format",):
+                raise BadInput(f"{path}: format: is from a later release; upgrade") from None
+            raise damaged("its description is missing or unreadable") from None
+        except (OSError, TypeError, safetensors.SafetensorError) as error:
+            raise damaged(error) from None
+        if _digest(tensors) != description.weights_sha256:
+            raise damaged("its weights do not match their checksum")
+        weights = {}
+        for network in description.contract.networks:
+            count = sum(name.startswith(f"{network.name}.") for name in tensors)
+            layers = [tensors.get(f"{network.name}.{index}") for index in range(count)]
+            if not _well_formed(layers, network):
+                raise damaged(f"network '{network.name}' is misshapen or not finite")
+            weights[network.name] = layers
+        return cls(description, weights)
+
+    def require_fit(self, wanted: Contract, path: Path) -> None:
+        mine = self.description.contract
+        pairs: list[tuple[str, Any, Any]] = [("mission", mine.mission, wanted.mission)]
+        pairs += [(key, mine.settings.get(key), value) for key, value in wanted.settings.items()]
+        pairs += [("observation_version", mine.observation_version, wanted.observation_version)]
+        for key, have, want in pairs:
+            if json.dumps(have) != json.dumps(want):
+                raise BadInput(
+                    f"{path}: {key}: the policy was trained with {have} and the scenario has "
+                    f"{want}; train one for it with `uav-secure train`, or name a baseline"
+                )
+        if mine.networks != wanted.networks:
+            raise BadInput(
+                f"{path}: networks: read other features than this release's; train again"
+            )
+
+
+def _tensors(weights: Mapping[str, Layers]) -> dict[str, np.ndarray]:
+    return {
+        f"{name}.{index}": np.ascontiguousarray(layer, np.float32)
+        for name, layers in weights.items()
+        for index, layer in enumerate(layers)
+    }
+
+
+def _digest(tensors: Mapping[str, np.ndarray]) -> str:
+    return hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors))).hexdigest()
+
+
+def _well_formed(layers: Layers, network: Network) -> bool:
+    if not layers or len(layers) % 2 or any(x is None or not np.isfinite(x).all() for x in layers):
+        return False
+    width = len(network.features)
+    for weight, bias in zip(layers[::2], layers[1::2], strict=True):
+        if weight.shape != (width, bias.size) or bias.shape != (1, bias.size):
+            return False
+        width = bias.size
+    return width == network.outputs

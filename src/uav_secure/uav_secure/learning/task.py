@@ -1,0 +1,54 @@
+"""What a mission offers to a learner, and how it is to be trained."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.learning.network import Chooser
+
+
+@dataclass(frozen=True)
+class Feedback:
+    rewards: Mapping[str, Floats]
+    """For each network, shaped like its choices."""
+    score: Floats
+    """The mission's own measure, one an episode."""
+
+
+class Task(Protocol):
+    def reset(self, draws: Draws) -> None: ...
+
+    def step(self, choose: Chooser) -> Feedback:
+        """Runs one slot of every episode, asking each network once."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Training goes in rounds: `episodes` side by side for `slots` slots."""
+
+    learner: str
+    rounds: int
+    episodes: int
+    slots: int
+    discounts: Mapping[str, float]
+    """By the head's name."""
+    hidden: tuple[int, ...] = (64, 64)
+    learning_rate: float = 2e-3
+    final_learning_rate: float = 5e-5
+
+    # Q-learning
+    double: bool = True
+    target_every: int | None = 100
+    """Updates between copies to the target network; None for no target network."""
+    updates_per_slot: int = 1
+    batch: int = 512
+    replay: int = 100_000
+    exploration: tuple[float, float] = (1.0, 0.1)
+    exploration_ends: float = 0.4
+    """The share of training over which exploration falls."""
+
+    # Actor-critic
+    entropy: Mapping[str, float] | None = None
+    """The first weight of each head's entropy bonus, which then fades."""

@@ -1,0 +1,1 @@
+"""A transmitter and a friendly jammer keep a link secret from eavesdroppers."""

@@ -1,0 +1,75 @@
+"""Scripted policies to compare with. Alice flies to Bob; Jammer follows the Eve nearest to him."""
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.simulator import (
+    ALICE,
+    JAMMER,
+    Commands,
+    View,
+    resting_places,
+    unit_moves,
+)
+from uav_secure.radio.units import SILENT_DBM, levels_dbm
+
+# Farther from Bob than this, the best single step leads away from the Eves and never to him.
+GREEDY_WITHIN_M = 25.0
+
+
+def nearest_eve(view: View) -> Floats:
+    """(episodes, 3): the position of the Eve nearest to Bob."""
+    offsets = view.eves.positions - view.bob[:, None]
+    squared = np.where(view.eves.present, np.einsum("...i,...i", offsets, offsets), np.inf)
+    return view.eves.positions[np.arange(len(squared)), squared.argmin(axis=1)]
+
+
+class Loud:
+    """Both radios at their highest level."""
+
+    def __init__(self, scenario: SecrecyScenario) -> None:
+        self.scenario = scenario
+        self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
+        self.powers_dbm = np.array([levels.max() for levels in self.levels])
+        self.speeds_mps = np.array([uav.speed_mps for uav in scenario.uavs])
+
+    def __call__(self, view: View) -> Commands:
+        goals = np.stack([view.bob, nearest_eve(view)], axis=1)
+        velocities = (goals - resting_places(self.scenario, view)) / self.scenario.slot_s
+        velocities[..., 2] = 0
+        speeds = np.hypot(velocities[..., 0], velocities[..., 1])
+        velocities *= (self.speeds_mps / np.maximum(speeds, self.speeds_mps))[..., None]
+        return Commands(velocities, np.tile(self.powers_dbm, (len(goals), 1)))
+
+
+class Silent(Loud):
+    """The jammer's radio is off."""
+
+    def __init__(self, scenario: SecrecyScenario) -> None:
+        super().__init__(scenario)
+        self.powers_dbm[JAMMER] = SILENT_DBM
+
+
+class Greedy(Loud):
+    """Each slot, the pair of Alice's step and the jammer's power with the most secrecy."""
+
+    def __init__(self, scenario: SecrecyScenario) -> None:
+        super().__init__(scenario)
+        self._moves = unit_moves(scenario.headings) * scenario.alice.speed_mps
+
+    def __call__(self, view: View) -> Commands:
+        scenario, commands = self.scenario, super().__call__(view)
+        rest, episodes = resting_places(scenario, view), np.arange(len(view.bob))
+        near = np.hypot(*(rest[:, ALICE] - view.bob)[:, :2].T) <= GREEDY_WITHIN_M
+        moves = np.where(near[:, None], self._moves[:, None], commands.velocities[:, ALICE])
+        alice = rest[:, ALICE] + moves * scenario.slot_s
+        jammer = rest[:, JAMMER] + commands.velocities[:, JAMMER] * scenario.slot_s
+        links = Radio(scenario, view.bob, view.eves).links(alice, jammer[None])
+        levels = self.levels[JAMMER]
+        margins = np.stack([links.margin(self.powers_dbm[ALICE], level) for level in levels])
+        level, move = np.divmod(margins.reshape(-1, len(episodes)).argmax(axis=0), len(moves))
+        commands.velocities[:, ALICE] = moves[move, episodes]
+        commands.powers_dbm[:, JAMMER] = levels[level]
+        return commands

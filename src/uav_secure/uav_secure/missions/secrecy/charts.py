@@ -1,0 +1,62 @@
+"""The report's charts of a secrecy episode."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from uav_secure.arrays import Floats
+from uav_secure.drawing import draw_site, draw_track, legend, score_chart, time_axes
+from uav_secure.missions.base import Chart, Table
+from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+
+CLOSE_UP_M = 70
+
+
+def trajectory_map(scenario: SecrecyScenario, table: Table, colours: Mapping[str, str]) -> Figure:
+    figure = Figure(figsize=(10, 4.4))
+    whole, close = (figure.add_axes((left, 0.11, 0.37, 0.86)) for left in (0.06, 0.5))
+    eves = [c[:-2] for c in table if c.startswith("eve") and c.endswith("_x")]
+    x, y = table["bob_x"][0], table["bob_y"][0]
+    for axes in (whole, close):
+        draw_site(axes, scenario)
+        for name in UAVS:
+            draw_track(axes, table, name, colours[name], name.title())
+        for name in eves:
+            draw_track(axes, table, name, colours["eve"], "Eves" if name == "eve0" else "", 1.1)
+        axes.plot(x, y, "*", color=colours["bob"], markersize=13, label="Bob", zorder=3)
+    close.set(
+        xlim=(x - CLOSE_UP_M, x + CLOSE_UP_M), ylim=(y - CLOSE_UP_M, y + CLOSE_UP_M), ylabel=""
+    )
+    legend(close)
+    return figure
+
+
+def charts(
+    scenario: SecrecyScenario,
+    table: Table,
+    baselines: Mapping[str, Floats],
+    colours: Mapping[str, str],
+) -> Iterator[Chart]:
+    yield Chart(
+        "Trajectories",
+        "The whole area, and round Bob. A track runs from a hollow dot to a filled one.",
+        trajectory_map(scenario, table, colours),
+    )
+    yield Chart(
+        "Secrecy rate",
+        "Baselines are simulated on the same episode.",
+        score_chart("bit/s/Hz", table["secrecy"], baselines),
+    )
+    figure, axes = time_axes("dBm")
+    for name in UAVS:
+        axes.step(table["slot"], table[f"{name}_dbm"], color=colours[name], label=name.title())
+    legend(axes)
+    yield Chart("Transmit power", "A gap is a silent radio.", figure)
+
+    figure, axes = time_axes("m")
+    for name in UAVS:
+        offsets = (table[f"{name}_{axis}"] - table[f"bob_{axis}"] for axis in "xy")
+        axes.plot(np.hypot(*offsets), color=colours[name], label=name.title())
+    legend(axes)
+    yield Chart("Distance from Bob", "Over the ground.", figure)

@@ -1,0 +1,86 @@
+"""The secrecy mission as the rest of the product sees it."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.flight.vehicle import Vehicle
+from uav_secure.learning.network import Chooser
+from uav_secure.learning.policy_file import Contract
+from uav_secure.learning.task import Recipe
+from uav_secure.missions.base import Chart, Mission, Policy, Table
+from uav_secure.missions.secrecy import baselines, learned, training
+from uav_secure.missions.secrecy.layout import Layout, draw_layout
+from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.simulator import SecrecySimulator, envelopes
+from uav_secure.sites.geometry import free_pads
+from uav_secure.sites.props import Prop
+
+COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
+
+
+def flown_layout(scenario: SecrecyScenario) -> Layout:
+    return draw_layout(scenario, Draws.of(scenario.seed, scenario.episode))
+
+
+class Secrecy(Mission[SecrecyScenario]):
+    title = "Dual-UAV secrecy"
+    metric = "secrecy"
+    unit = "bit/s/Hz"
+    evaluation_episodes = 32
+    baselines: ClassVar = {
+        "loud": baselines.Loud,
+        "silent": baselines.Silent,
+        "greedy": baselines.Greedy,
+    }
+
+    def simulator(self, scenario: SecrecyScenario, draws: Draws) -> SecrecySimulator:
+        return SecrecySimulator(scenario, draw_layout(scenario, draws))
+
+    def vehicles(self, scenario: SecrecyScenario) -> list[Vehicle]:
+        starts = [(x, y, z) for x, y, z in flown_layout(scenario).starts[0].tolist()]
+        wishes = [start[:2] for start in starts]
+        pads = free_pads(scenario.place, wishes, scenario.extent_m, 3 * scenario.separation_m)
+        return [
+            Vehicle(name, pad, start, envelope, COLOURS[name])
+            for name, pad, start, envelope in zip(
+                UAVS, pads, starts, envelopes(scenario), strict=True
+            )
+        ]
+
+    def props(self, scenario: SecrecyScenario) -> list[Prop]:
+        layout = flown_layout(scenario)
+        eves = layout.eves_at(0.0).positions[layout.present].tolist()
+        return [
+            Prop("bob", "person", COLOURS["bob"], tuple(layout.bob[0].tolist())),
+            *(Prop(f"eve{i}", "person", COLOURS["eve"], tuple(at)) for i, at in enumerate(eves)),
+        ]
+
+    def contract(self, scenario: SecrecyScenario) -> Contract:
+        return learned.contract(scenario)
+
+    def learned(self, scenario: SecrecyScenario, choose: Chooser) -> Policy:
+        return learned.Learned(scenario, choose)
+
+    def task(self, scenario: SecrecyScenario) -> training.SecrecyTask:
+        return training.SecrecyTask(scenario)
+
+    def recipes(self, scenario: SecrecyScenario) -> Mapping[str, Recipe]:
+        return training.recipes(scenario)
+
+    def charts(
+        self, scenario: SecrecyScenario, table: Table, baselines: Mapping[str, Floats]
+    ) -> Iterator[Chart]:
+        from uav_secure.missions.secrecy.charts import charts
+
+        return charts(scenario, table, baselines, COLOURS)
+
+    def caveats(self, scenario: SecrecyScenario) -> list[str]:
+        return [
+            "The channel is an average over imaginary cities and ignores the buildings on this map. "
+            "It suits comparing algorithms and cannot tell whether a real street is safe."
+        ]
+
+
+MISSION = Secrecy()

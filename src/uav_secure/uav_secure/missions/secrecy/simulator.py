@@ -1,0 +1,105 @@
+"""The secrecy mission, slot by slot, over a batch of episodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.flight.fleet import Fleet
+from uav_secure.flight.safety import Envelope
+from uav_secure.missions.base import position_columns
+from uav_secure.missions.secrecy.layout import Eves, Layout
+from uav_secure.missions.secrecy.link import Links, Radio
+from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.radio.units import SILENT_DBM, levels_dbm
+
+ALICE, JAMMER = 0, 1
+
+
+@dataclass(frozen=True)
+class View:
+    """The scene at one moment. Episodes lead every array; UAVs are Alice, then Jammer."""
+
+    positions: Floats
+    velocities: Floats
+    bob: Floats
+    eves: Eves
+
+
+@dataclass(frozen=True)
+class Commands:
+    velocities: Floats
+    """(episodes, 2, 3) in m/s."""
+    powers_dbm: Floats
+    """(episodes, 2); minus infinity is off."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    truth: View
+    powers_dbm: Floats
+    links: Links
+    sinr: Floats
+    bob_rate: Floats
+    eve_rate: Floats
+    score: Floats
+
+    def columns(self) -> dict[str, Floats]:
+        truth = self.truth
+        cells: dict[str, Floats] = {}
+        for index, name in enumerate(UAVS):
+            cells |= position_columns(name, truth.positions[:, index])
+        cells |= position_columns("bob", truth.bob)
+        eves = np.where(truth.eves.present[..., None], truth.eves.positions, np.nan)
+        for index in range(eves.shape[1]):
+            cells |= position_columns(f"eve{index}", eves[:, index])
+        powers = np.where(np.isfinite(self.powers_dbm), self.powers_dbm, np.nan)
+        cells |= {f"{name}_dbm": powers[:, index] for index, name in enumerate(UAVS)}
+        cells["secrecy"] = self.score
+        gains = np.where(truth.eves.present, truth.eves.gain_db, np.nan)
+        return cells | {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
+
+
+def score(scenario: SecrecyScenario, truth: View, asked_dbm: Floats) -> Outcome:
+    """Scores a slot at its end. A radio gives no more than its highest level, and NaN is silence."""
+    highest_dbm = [levels_dbm(uav.powers_dbm).max() for uav in scenario.uavs]
+    powers_dbm = np.where(np.isfinite(asked_dbm), np.minimum(asked_dbm, highest_dbm), SILENT_DBM)
+    radio = Radio(scenario, truth.bob, truth.eves)
+    links = radio.links(truth.positions[:, ALICE], truth.positions[:, JAMMER])
+    sinr = links.sinr(powers_dbm[:, ALICE], powers_dbm[:, JAMMER])
+    bob, leaked = links.rates(sinr)
+    return Outcome(truth, powers_dbm, links, sinr, bob, leaked, np.maximum(bob - leaked, 0.0))
+
+
+def envelopes(scenario: SecrecyScenario) -> list[Envelope]:
+    return [
+        Envelope((0.0, 0.0, uav.height_m), (*scenario.extent_m, uav.height_m), uav.speed_mps)
+        for uav in scenario.uavs
+    ]
+
+
+class SecrecySimulator:
+    def __init__(self, scenario: SecrecyScenario, layout: Layout) -> None:
+        self.scenario, self.layout, self.slot = scenario, layout, 0
+        self.fleet = Fleet(scenario, layout.starts, envelopes(scenario))
+        self._eves = layout.eves_at(0.0)
+
+    def view(self) -> View:
+        return View(self.fleet.positions, self.fleet.velocities, self.layout.bob, self._eves)
+
+    def step(self, commands: Commands) -> Outcome:
+        self.fleet.advance(commands.velocities)
+        self.slot += 1
+        self._eves = self.layout.eves_at(self.slot * self.scenario.slot_s)
+        return score(self.scenario, self.view(), commands.powers_dbm)
+
+
+def resting_places(scenario: SecrecyScenario, view: View) -> Floats:
+    """Where the UAVs would stop. A command moves these at once, free of the lag."""
+    return view.positions + scenario.simulated_lag_s * view.velocities
+
+
+def unit_moves(headings: int) -> Floats:
+    """(1 + headings, 3): hover, then each heading anticlockwise from +x."""
+    angles = 2 * np.pi * np.arange(headings) / headings
+    return np.vstack([np.zeros(3), np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)])

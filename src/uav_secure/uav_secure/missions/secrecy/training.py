@@ -1,0 +1,58 @@
+"""Training on random layouts, so that one policy serves any Bob, starts and Eves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uav_secure.draws import Draws
+from uav_secure.learning.network import Chooser
+from uav_secure.learning.task import Feedback, Recipe
+from uav_secure.missions.secrecy.baselines import nearest_eve
+from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
+from uav_secure.missions.secrecy.learned import Learned
+from uav_secure.missions.secrecy.rewards import paper_reward, shaped_reward
+from uav_secure.missions.secrecy.scenario import UAVS, RandomLayout, SecrecyScenario
+from uav_secure.missions.secrecy.simulator import SecrecySimulator
+
+# Training episodes are short, so this share of starts is drawn near where a long one spends its time.
+CLOSE_SHARE = (0.75, 0.6)
+CLOSE_M = (20.0, 50.0)
+
+
+def recipes(scenario: SecrecyScenario) -> dict[str, Recipe]:
+    shaped = scenario.reward == "shaped"
+    double = Recipe(
+        learner="q",
+        rounds=420,
+        episodes=256,
+        slots=40,
+        discounts={"move": 0.8, "power": 0.0 if shaped else 0.8},
+        hidden=(96, 64),
+    )
+    return {"ddqn": double}
+
+
+class SecrecyTask:
+    def __init__(self, scenario: SecrecyScenario) -> None:
+        spread = scenario.random_layout or RandomLayout()
+        self._scenario = scenario.model_copy(update={"random_layout": spread})
+        self._reward = shaped_reward if scenario.reward == "shaped" else paper_reward
+
+    def reset(self, draws: Draws) -> None:
+        scenario = self._scenario
+        layout = draw_layout(scenario, draws)
+        starts, extent = layout.starts.copy(), np.array(scenario.extent_m)
+        centres = layout.bob, nearest_eve(SecrecySimulator(scenario, layout).view())
+        for uav, centre in enumerate(centres):
+            pick, reach, turn = draws.uniform(f"close start {uav}", 3, 1).transpose(1, 0, 2)
+            close = scattered(centre[:, :2], reach * CLOSE_M[uav], turn, extent)[:, 0]
+            starts[:, uav, :2] = np.where(pick < CLOSE_SHARE[uav], close, starts[:, uav, :2])
+        keep_apart(starts, scenario)
+        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
+
+    def step(self, choose: Chooser) -> Feedback:
+        before = self._simulator.view()
+        commands = Learned(self._scenario, choose)(before)
+        outcome = self._simulator.step(commands)
+        rewards = self._reward(self._scenario, before, commands, outcome)
+        return Feedback(dict(zip(UAVS, rewards, strict=True)), outcome.score)

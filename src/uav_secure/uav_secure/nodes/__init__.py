@@ -1,0 +1,1 @@
+"""Thin rclpy adapters: each turns messages into arrays and back."""

@@ -1,0 +1,61 @@
+"""What all agents share: they decide each slot and republish their setpoints each tick."""
+
+import math
+from typing import Any
+
+from uav_secure.flight.guard import STILL
+from uav_secure.flight.phases import Stage
+from uav_secure.nodes import traffic
+from uav_secure.nodes.base import FlightNode, Host, Outlet
+from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.inbox import Inbox
+from uav_secure.radio.units import SILENT_DBM
+
+
+def read_power(inbox: Inbox, time_ns: int) -> float:
+    """A stale setpoint is silence."""
+    message = inbox.fresh_at(time_ns)
+    return message.power_dbm if message and message.transmitting else SILENT_DBM
+
+
+class Agent(FlightNode):
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec)
+        self.index = flight.names.index(spec.name)
+        self.setpoint, self.power_dbm = STILL, SILENT_DBM
+        self._velocity, power_topic = self.outlet(f"/{spec.name}/cmd_vel"), f"/{spec.name}/tx_power"
+        self._power: Outlet | None = (
+            self.outlet(power_topic) if power_topic in flight.topics else None
+        )
+        self._mission = self.inbox("/mission/state", driving=True)
+        self.traffic = self.inbox("/traffic", awaited=True)
+        self._decided = False
+
+    def informed(self, now_ns: int) -> bool:
+        """Whether its inputs are fresh. If not it falls silent, and the guard holds the vehicle."""
+        return self.traffic.is_fresh(now_ns)
+
+    def decide(self, now_ns: int, state: Any) -> None:
+        """Sets `setpoint` and `power_dbm` for the slot that begins."""
+        raise NotImplementedError
+
+    def send_extras(self, now_ns: int, on_air: bool) -> None:
+        """For an agent with more to say at each tick than velocity and power."""
+
+    def on_tick(self, now_ns: int) -> None:
+        if not self.informed(now_ns):
+            self._decided = False
+            return
+        state = self._mission.at(now_ns)
+        running = state.phase == Stage.RUNNING
+        if running and (state.boundary or not self._decided):
+            self.decide(now_ns, state)
+            self._decided = True
+        on_air = running and state.in_mission[self.index] and math.isfinite(self.power_dbm)
+        if self._power:
+            self._power.message.transmitting = on_air
+            self._power.message.power_dbm = self.power_dbm if on_air else SILENT_DBM
+            self._power.send(now_ns)
+        self.send_extras(now_ns, on_air)
+        traffic.fill_setpoint(self._velocity.message, self.setpoint if running else STILL)
+        self._velocity.send(now_ns)

@@ -1,0 +1,164 @@
+"""What every node of a flight shares: declared topics, the roll call and lockstep ticks."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from rclpy.node import Node
+
+from uav_secure.nodes import wire
+from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.inbox import Inbox
+
+BEAT_S = 0.1
+
+
+class Host(Protocol):
+    """The process that a node runs in."""
+
+    context: Any
+
+    def node_failed(self, node: "FlightNode", error: Exception) -> None: ...
+
+    def finish(self) -> None: ...
+
+    def say(self, line: str) -> None: ...
+
+    def progress(self, done: float, note: str) -> None: ...
+
+
+class Outlet:
+    """A publisher and the one message that it fills in and sends, as making messages is slow."""
+
+    def __init__(self, node: Node, topic: str, message_type: type) -> None:
+        self._publisher = node.create_publisher(message_type, topic, wire.PUBLISHING)
+        self.message: Any = message_type()
+        header = getattr(self.message, "header", None)
+        self._stamp = header.stamp if header else getattr(self.message, "clock", None)
+        if header:
+            header.frame_id = wire.FRAME
+
+    def share(self, other: "Outlet") -> None:
+        """Sends the other's message from now on."""
+        self.message, self._stamp = other.message, other._stamp
+
+    def send(self, time_ns: int) -> None:
+        if self._stamp is not None:
+            self._stamp.sec, self._stamp.nanosec = divmod(time_ns, wire.SECOND_NS)
+        self._publisher.publish(self.message)
+
+
+class FlightNode(Node):
+    """Runs `on_tick` for each stamp of its driving topic, once every awaited topic has reached it.
+
+    A result therefore never depends on the order in which messages arrive.
+    """
+
+    patience_s = 2.0
+
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(spec.name, context=host.context, start_parameter_services=False)
+        self.host, self.flight, self.spec, self.scenario = host, flight, spec, flight.scenario
+        self.now_ns, self.alive = 0, True
+        self._ticks: deque[int] = deque()
+        self._awaited: list[Inbox] = []
+        self._unmatched: list[Any] | None = []
+        self._waited_beats = 0
+        self._roll_call, self._events = (
+            self.outlet("/mission/roll_call"),
+            self.outlet("/mission/events"),
+        )
+        self.every(BEAT_S, self._beat)
+
+    def on_tick(self, now_ns: int) -> None:
+        """For nodes that have a driving inbox or call `expect_tick`."""
+
+    def on_absent(self, inbox: Inbox) -> None:
+        """An awaited topic missed a tick, which now goes on without it."""
+
+    def close(self, interrupted: bool) -> None:
+        """The flight is over."""
+
+    def outlet(self, topic: str) -> Outlet:
+        return Outlet(self, topic, wire.message_class(self.flight.topics[topic].type))
+
+    def event(self, text: str, level: str = "info", source: str | None = None) -> None:
+        message = self._events.message
+        message.level, message.source, message.text = level, source or self.spec.name, text
+        self._events.send(self.now_ns)
+
+    def shielded(self, callback: Callable[..., Any]) -> Callable[..., Any]:
+        """An exception ends this node alone, as it would if the node had its own process."""
+
+        def call(*arguments: Any) -> None:
+            if self.alive:
+                try:
+                    callback(*arguments)
+                except Exception as error:
+                    self.alive = False
+                    self.host.node_failed(self, error)
+
+        return call
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """On the wall clock."""
+        self.create_timer(period_s, self.shielded(callback))
+
+    def subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
+        external = self.flight.is_external(topic)
+        subscription = self.create_subscription(
+            wire.message_class(self.flight.topics[topic].type),
+            topic,
+            self.shielded(callback),
+            wire.FROM_ANYONE if external else wire.SUBSCRIBING,
+            raw=raw,
+        )
+        if not external and self._unmatched is not None:
+            self._unmatched.append(subscription)
+
+    def inbox(self, topic: str, awaited: bool = False, driving: bool = False) -> Inbox:
+        """A user's node is never awaited, and its messages count from when they arrive."""
+        inbox = Inbox(topic, wire.message_class(self.flight.topics[topic].type))
+        external = self.flight.is_external(topic)
+        if awaited and not external:
+            self._awaited.append(inbox)
+
+        def receive(data: bytes) -> None:
+            stamp_ns = self.now_ns if external else wire.stamp_of(data)
+            inbox.add(stamp_ns, data)
+            if inbox.absent and stamp_ns >= self.now_ns:
+                inbox.absent = False
+            if driving:
+                self._ticks.append(stamp_ns)
+            if self._ticks:
+                self.run_ticks()
+
+        self.subscribe(topic, receive, raw=True)
+        return inbox
+
+    def expect_tick(self, time_ns: int) -> None:
+        self._ticks.append(time_ns)
+
+    def run_ticks(self) -> None:
+        while self._ticks:
+            due_ns = self._ticks[0]
+            for inbox in self._awaited:
+                if inbox.newest_ns < due_ns and not inbox.absent:
+                    return
+            self.now_ns, self._waited_beats = self._ticks.popleft(), 0
+            self.on_tick(due_ns)
+
+    def _beat(self) -> None:
+        if self._unmatched is not None:
+            self._unmatched = [s for s in self._unmatched if not s.get_publisher_count()]
+            if not self._unmatched:
+                self._unmatched, self._roll_call.message.data = None, self.spec.name
+                self._roll_call.send(0)
+        # Beats are counted, not seconds, so that a suspended flight resumes without timing out.
+        self._waited_beats += bool(self._ticks)
+        if self._ticks and self._waited_beats * BEAT_S > self.patience_s:
+            for inbox in self._awaited:
+                if inbox.newest_ns < self._ticks[0] and not inbox.absent:
+                    inbox.absent = True
+                    self.on_absent(inbox)
+            self.run_ticks()

@@ -1,0 +1,127 @@
+"""Runs some of a flight's nodes in this process: all of them for `fly`, one for `ros2 launch`."""
+
+import contextlib
+import gc
+import importlib
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+
+import rclpy
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from uav_secure.errors import BadInput, RunFailure
+from uav_secure.nodes.base import BEAT_S, FlightNode
+from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
+
+
+class NodeHost:
+    def __init__(
+        self,
+        flight: Flight,
+        say: Callable[[str], None],
+        progress: Callable[[float, str], None] = lambda _done, _note: None,
+    ) -> None:
+        self.flight, self.say, self.progress = flight, say, progress
+        self.context = rclpy.Context()
+        self.failure: str | None = None
+        self.interrupted = False
+        self._nodes: list[FlightNode] = []
+        self._done = Future()
+
+    def run(
+        self, specs: Sequence[NodeSpec], domain: int | None, ros_args: Sequence[str] = ()
+    ) -> None:
+        """Returns when the flight is over, with every node closed."""
+        no_signals = SignalHandlerOptions.NO
+        rclpy.init(
+            args=list(ros_args),
+            context=self.context,
+            domain_id=domain,
+            signal_handler_options=no_signals,
+        )
+        executor = EventsExecutor(context=self.context)
+        with self._catching_signals():
+            try:
+                for spec in specs:
+                    if not (self.interrupted or self.failure):
+                        self._start(spec, executor)
+                if self._nodes and not self.failure:
+                    self._nodes[0].create_timer(BEAT_S, self._heed_signals)
+                    # Else each full collection walks every object that the imports made.
+                    gc.freeze()
+                    while not self._done.done():
+                        # With no time limit, some builds of this executor spin without ever running.
+                        executor.spin_until_future_complete(self._done, timeout_sec=3600)
+            finally:
+                gc.unfreeze()
+                for node in self._nodes:
+                    self._close(node)
+                executor.shutdown()
+                for node in self._nodes:
+                    node.destroy_node()
+                self.context.try_shutdown()
+
+    def finish(self) -> None:
+        if not self._done.done():
+            self._done.set_result(None)
+
+    def node_failed(self, node: FlightNode, error: Exception) -> None:
+        if node.spec.role == "agent" and len(self._nodes) > 1:
+            node.event(f"its agent died: {self._cause(node.spec, error)}", "error")
+        else:
+            self._fail(node.spec, error)
+
+    def _start(self, spec: NodeSpec, executor: rclpy.executors.Executor) -> None:
+        module, factory = spec.factory.split(":")
+        try:
+            node_class = getattr(importlib.import_module(f"uav_secure.nodes.{module}"), factory)
+            self._nodes.append(node_class(self, self.flight, spec))
+            executor.add_node(self._nodes[-1])
+        except Exception as error:
+            self._fail(spec, error)
+
+    def _close(self, node: FlightNode) -> None:
+        try:
+            node.close(self.interrupted)
+        except Exception as error:
+            self._fail(node.spec, error)
+
+    def _cause(self, spec: NodeSpec, error: Exception) -> str:
+        if isinstance(error, RunFailure | BadInput | OSError):
+            return str(error)
+        log = self.flight.folder / "logs" / f"{spec.name}.log"
+        with contextlib.suppress(OSError):
+            log.write_text("".join(traceback.format_exception(error)))
+        return f"{type(error).__name__}: {error} (see {log})"
+
+    def _fail(self, spec: NodeSpec, error: Exception) -> None:
+        self.failure = self.failure or f"{spec.name}: {self._cause(spec, error)}"
+        if spec.role != "agent" or len(self._nodes) > 1:
+            with (
+                contextlib.suppress(OSError),
+                (self.flight.folder / FAILURE_FILE).open("x") as note,
+            ):
+                note.write(self.failure)
+        self.finish()
+
+    def _heed_signals(self) -> None:
+        if self.interrupted:
+            self.finish()
+
+    @contextlib.contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        def note(*_: object) -> None:
+            self.interrupted = True
+
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        signums = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if on_main_thread else ()
+        before = {signum: signal.signal(signum, note) for signum in signums}
+        try:
+            yield
+        finally:
+            for signum, handler in before.items():
+                signal.signal(signum, handler)

@@ -1,0 +1,127 @@
+"""The recorder: every topic into flight.mcap, and the scores into slots.csv and summary.json."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from uav_secure.flight.audit import audit
+from uav_secure.flight.phases import Stage
+from uav_secure.flight.safety import NO_ZONES
+from uav_secure.nodes import wire
+from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
+from uav_secure.runs.recording import Recording
+from uav_secure.runs.slots import SlotsWriter
+from uav_secure.runs.summary import Event, Summary
+
+FLUSH_S = 0.5
+MAX_EVENTS = 5000
+
+
+class Recorder(FlightNode):
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec)
+        self._summary, self._slots = Summary.load(flight.folder), SlotsWriter(flight.folder)
+        self._summary.episodes = 1
+        self._recording = Recording(flight.folder)
+        self._rows: list[list[float]] = []
+        self._columns: list[str] = []
+        self._positions: Any = None
+        self._zones, self._fence_m = NO_ZONES, self.scenario.fence_m
+        self._took_off: tuple[int, float] | None = None
+        self._finished = False
+        audit(
+            np.zeros((1, 3)), np.zeros((1, 3)), self._fence_m, NO_ZONES
+        )  # Compiled before tick 0.
+        readers = {
+            "/truth/traffic": self._on_truth,
+            "/mission/row": self._on_row,
+            "/mission/events": self._on_event,
+            "/airspace": self._on_airspace,
+        }
+        for topic in flight.topics:
+            self.subscribe(topic, self._recorder_of(topic, readers.get(topic)), raw=True)
+        self.every(FLUSH_S, self._flush)
+
+    def _recorder_of(
+        self, topic: str, reader: Callable[[Any], None] | None
+    ) -> Callable[[bytes], None]:
+        type_name = self.flight.topics[topic].type
+        message_type = wire.message_class(type_name)
+        channel = self._recording.add_topic(topic, type_name, wire.definition(type_name))
+        stamped = hasattr(message_type, "header") or topic == "/clock"
+        stamped = stamped and not self.flight.is_external(topic)
+
+        def record(data: bytes) -> None:
+            time_ns = wire.stamp_of(data) if stamped else self.now_ns
+            self.now_ns = max(self.now_ns, time_ns)
+            self._recording.write(channel, time_ns, data)
+            if reader:
+                reader(wire.decoded(data, message_type))
+
+        return record
+
+    def _on_truth(self, message: Any) -> None:
+        positions = np.array(message.positions_m).reshape(-1, 3)
+        before = positions if self._positions is None else self._positions
+        self._summary.add_audit(*audit(before, positions, self._fence_m, self._zones))
+        self._positions = positions
+
+    def _on_airspace(self, message: Any) -> None:
+        self._zones = np.array(message.zones_m).reshape(-1, 3)
+
+    def _on_row(self, row: Any) -> None:
+        self._columns = row.columns
+        self._rows.append([self.scenario.episode, row.slot, *row.values])
+        self._summary.add_scores(row.values[row.columns.index(self._summary.metric)], 1)
+
+    def _on_event(self, message: Any) -> None:
+        summary, time_s = (
+            self._summary,
+            message.header.stamp.sec + message.header.stamp.nanosec / 1e9,
+        )
+        if len(summary.events) < MAX_EVENTS:
+            event = Event(
+                time_s=time_s, level=message.level, source=message.source, text=message.text
+            )
+            summary.events.append(event)
+        if message.level != "info" or message.source == "mission":
+            self.host.say(f"{time_s:7.1f} s  {message.source}: {message.text}")
+        stage = message.text if message.source == "mission" else None
+        if stage == Stage.DEPLOYING:
+            self._took_off = self.now_ns, time.monotonic()
+        elif stage == Stage.RUNNING:
+            summary.mission_start_s = time_s
+        elif stage == Stage.FINISHED:
+            self._finished = True
+            self.host.finish()
+
+    def _flush(self) -> None:
+        summary = self._summary
+        if self._took_off and self.now_ns > self._took_off[0]:
+            flown_s = (self.now_ns - self._took_off[0]) / wire.SECOND_NS
+            summary.real_time_factor = flown_s / (time.monotonic() - self._took_off[1])
+        if self._rows:
+            rows, self._rows = self._rows, []
+            self._slots.append(self._columns, np.array(rows))
+        self._recording.flush()
+        summary.save(self.flight.folder)
+        slots = self.scenario.slots
+        self.host.progress(summary.scored_slots / slots, f"slot {summary.scored_slots} of {slots}")
+
+    def close(self, interrupted: bool) -> None:
+        summary, note = self._summary, self.flight.folder / FAILURE_FILE
+        if self._finished and summary.scored_slots == self.scenario.slots:
+            summary.status, summary.reason = "complete", ""
+        elif self._finished:
+            summary.reason = "every vehicle left the mission before its last slot"
+        elif note.exists():
+            summary.reason = note.read_text() or summary.reason
+        elif interrupted:
+            summary.status, summary.reason = "interrupted", "stopped by the user"
+        try:
+            self._flush()
+        finally:
+            self._recording.close()

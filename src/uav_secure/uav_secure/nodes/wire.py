@@ -1,0 +1,67 @@
+"""Message types, stamps and QoS."""
+
+import importlib
+import struct
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_directory
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+from uav_secure.scenario.base import STALE_S, TICK_S
+
+SECOND_NS = 10**9
+TICK_NS, STALE_NS = round(TICK_S * SECOND_NS), round(STALE_S * SECOND_NS)
+FRAME = "map"
+
+# Latching lets a subscriber that is discovered a moment late still get the first ticks.
+PUBLISHING = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SUBSCRIBING = QoSProfile(depth=4000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Matches whatever a user's node offers.
+FROM_ANYONE = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+_LITTLE, _BIG = struct.Struct("<iI"), struct.Struct(">iI")
+
+
+@cache
+def message_class(type_name: str) -> type:
+    package, _, name = type_name.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def stamp_of(data: bytes) -> int:
+    """The stamp that opens a serialised message, read without the cost of decoding the rest."""
+    seconds, nanoseconds = (_LITTLE if data[1] & 1 else _BIG).unpack_from(data, 4)
+    return seconds * SECOND_NS + nanoseconds
+
+
+@lru_cache(maxsize=128)
+def decoded(data: bytes, message_type: type) -> Any:
+    """Composed nodes share the result, so none may change it."""
+    return deserialize_message(data, message_type)
+
+
+def set_xyz(vector: Any, x: float, y: float, z: float) -> None:
+    vector.x, vector.y, vector.z = x, y, z
+
+
+def xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def definition(type_name: str) -> str:
+    """The type's .msg text followed by that of each type in it, as MCAP's ros2msg schemas are."""
+    names = [type_name]
+    texts: list[str] = []
+    for name in names:
+        package, _, message = name.split("/")
+        text = (Path(get_package_share_directory(package)) / "msg" / f"{message}.msg").read_text()
+        texts.append(f"{'=' * 80}\nMSG: {package}/{message}\n{text}" if texts else text)
+        for slot in message_class(name).SLOT_TYPES:  # type: ignore[attr-defined]
+            member = getattr(slot, "value_type", slot)
+            nested = "/".join(member.namespaced_name()) if hasattr(member, "namespaces") else None
+            if nested and nested not in names:
+                names.append(nested)
+    return "\n".join(texts)

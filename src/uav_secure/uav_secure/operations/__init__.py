@@ -1,0 +1,1 @@
+"""What each command does. `uav_secure.api` is their public face."""

@@ -1,0 +1,65 @@
+"""`simulate`: a mission in the batched simulator, into a run folder."""
+
+from pathlib import Path
+
+import numpy as np
+
+from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
+from uav_secure.missions.base import Outcome, Policy
+from uav_secure.operations.result import Progress, Run
+from uav_secure.policies import load_policy
+from uav_secure.rollout import batches, roll_out
+from uav_secure.runs.folder import create_run
+from uav_secure.runs.report import write_report
+from uav_secure.runs.slots import SlotsWriter
+from uav_secure.runs.summary import Summary
+from uav_secure.scenario.base import Scenario
+
+MAX_TOTAL_SLOTS = 50_000_000
+
+
+def require_episodes(scenario: Scenario, episodes: int) -> None:
+    most = MAX_TOTAL_SLOTS // scenario.slots
+    if not 1 <= episodes <= most:
+        raise BadInput(
+            f"--episodes: use 1 to {most:,}; a run holds {MAX_TOTAL_SLOTS:,} slots at most"
+        )
+
+
+def simulate(scenario: Scenario, episodes: int, out: Path | str | None, progress: Progress) -> Run:
+    require_episodes(scenario, episodes)
+    policy = load_policy(scenario)
+    folder = create_run(scenario, out, "simulated")
+    summary, writer = Summary.load(folder), SlotsWriter(folder)
+    try:
+        for draws in batches(scenario, episodes):
+            _run_batch(scenario, policy, draws, summary, writer)
+            summary.save(folder)
+            progress(summary.episodes / episodes, f"{summary.episodes:,} episodes")
+        summary.status, summary.reason = "complete", ""
+    except KeyboardInterrupt:
+        summary.status, summary.reason = "interrupted", "stopped by the user"
+    summary.save(folder)
+    return Run(folder, summary, write_report(folder))
+
+
+def _run_batch(
+    scenario: Scenario, policy: Policy, draws: Draws, summary: Summary, writer: SlotsWriter
+) -> None:
+    columns: list[str] = []
+    cells = np.empty(0)
+
+    def keep(slot: int, outcome: Outcome) -> None:
+        nonlocal cells
+        values = outcome.columns()
+        if not columns:
+            columns.extend(values)
+            cells = np.empty((len(draws), scenario.slots, 2 + len(columns)))
+        cells[:, slot] = np.array([draws.episodes, np.full(len(draws), slot), *values.values()]).T
+
+    rollout = roll_out(scenario, policy, draws, keep)
+    writer.append(columns, cells.reshape(-1, cells.shape[-1]))
+    summary.episodes += len(draws)
+    summary.add_scores(float(rollout.scores.sum()), rollout.scores.size)
+    summary.add_audit(rollout.min_separation_m.min(), rollout.fence_breaches.sum())

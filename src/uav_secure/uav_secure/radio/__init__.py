@@ -1,0 +1,1 @@
+"""Path loss, fading and SINR as pure array functions."""

@@ -1,0 +1,52 @@
+"""Running a policy through whole episodes of the batched simulator."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_secure.arrays import Floats, Ints
+from uav_secure.draws import Draws
+from uav_secure.missions import mission_of
+from uav_secure.missions.base import Outcome, Policy
+from uav_secure.scenario.base import Scenario
+
+# A batch holds at most this many slots of episodes, which bounds the memory of a run of any size.
+BATCH_SLOTS = 250_000
+BATCH_EPISODES = 1024
+
+
+@dataclass(frozen=True)
+class Rollout:
+    scores: Floats
+    """(episodes, slots)."""
+    min_separation_m: Floats
+    fence_breaches: Ints
+
+
+def batches(scenario: Scenario, episodes: int) -> Iterator[Draws]:
+    size = min(BATCH_EPISODES, max(1, BATCH_SLOTS // scenario.slots))
+    for done in range(0, episodes, size):
+        yield Draws.of(scenario.seed, scenario.episode + done, min(size, episodes - done))
+
+
+def roll_out(
+    scenario: Scenario,
+    policy: Policy,
+    draws: Draws,
+    on_slot: Callable[[int, Outcome], None] | None = None,
+) -> Rollout:
+    simulator = mission_of(scenario).simulator(scenario, draws)
+    scores = np.empty((len(draws), scenario.slots))
+    for slot in range(scenario.slots):
+        outcome = simulator.step(policy(simulator.view()))
+        scores[:, slot] = outcome.score
+        if on_slot:
+            on_slot(slot, outcome)
+    return Rollout(scores, simulator.fleet.min_separation_m, simulator.fleet.fence_breaches)
+
+
+def episode_scores(scenario: Scenario, policy: Policy, episodes: int) -> Floats:
+    """The mean score of each episode."""
+    means = [roll_out(scenario, policy, d).scores.mean(axis=1) for d in batches(scenario, episodes)]
+    return np.concatenate(means)

@@ -1,0 +1,1 @@
+"""The run folder: scores, summary, recording and report."""

@@ -1,0 +1,85 @@
+"""summary.json."""
+
+import importlib.metadata
+import platform
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from uav_secure.errors import BadInput
+from uav_secure.files import write_whole
+
+Status = Literal["complete", "interrupted", "failed"]
+FILE = "summary.json"
+UNFINISHED = "the run was cut off before it could finish"
+
+
+class Event(BaseModel):
+    time_s: float
+    level: str
+    source: str
+    text: str
+
+
+def _versions() -> dict[str, str]:
+    packages = ("uav_secure", "numpy", "numba")
+    return {"python": platform.python_version()} | {
+        p: importlib.metadata.version(p) for p in packages
+    }
+
+
+class Summary(BaseModel):
+    """The score is an extra key, `mean_<metric>`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format: Literal[1] = 1
+    # Until a run says otherwise, so that one which is killed leaves the truth behind.
+    status: Status = "failed"
+    reason: str = UNFINISHED
+    mission: str
+    metric: str
+    vehicles: str
+    """`simulated`, or what was flown."""
+    seed: int
+    episodes: int = 0
+    scored_slots: int = 0
+    policy: str
+    policy_sha256: str | None
+    versions: dict[str, str] = _versions()
+    min_separation_m: float | None = None
+    fence_breaches: int = 0
+    real_time_factor: float | None = None
+    mission_start_s: float | None = None
+    events: list[Event] = []
+
+    @property
+    def mean_score(self) -> float | None:
+        return getattr(self, f"mean_{self.metric}", None)
+
+    def add_scores(self, total: float, slots: int) -> None:
+        total += (self.mean_score or 0.0) * self.scored_slots
+        self.scored_slots += slots
+        setattr(
+            self, f"mean_{self.metric}", total / self.scored_slots if self.scored_slots else None
+        )
+
+    def add_audit(self, separation_m: float, breaches: int) -> None:
+        if self.min_separation_m is None or separation_m < self.min_separation_m:
+            self.min_separation_m = float(separation_m)
+        self.fence_breaches += int(breaches)
+
+    def save(self, folder: Path) -> None:
+        write_whole(folder / FILE, self.model_dump_json(indent=2) + "\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Summary":
+        try:
+            return cls.model_validate_json((folder / FILE).read_bytes())
+        except OSError as error:
+            raise BadInput(f"{folder}: is no run folder ({FILE}: {error.strerror})") from None
+        except ValidationError as error:
+            later = error.errors()[0]["loc"] == ("format",)
+            cause = "is from a later release; upgrade" if later else "is damaged"
+            raise BadInput(f"{folder / FILE}: {cause}") from None

@@ -1,0 +1,62 @@
+"""One description of the quadrotor, for its Gazebo model, its lag and its energy use."""
+
+import math
+from typing import Annotated
+
+from pydantic import Field
+
+from uav_secure.schema import Positive, Section
+
+GRAVITY_MPS2 = 9.80665
+AIR_KG_M3 = 1.225
+ROTORS = 4
+
+
+class Airframe(Section):
+    """The defaults are the 20 N craft of Zeng, Xu and Zhang (2019)."""
+
+    mass_kg: Annotated[float, Field(ge=0.2, le=50)] = 2.04
+    rotor_radius_m: Annotated[float, Field(ge=0.03, le=1)] = 0.2
+    thrust_to_weight: Annotated[float, Field(ge=1.5, le=5)] = 2.2
+    max_tilt_deg: Annotated[float, Field(ge=15, le=45)] = 35.0
+    max_speed_mps: Annotated[float, Field(gt=0, le=20)] = 15.0
+    climb_mps: Annotated[float, Field(ge=0.5, le=5)] = 3.0
+    lag_s: Annotated[float, Field(ge=0.4, le=2)] = 0.45
+    """Time constant with which the velocity follows a setpoint, delays included."""
+    battery_wh: Positive | None = 100.0
+    """None for a battery that never runs down."""
+    tip_speed_mps: Positive = 120.0
+    solidity: Annotated[float, Field(gt=0, le=1)] = 0.05
+    drag_ratio: Annotated[float, Field(ge=0, le=5)] = 0.6
+
+    @property
+    def weight_n(self) -> float:
+        return self.mass_kg * GRAVITY_MPS2
+
+    @property
+    def disc_m2(self) -> float:
+        return ROTORS * math.pi * self.rotor_radius_m**2
+
+    @property
+    def rotor_offset_m(self) -> float:
+        """From the centre to a rotor's axis, both forward and sideways."""
+        return 1.1 * self.rotor_radius_m
+
+    @property
+    def inertia_kg_m2(self) -> tuple[float, float, float]:
+        """With a fifth of the mass at the rotors and the rest in a compact body."""
+        roll = 0.27 * self.mass_kg * self.rotor_offset_m**2
+        return roll, roll, 1.75 * roll
+
+    @property
+    def drag_n_per_mps2(self) -> float:
+        return 0.5 * self.drag_ratio * AIR_KG_M3 * self.solidity * self.disc_m2
+
+    @property
+    def max_acceleration_mps2(self) -> float:
+        return GRAVITY_MPS2 * math.tan(math.radians(self.max_tilt_deg))
+
+    @property
+    def braking_mps2(self) -> float:
+        """The deceleration that is planned for, which leaves tilt in hand for disturbances."""
+        return 0.4 * self.max_acceleration_mps2

@@ -1,0 +1,111 @@
+"""The keys that every mission's scenario has."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from uav_secure.errors import BadInput
+from uav_secure.scenario.airframe import Airframe
+from uav_secure.schema import KeyProblem, Point, Positive, Section
+from uav_secure.sites.site import Origin, Site, load_site
+
+TICK_S = 0.1
+# An input that has been silent this long is no longer acted on.
+STALE_S = 0.5
+# Between the highest roof or tree and the lowest cruise.
+OBSTACLE_CLEARANCE_M = 3.0
+MAX_SLOTS = 100_000
+
+
+class Failsafes(Section):
+    hold_s: Annotated[float, Field(ge=0, le=3600)] = 5.0
+    """How long a vehicle waits for a lost input before it returns."""
+    battery_reserve: Annotated[float, Field(ge=0, lt=1)] = 0.15
+    """The share of the battery to land with."""
+
+
+class Scenario(Section):
+    format: Annotated[int, Field(ge=1)] = 1
+    mission: str
+    site: str
+    policy: str
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    episode: Annotated[int, Field(ge=0, le=10**9)] = 0
+    """The episode that is flown, and the first that is simulated."""
+    slots: Annotated[int, Field(ge=1, le=MAX_SLOTS)]
+    slot_s: Annotated[float, Field(ge=TICK_S, le=60)]
+    area_m: tuple[Positive, Positive] | None = None
+    """The fence, from the site's south-west corner. None is the whole site."""
+    origin: Origin | None = None
+    """Puts a site that has no place on Earth at one."""
+    ceiling_m: Positive = 120.0
+    separation_m: Annotated[float, Field(ge=1, le=100)]
+    motion: Literal["lagged", "instant"] = "lagged"
+    """How vehicles move in the batched simulator. Flown ones always lag."""
+    airframe: Airframe = Airframe()
+    failsafes: Failsafes = Failsafes()
+
+    @property
+    def place(self) -> Site:
+        return load_site(self.site)
+
+    @property
+    def geodetic_origin(self) -> Origin | None:
+        return self.origin or self.place.origin
+
+    @property
+    def extent_m(self) -> Point:
+        return self.area_m or self.place.size_m
+
+    @property
+    def fence_m(self) -> tuple[float, float, float]:
+        return (*self.extent_m, self.ceiling_m)
+
+    @property
+    def floor_m(self) -> float:
+        return self.place.tallest_m + OBSTACLE_CLEARANCE_M
+
+    @property
+    def simulated_lag_s(self) -> float:
+        return self.airframe.lag_s if self.motion == "lagged" else 0.0
+
+    @property
+    def ticks_per_slot(self) -> int:
+        return round(self.slot_s / TICK_S)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, keys: dict[str, object]) -> dict[str, object]:
+        if str(keys.get("format", 1)) != "1":
+            raise KeyProblem("format", "this release reads format 1; upgrade uav_secure")
+        return keys
+
+    @model_validator(mode="after")
+    def _fits_site(self) -> Self:
+        try:
+            size = self.place.size_m
+        except BadInput as error:
+            raise KeyProblem("site", str(error)) from None
+        if abs(self.ticks_per_slot * TICK_S - self.slot_s) > 1e-9:
+            raise KeyProblem("slot_s", f"use a whole number of {TICK_S} s control ticks")
+        if self.extent_m[0] > size[0] or self.extent_m[1] > size[1]:
+            raise KeyProblem("area_m", f"the site is only {size[0]:g} by {size[1]:g} m")
+        if min(self.extent_m) < 10 * self.separation_m:
+            raise KeyProblem("area_m", "each side must be at least ten times separation_m")
+        if self.ceiling_m < self.floor_m + 1:
+            raise KeyProblem("ceiling_m", f"this site needs at least {self.floor_m + 1:g} m")
+        return self
+
+    def require_inside(self, key: str, point: Point) -> None:
+        width, depth = self.extent_m
+        if not (0 <= point[0] <= width and 0 <= point[1] <= depth):
+            raise KeyProblem(
+                key,
+                f"({point[0]:g}, {point[1]:g}) is outside the area; "
+                f"keep x within 0 to {width:g} m and y within 0 to {depth:g} m",
+            )
+
+    def require_flyable(self, key: str, speed_mps: float) -> None:
+        if speed_mps > self.airframe.max_speed_mps:
+            limit = self.airframe.max_speed_mps
+            raise KeyProblem(key, f"lower it to airframe.max_speed_mps, which is {limit:g}")

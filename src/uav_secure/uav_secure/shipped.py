@@ -1,0 +1,21 @@
+"""Where the package's own scenarios, policies and sites are."""
+
+from pathlib import Path
+
+DATA = Path(__file__).resolve().parent / "data"
+SCENARIOS = DATA / "config" / "scenarios"
+POLICIES = DATA / "config" / "policies"
+RVIZ_CONFIG = DATA / "config" / "uav_secure.rviz"
+WORLDS = DATA / "worlds"
+
+
+def scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in SCENARIOS.glob("*.yaml")}
+
+
+def policies() -> dict[str, Path]:
+    return {path.stem: path for path in POLICIES.glob("*.safetensors")}
+
+
+def sites() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in WORLDS.glob("*/site.json")}

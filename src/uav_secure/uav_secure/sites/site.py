@@ -1,0 +1,86 @@
+"""The site file, `site.json`. Ground is flat; the origin is the south-west corner."""
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError
+
+from uav_secure import shipped
+from uav_secure.errors import BadInput, suggestion
+from uav_secure.schema import Point, Positive, Section
+
+Ring = Annotated[tuple[Point, ...], Field(min_length=3)]
+
+
+class Building(Section):
+    footprint: Ring
+    height_m: Positive
+
+
+class Street(Section):
+    points: Annotated[tuple[Point, ...], Field(min_length=2)]
+    width_m: Positive
+
+
+class Area(Section):
+    """A patch of ground that looks different from the rest."""
+
+    outline: Ring
+    cover: Literal["grass", "paving", "water", "soil"]
+
+
+class Origin(Section):
+    """Where the site's south-west corner is on Earth (WGS 84; altitude above mean sea level)."""
+
+    latitude_deg: Annotated[float, Field(ge=-85, le=85)]
+    longitude_deg: Annotated[float, Field(ge=-180, le=180)]
+    altitude_m: float = 0.0
+
+
+# Crown radius over height.
+CROWN = 0.25
+
+
+class Site(Section):
+    format: Literal[1] = 1
+    name: str
+    size_m: tuple[Positive, Positive]
+    origin: Origin | None = None
+    ground: Literal["grass", "paving"] = "grass"
+    foliage: Literal["broadleaf", "conifer"] = "broadleaf"
+    buildings: tuple[Building, ...] = ()
+    streets: tuple[Street, ...] = ()
+    areas: tuple[Area, ...] = ()
+    trees: tuple[tuple[float, float, Positive], ...] = ()
+    """x, y and height."""
+
+    @cached_property
+    def tallest_m(self) -> float:
+        heights = [building.height_m for building in self.buildings]
+        return max([0.0, *heights, *(tree[2] for tree in self.trees)])
+
+
+def site_folder(name: str) -> Path:
+    """The folder of a shipped site's name, or of a path."""
+    folder = shipped.sites().get(name, Path(name))
+    if not (folder / "site.json").is_file():
+        remedy = suggestion(name, shipped.sites())
+        raise BadInput(f"'{name}' is neither a shipped site nor a folder with site.json; {remedy}")
+    return folder
+
+
+def load_site(name: str) -> Site:
+    file = site_folder(name) / "site.json"
+    return _parsed(file, file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _parsed(file: Path, _modified_ns: int) -> Site:
+    try:
+        return Site.model_validate_json(file.read_text("utf-8-sig"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"{file}: cannot be read: {error}") from None

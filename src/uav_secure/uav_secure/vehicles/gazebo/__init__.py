@@ -1,0 +1,1 @@
+"""The Gazebo world. Its server runs in a process of its own."""

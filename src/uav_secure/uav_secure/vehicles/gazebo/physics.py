@@ -1,0 +1,120 @@
+"""The physics process: reads each body's state from Gazebo and pushes it with its rotors' wrench."""
+
+import os
+import sys
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+
+from uav_secure.errors import RunFailure
+from uav_secure.scenario.airframe import ROTORS
+from uav_secure.scenario.base import TICK_S
+from uav_secure.vehicles.autopilot import steer
+from uav_secure.vehicles.gazebo import scene
+from uav_secure.vehicles.gazebo.world import Briefing
+from uav_secure.vehicles.rotors import Craft, spin_rotors
+from uav_secure.vehicles.world import POSITION, STATE_WIDTH
+
+# Full rotors for this long must have moved something.
+PHYSICS_PROOF_S = 1.0
+
+
+class Physics:
+    def __init__(self, line: Connection, briefing: Briefing) -> None:
+        self._line, self._briefing = line, briefing
+        self._craft = Craft.of(briefing.airframe)
+        self._steps_per_tick = round(TICK_S / briefing.step_s)
+        count = len(briefing.vehicles)
+        self._state, self._setpoints = np.zeros((count, STATE_WIDTH)), np.zeros((count, 4))
+        self._motors, self._thrusts_n = np.zeros((count, ROTORS)), np.zeros((count, ROTORS))
+        self._wrenches = np.zeros((count, 6))
+        self._links: list[Any] = []
+        self._steps = 0
+        self._unproven_s: float | None = 0.0
+        self._fly()  # Compiled now, so that no tick has to wait for it.
+
+    def before_step(self, _info: Any, ecm: Any) -> None:
+        try:
+            self._step(ecm)
+        except RunFailure as failure:
+            self._line.send(failure)
+            os._exit(1)
+        except (EOFError, ConnectionError):
+            os._exit(0)
+        except Exception:  # An exception cannot pass through the server's C++.
+            traceback.print_exc()
+            os._exit(1)
+
+    def _step(self, ecm: Any) -> None:
+        if not self._links:
+            self._find_models(ecm)
+        self._read_state(ecm)
+        if self._steps % self._steps_per_tick == 0:
+            self._exchange(ecm)
+        self._steps += 1
+        self._fly()
+        vector = scene.gz_math.Vector3d
+        for link, (fx, fy, fz, tx, ty, tz) in zip(
+            self._links, self._wrenches.tolist(), strict=True
+        ):
+            link.add_world_wrench(ecm, vector(fx, fy, fz), vector(tx, ty, tz))
+
+    def _find_models(self, ecm: Any) -> None:
+        for model in scene.models(ecm, self._briefing.vehicles):
+            link = scene.gz_sim.Link(model.link_by_name(ecm, "body"))
+            link.enable_velocity_checks(ecm, True)
+            self._links.append(link)
+        self._props = scene.models(ecm, self._briefing.props)
+        self._read_state(ecm)
+        self._pads = self._state[:, POSITION].copy()
+
+    def _read_state(self, ecm: Any) -> None:
+        rows = []
+        for link in self._links:
+            pose = link.world_pose(ecm)
+            at, turn = pose.pos(), pose.rot()
+            speed, spin = link.world_linear_velocity(ecm), link.world_angular_velocity(ecm)
+            rows.append((
+                at.x(), at.y(), at.z(), turn.w(), turn.x(), turn.y(), turn.z(),
+                speed.x(), speed.y(), speed.z(), spin.x(), spin.y(), spin.z(),
+            ))  # fmt: skip
+        self._state[:] = rows
+
+    def _exchange(self, ecm: Any) -> None:
+        self._require_motion()
+        self._line.send(self._state.tobytes())
+        setpoints, props = self._line.recv()
+        self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
+        if props is not None:
+            scene.move_props(ecm, self._props, np.frombuffer(props).reshape(-1, 3))
+
+    def _require_motion(self) -> None:
+        """Gazebo runs on without a word when its physics plugin fails to load."""
+        if self._unproven_s is None:
+            return
+        if (self._state[:, POSITION] != self._pads).any():
+            self._unproven_s = None
+        elif self._thrusts_n.any():
+            self._unproven_s += TICK_S
+            if self._unproven_s > PHYSICS_PROOF_S:
+                raise RunFailure(
+                    "nothing moves in Gazebo: its physics did not load; see gazebo.log"
+                )
+
+    def _fly(self) -> None:
+        lag_s, step_s = self._briefing.airframe.lag_s - TICK_S, self._briefing.step_s
+        steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
+        spin_rotors(self._craft, self._state, self._motors, self._thrusts_n, step_s, self._wrenches)
+
+
+def main() -> None:
+    line = Connection(int(sys.argv[1]))
+    briefing = line.recv()
+    fixture = scene.load(briefing.world_file, Physics(line, briefing).before_step)
+    fixture.server().run(True, 0, False)
+
+
+if __name__ == "__main__":
+    main()

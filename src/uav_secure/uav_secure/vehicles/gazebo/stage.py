@@ -1,0 +1,89 @@
+"""A flight's world on disk, and the process that serves it."""
+
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from uav_secure.errors import RunFailure
+from uav_secure.flight.vehicle import Vehicle
+from uav_secure.processes import Child
+from uav_secure.scenario.base import Scenario
+from uav_secure.sites.props import Prop
+from uav_secure.sites.sdf import export_world
+from uav_secure.vehicles.world import REST_HEIGHT_M
+
+HIDDEN_AT = (0.0, 0.0, -2000.0)
+STARTUP_S = 120.0
+
+
+class Stage:
+    """Runs `module` on a world made from the scenario, and talks to it over `line`."""
+
+    def __init__(
+        self,
+        module: str,
+        log: Path,
+        scenario: Scenario,
+        vehicles: Sequence[Vehicle],
+        props: Sequence[Prop],
+        *,
+        step_s: float,
+        gui: bool = False,
+        camera: object = None,
+    ) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="uav_secure-")
+        # A partition of its own keeps this server apart from any other on the machine.
+        partition = Path(self._folder.name).name
+        self.environment = {"GZ_IP": "127.0.0.1", **os.environ, "GZ_PARTITION": partition}
+        ours, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, "-m", module, theirs.fileno()]
+            self.child = Child(command, log, pass_fds=[theirs.fileno()], env=self.environment)
+        self.line = Connection(ours.detach())
+        self.world_file = export_world(
+            scenario.place,
+            Path(self._folder.name),
+            visible=bool(gui or camera),
+            template="vehicles/gazebo/flight.sdf.jinja",
+            airframe=scenario.airframe,
+            vehicles=vehicles,
+            props=props,
+            step_s=step_s,
+            gui=gui,
+            camera=camera,
+            rest_height_m=REST_HEIGHT_M,
+            hidden_at=HIDDEN_AT,
+        )
+
+    def send(self, message: Any) -> None:
+        try:
+            self.line.send(message)
+        except OSError:
+            raise self.failure("died") from None
+
+    def receive(self, patience_s: float) -> Any:
+        try:
+            if not self.line.poll(patience_s):
+                raise self.failure(f"gave no answer for {patience_s:g} s")
+            answer = self.line.recv()
+        except (EOFError, OSError):
+            raise self.failure("died") from None
+        if isinstance(answer, RunFailure):
+            raise answer
+        return answer
+
+    def failure(self, what: str) -> RunFailure:
+        said = self.child.last_words()
+        return RunFailure(
+            f"Gazebo {what}" + (f"; its log, {self.child.log}, ends: {said}" if said else "")
+        )
+
+    def close(self) -> None:
+        self.child.stop(grace_s=0.5)
+        self.line.close()
+        self._folder.cleanup()

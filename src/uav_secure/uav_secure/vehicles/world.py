@@ -1,0 +1,37 @@
+"""What a world offers, and the layout of the state that it reports."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.flight.vehicle import Vehicle
+
+# A row of state, all in `map`. The quaternion is w, x, y, z.
+POSITION, ATTITUDE, VELOCITY, SPIN = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
+STATE_WIDTH = 13
+# The height of a landed vehicle's centre.
+REST_HEIGHT_M = 0.08
+
+
+class World(Protocol):
+    def start(self) -> Floats:
+        """The true state of every vehicle, once the world is up."""
+
+    def step(self, setpoints: Floats) -> Floats:
+        """The state one tick later, from a row of velocity and yaw rate for each vehicle."""
+
+    def show(self, prop_positions: Floats) -> None: ...
+
+    def check(self) -> None:
+        """Raises RunFailure if the world has died."""
+
+    def close(self) -> None: ...
+
+
+def on_pads(vehicles: Sequence[Vehicle]) -> Floats:
+    state = np.zeros((len(vehicles), STATE_WIDTH))
+    state[:, POSITION] = [(*vehicle.pad, REST_HEIGHT_M) for vehicle in vehicles]
+    state[:, ATTITUDE] = (1, 0, 0, 0)
+    return state

@@ -1,0 +1,121 @@
+"""Helpers for tests that run the product as a user does."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def needs(module):
+    try:
+        missing = importlib.util.find_spec(module) is None
+    except ModuleNotFoundError:
+        missing = True
+    return pytest.mark.skipif(missing, reason=f"{module} is not installed")
+
+
+needs_ros, needs_gazebo, needs_launch = needs("rclpy"), needs("gz"), needs("launch_ros")
+
+
+def cli(*arguments, timeout=300, **options):
+    command = ["uav-secure", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+
+def summary_of(folder):
+    return json.loads((Path(folder) / "summary.json").read_text())
+
+
+def events_of(folder, source):
+    return [event["text"] for event in summary_of(folder)["events"] if event["source"] == source]
+
+
+def wait_for(condition, what, timeout=120):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def wait_for_slots(folder, count=1):
+    def scored():
+        return (Path(folder) / "summary.json").exists() and summary_of(folder)[
+            "scored_slots"
+        ] >= count
+
+    wait_for(scored, f"{count} scored slots")
+
+
+def recorded(folder, topic):
+    """A topic's messages, decoded by `rosbags` from the file's own schemas."""
+    from rosbags.highlevel import AnyReader
+
+    with AnyReader([Path(folder) / "flight.mcap"]) as reader:
+        connections = [c for c in reader.connections if c.topic == topic]
+        assert connections, f"{topic} is not in the recording"
+        return [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages(connections)]
+
+
+class Programs:
+    """Marks the environment of what it starts, so that it can find their descendants too."""
+
+    def __init__(self, folder):
+        self._folder, self._mark, self._count = folder, uuid.uuid4().hex, 0
+
+    def start(self, *command, **environment):
+        self._count += 1
+        log = self._folder / f"program-{self._count}.log"
+        with log.open("w") as stream:
+            process = subprocess.Popen(
+                list(map(str, command)),
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
+                env=os.environ | environment | {"UAV_SECURE_TEST": self._mark},
+            )
+        process.output = log.read_text
+        return process
+
+    def start_nodes(self, domain, *plan_arguments):
+        """A process for each node of a flight, by name."""
+        planned = cli("plan", *plan_arguments)
+        assert planned.returncode == 0, planned.stderr
+        plan = json.loads(planned.stdout)
+        command = "uav-secure", "node", plan["folder"]
+        return {
+            n["name"]: self.start(*command, n["name"], ROS_DOMAIN_ID=str(domain))
+            for n in plan["nodes"]
+        }
+
+    def running(self, word=""):
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline"])
+            if (process.info["environ"] or {}).get("UAV_SECURE_TEST") == self._mark
+            and word in " ".join(process.info["cmdline"] or ())
+        ]
+
+    def kill_survivors(self):
+        deadline = time.monotonic() + 10
+        while (survivors := self.running()) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        for process in survivors:
+            process.kill()
+        return [process.info["cmdline"] for process in survivors]
+
+
+def stop_all(processes):
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        process.wait(30)

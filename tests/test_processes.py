@@ -1,0 +1,131 @@
+"""The same graph with a process for each node, started by hand and by upstream's `ros2 launch`."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import (
+    events_of,
+    needs_gazebo,
+    needs_launch,
+    needs_ros,
+    recorded,
+    stop_all,
+    summary_of,
+    wait_for_slots,
+)
+
+from uav_secure import api
+from uav_secure.nodes.network import dds_environment
+from uav_secure.runs.slots import read_slots
+
+pytestmark = [needs_ros, needs_gazebo]
+LAUNCH = "ros2", "launch", "uav_secure", "dual_uav.launch.py", "out:=run"
+
+# A user's own agent: plain rclpy, default QoS, no stamps, and far too fast.
+RECKLESS_ALICE = """
+import rclpy
+from geometry_msgs.msg import TwistStamped
+from uav_secure_msgs.msg import TxPower
+rclpy.init()
+node = rclpy.create_node("my_alice")
+velocity = node.create_publisher(TwistStamped, "/alice/cmd_vel", 10)
+power = node.create_publisher(TxPower, "/alice/tx_power", 10)
+west = TwistStamped()
+west.twist.linear.x = -50.0
+def send():
+    velocity.publish(west)
+    power.publish(TxPower(transmitting=True, power_dbm=60.0))
+node.create_timer(0.01, send)
+rclpy.spin(node)
+"""
+
+
+def test_a_process_a_node_flies_what_the_composed_graph_does(programs, domain):
+    nodes = programs.start_nodes(domain, "dual_uav", "--set", "slots=30", "--out", "run")
+    assert nodes["recorder"].wait(180) == 0, nodes["recorder"].output()
+    stop_all(nodes.values())
+    composed = api.fly("dual_uav", settings={"slots": 30}).summary
+    assert summary_of("run")["mean_secrecy"] == pytest.approx(composed.mean_score, rel=1e-3)
+
+
+def test_a_killed_agent_holds_then_returns(programs, domain):
+    options = "--set", "slots=60", "--vehicles", "kinematic", "--speed", 15, "--out", "run"
+    nodes = programs.start_nodes(domain, "dual_uav", *options)
+    wait_for_slots("run")
+    nodes["alice"].kill()
+    assert nodes["recorder"].wait(180) == 0
+    stop_all(nodes.values())
+    assert events_of("run", "alice")[4:] == [
+        "hold: its agent is silent",
+        "return: its agent is silent",
+        "land",
+        "landed",
+    ]
+    assert read_slots(Path("run"))["secrecy"][-1] == 0
+
+
+def test_a_users_own_agent_is_guarded(programs, domain):
+    options = "--set", "slots=12", "--set", "alice.start=[10,210]", "--vehicles", "kinematic"
+    options += "--external", "alice", "--speed", 5, "--domain", domain, "--out", "run"
+    flight = programs.start("uav-secure", "fly", "dual_uav", *options)
+    environment = dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+    agent = programs.start(sys.executable, "-c", RECKLESS_ALICE, **environment)
+    assert flight.wait(180) == 0, flight.output()
+    agent.kill()
+    table = read_slots(Path("run"))
+    assert 0 < table["alice_x"].min() < 1 and np.abs(np.diff(table["alice_x"])).max() <= 2.001
+    assert np.nanmax(table["alice_dbm"]) == 10
+
+
+@needs_launch
+def test_ros2_launch_flies_and_a_second_terminal_can_listen(programs, domain):
+    launch = programs.start(*LAUNCH, "set:=slots=100", "speed:=8", ROS_DOMAIN_ID=str(domain))
+    wait_for_slots("run")
+    echo = (
+        "ros2",
+        "topic",
+        "echo",
+        "--no-daemon",
+        "--once",
+        "/channel/secrecy",
+        "uav_secure_msgs/msg/Secrecy",
+    )
+    environment = os.environ | {
+        "ROS_DOMAIN_ID": str(domain),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    }
+    assert "bob_rate" in subprocess.check_output(echo, env=environment, text=True, timeout=60)
+    assert launch.wait(180) == 0
+    assert summary_of("run")["status"] == "complete" and "Mean secrecy" in launch.output()
+
+
+@needs_launch
+@pytest.mark.parametrize(
+    ("victim", "status"),
+    [("ctrl-c", "interrupted"), ("sigterm", "interrupted"), ("run eves", "failed")],
+)
+def test_ros2_launch_ends_whole(programs, domain, victim, status):
+    launch = programs.start(*LAUNCH, "speed:=5", ROS_DOMAIN_ID=str(domain))
+    wait_for_slots("run")
+    if victim == "ctrl-c":
+        os.killpg(launch.pid, signal.SIGINT)
+    elif victim == "sigterm":
+        launch.terminate()
+    else:
+        programs.running(victim)[0].kill()
+    code = launch.wait(60)
+    assert not programs.kill_survivors()
+    assert summary_of("run")["status"] == status and recorded("run", "/clock")
+    assert status != "failed" or code == 1
+
+
+@needs_launch
+def test_ros2_launch_refuses_a_bad_scenario_before_starting_anything(programs):
+    launch = programs.start(*LAUNCH, "set:=slot=3")
+    assert launch.wait(60) != 0
+    assert "did you mean 'slots'" in launch.output() and not Path("run").exists()
