@@ -92,7 +92,8 @@ def _eve_traits(scenario: SecrecyScenario) -> Floats:
 def _listed(scenario: SecrecyScenario, episodes: int) -> Layout:
     def each(values: Floats | Sequence[object]) -> Floats:
         # A view, so long paths take no more memory in a large batch.
-        return np.broadcast_to(np.asarray(values), (episodes, *np.shape(values)))
+        one = np.asarray(values)
+        return np.broadcast_to(one, (episodes, *one.shape))
 
     longest = max(len(eve.points) for eve in scenario.eves)
     paths = np.array(
