@@ -14,12 +14,13 @@ import torch
 from uav_secure.draws import FIRST_TRAINING_EPISODE, Draws
 from uav_secure.errors import BadInput
 from uav_secure.files import write_whole
+from uav_secure.learning.actor_critic import ActorCritic
 from uav_secure.learning.dqn import DeepQ
 from uav_secure.learning.learner import Learner
 from uav_secure.learning.network import Layers, Network
 from uav_secure.learning.task import Recipe, Task
 
-LEARNERS: dict[str, type[Learner]] = {"q": DeepQ}
+LEARNERS: dict[str, type[Learner]] = {"q": DeepQ, "actor_critic": ActorCritic}
 CHECKPOINT = "checkpoint.safetensors"
 CURVE = "curve.csv"
 CURVE_POINTS = 12

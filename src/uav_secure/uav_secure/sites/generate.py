@@ -77,12 +77,58 @@ def urban() -> Site:
     )
 
 
+def _woods(name: str, size_m: float, count: int) -> Site:
+    """Stands of conifers round a clearing for the pads, with a lake, meadows and forest roads."""
+    rng, middle = np.random.default_rng(2), size_m / 2
+
+    def blob(x: float, y: float, radius_m: float) -> shapely.Polygon:
+        angles = np.linspace(0, 2 * np.pi, 28, endpoint=False)
+        waves = sum(rng.uniform(0, 0.15) * np.sin(k * angles + rng.uniform(0, 6)) for k in (2, 3, 5))
+        ring = radius_m * (1 + waves) * np.stack([np.cos(angles), np.sin(angles)])
+        return shapely.Polygon(np.round(ring.T + np.array([x, y]), 1))
+
+    clearing = shapely.Point(middle, middle).buffer(95, quad_segs=5)
+    open_ground = [
+        (shapely.set_precision(clearing, 0.1), "soil"),
+        (blob(0.2 * size_m, 0.8 * size_m, 0.075 * size_m), "water"),
+        (blob(0.82 * size_m, 0.14 * size_m, 0.04 * size_m), "water"),
+        (blob(0.86 * size_m, 0.8 * size_m, 0.04 * size_m), "soil"),
+    ]
+    along = np.linspace(0, size_m, 41)
+    bend = middle + 0.05 * size_m * np.sin((along - middle) / size_m * 9)
+    roads = [np.round(np.stack(pair, axis=1), 1) for pair in ((along, bend), (bend[:21], along[:21]))]
+    treeless = shapely.union_all(
+        [*(shape.buffer(8) for shape, _ in open_ground), *(shapely.LineString(r).buffer(12) for r in roads)]
+    )
+    spots = rng.uniform(8, size_m - 8, (4 * count, 2))
+    x, y = spots.T
+    density = 1.1 + np.sin(x / 130 + 2 * np.sin(y / 210)) * np.sin(y / 160 + 1.5 * np.sin(x / 270))
+    kept = (rng.uniform(0, 2.1, len(spots)) < density) & ~shapely.contains_xy(treeless, x, y)
+    trees = np.column_stack([spots[kept][:count], rng.uniform(19, 30, count)])
+    return Site(
+        name=name,
+        size_m=(size_m, size_m),
+        foliage="conifer",
+        streets=[Street(points=road, width_m=7) for road in roads],
+        areas=[Area(outline=shape.exterior.coords[:-1], cover=cover) for shape, cover in open_ground],
+        trees=np.round(trees).tolist(),
+    )
+
+
+def forest() -> Site:
+    return _woods("forest", 2500, 12_000)
+
+
+def forest_large() -> Site:
+    return _woods("forest_large", 4000, 12_000)
+
+
 def flat() -> Site:
     """Nothing to hit, for studies at any height and size."""
     return Site(name="flat", size_m=(10_000, 10_000))
 
 
-SITES = (urban, flat)
+SITES = (urban, flat, forest, forest_large)
 
 
 def write_sites(worlds: Path) -> None:

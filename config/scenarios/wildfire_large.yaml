@@ -1,0 +1,5 @@
+# Five fires and twenty camera UAVs, in a forest of 4,000 m.
+extends: wildfire
+site: forest_large
+max_fires: 5
+arrivals: {per_slot: 0.07}

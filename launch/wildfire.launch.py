@@ -1,0 +1,9 @@
+"""The wildfire streaming mission, a process a node. `--show-args` lists the arguments."""
+
+from launch import LaunchDescription
+
+from uav_secure.nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("wildfire")

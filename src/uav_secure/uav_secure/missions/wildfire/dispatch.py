@@ -1,0 +1,122 @@
+"""The base station's scripted part: which UE goes to which fire, and what its policy is shown."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_secure.arrays import Bools, Floats, Ints, compiled
+from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
+from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+
+
+@dataclass(frozen=True)
+class View:
+    """The scene as a slot begins. Episodes lead every array."""
+
+    bs: Floats
+    """Where it would stop if told to now; `ues` likewise."""
+    ues: Floats
+    fires: Fires
+    posts: Ints
+    """Each UE's `4 * place + region`, or NONE."""
+    streaming: Bools
+    """The UEs that are in their regions, and so must stream in this slot."""
+    stations: Floats
+    """Where each UE goes unless the policy moves it."""
+    last_powers_dbm: Floats
+    """NaN for a UE that did not stream in the slot before."""
+    last_rungs: Ints
+    """For each place; NONE if its fire was not streamed in the slot before."""
+
+
+@dataclass(frozen=True)
+class Commands:
+    bs_goal: Floats
+    """(episodes, 3)."""
+    ue_goals: Floats
+    """(episodes, UEs, 3). Heeded for streaming UEs, within their regions."""
+    powers_dbm: Floats
+    """(episodes, UEs)."""
+    rungs: Ints
+    """(episodes, places), each an index into the ladder."""
+
+
+def pad_ring(scenario: WildfireScenario) -> Floats:
+    """(UEs, 3): where idle UEs wait, low over a ring of pads round the base."""
+    angles = 2 * math.pi * np.arange(scenario.ue_count) / scenario.ue_count
+    ring = scenario.base + scenario.pad_ring_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.column_stack([ring, np.full(len(ring), scenario.floor_m + 0.5)])
+
+
+@compiled
+def _assign(
+    shape: Shape, ids: Ints, was: Ints, tops: Floats, ues: Floats, available: Bools, posts: Ints
+) -> None:
+    """Frees the UEs of fires that are out, then staffs the oldest fire first, nearest pair first."""
+    places, count = ids.shape[1], posts.shape[1]
+    taken = np.empty(places * CREW, np.bool_)
+    for b in range(len(ids)):
+        taken[:] = False
+        for ue in range(count):
+            post = posts[b, ue]
+            if post != NONE and (ids[b, post // CREW] != was[b, post // CREW] or not available[b, ue]):
+                posts[b, ue] = NONE
+            elif post != NONE:
+                taken[post] = True
+        while True:
+            best, best_ue, best_post = (np.inf, np.inf), NONE, NONE
+            for post in range(places * CREW):
+                if ids[b, post // CREW] == NONE or taken[post]:
+                    continue
+                for ue in range(count):
+                    if posts[b, ue] == NONE and available[b, ue]:
+                        x, y, _ = entry(shape, tops, b, post, ues[b, ue, 0], ues[b, ue, 1])
+                        # In whole tens of metres, so that a flight's small errors choose alike.
+                        cost = np.rint(math.hypot(x - ues[b, ue, 0], y - ues[b, ue, 1]) / 10)
+                        if (float(ids[b, post // CREW]), cost) < best:
+                            best, best_ue, best_post = (float(ids[b, post // CREW]), cost), ue, post
+            if best_ue == NONE:
+                break
+            posts[b, best_ue], taken[best_post] = best_post, True
+
+
+class Dispatcher:
+    """Starts with the first slot's fires staffed: `starts` are the BS's and the UEs' positions."""
+
+    def __init__(self, scenario: WildfireScenario, fires: Fires) -> None:
+        self._scenario, self._shape, self._homes = scenario, Shape.of(scenario), pad_ring(scenario)
+        size = len(fires.ids), scenario.ue_count
+        self._fires, self.posts = fires, np.full(size, NONE)
+        self._last_powers_dbm, self._last_rungs = np.full(size, np.nan), np.full(fires.ids.shape, NONE)
+        self._everyone = np.ones(size, bool)
+        homes = np.tile(self._homes, (size[0], 1, 1))
+        self.assign(fires, homes)
+        bs = np.tile((*scenario.base, scenario.bs.height_m), (size[0], 1, 1))
+        self.starts = np.concatenate([bs, self.stations(homes, centres=True)], axis=1)
+
+    def assign(self, fires: Fires, ues: Floats, available: Bools | None = None) -> None:
+        self.posts, was = self.posts.copy(), self._fires.ids
+        available = self._everyone if available is None else available
+        _assign(self._shape, fires.ids, was, fires.tops, ues, available, self.posts)
+        self._fires, self._last_rungs = fires, np.where(fires.ids == was, self._last_rungs, NONE)
+
+    def stations(self, ues: Floats, centres: bool) -> Floats:
+        return stations(self._shape, self._fires.tops, self.posts, ues, self._homes, centres)
+
+    def view(self, positions: Floats, velocities: Floats) -> View:
+        """From (episodes, 1 + UEs, 3) arrays, after `assign`."""
+        rest = positions + self._scenario.simulated_lag_s * velocities
+        ues = np.ascontiguousarray(rest[:, 1:])
+        streaming = on_post(self._shape, self._fires.tops, self.posts, positions[:, 1:])
+        goals = self.stations(ues, centres=self._scenario.scheme != "bs_and_ues")
+        memory = self._last_powers_dbm, self._last_rungs
+        return View(rest[:, 0].copy(), ues, self._fires, self.posts, streaming, goals, *memory)
+
+    def note(self, view: View, commands: Commands) -> None:
+        watched = np.zeros(commands.rungs.shape, bool)
+        episodes, ues = np.nonzero(view.streaming)
+        watched[episodes, view.posts[episodes, ues] // CREW] = True
+        self._last_powers_dbm = np.where(view.streaming, commands.powers_dbm, np.nan)
+        self._last_rungs = np.where(watched, commands.rungs, NONE)

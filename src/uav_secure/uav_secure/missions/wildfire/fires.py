@@ -1,0 +1,135 @@
+"""Fires coming and going, slot by slot."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.draws import Draws, gaussian, mix, unit
+from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap
+
+NONE = -1
+# A fire that finds no room in this many tries does not start. The first fire tries for longer.
+TRIES, FIRST_TRIES = 200, 100_000
+_overlap = inlined(regions_overlap)
+
+
+@dataclass(frozen=True)
+class Fires:
+    """The fires of one slot, in (episodes, places) arrays. A fire keeps its place while it burns."""
+
+    ids: Ints
+    """Counts up through an episode; NONE where the place is free."""
+    tops: Floats
+    """x, y and height; NaN where the place is free."""
+
+    @classmethod
+    def none(cls, episodes: int, places: int) -> "Fires":
+        return cls(np.full((episodes, places), NONE), np.full((episodes, places, 3), np.nan))
+
+    @property
+    def burning(self) -> Bools:
+        return self.ids != NONE
+
+    def zones(self, radius_m: float) -> Floats:
+        zones = self.tops.copy()
+        zones[..., 2] = radius_m
+        return zones
+
+
+class _Rules(NamedTuple):
+    extent_m: tuple[float, float]
+    base: tuple[float, float]
+    fire_free_m: float
+    zone_m: float
+    reach_m: float
+    lifetime_slots: tuple[int, int]
+    median_height_m: float
+    log_height_spread: float
+    max_height_m: float
+
+
+@inlined
+def _poisson(draw: float, mean: float, most: int) -> int:
+    count, chance = 0, math.exp(-mean)
+    while draw > chance and count < most:
+        count += 1
+        draw, chance = draw - chance, chance * mean / count
+    return count
+
+
+@compiled
+def _burn_on(
+    rules: _Rules, keys: Floats, slot: int, mean: float, ids: Ints, tops: Floats, ends: Ints, counts: Ints
+) -> None:
+    places, (shortest, longest) = ids.shape[1], rules.lifetime_slots
+    for b in range(len(keys)):
+        for place in range(places):
+            if ids[b, place] != NONE and ends[b, place] <= slot:
+                ids[b, place], tops[b, place] = NONE, np.nan
+        arrivals = _poisson(unit(keys[b], 0), mean, places)
+        for arrival in range(max(arrivals, 1) if slot == 0 else arrivals):
+            key, place = mix(keys[b], 1 + arrival), np.argmin(ids[b])
+            if ids[b, place] != NONE:
+                break
+            for attempt in range(TRIES if counts[b] else FIRST_TRIES):
+                x = rules.reach_m + unit(key, 4 + 2 * attempt) * (rules.extent_m[0] - 2 * rules.reach_m)
+                y = rules.reach_m + unit(key, 5 + 2 * attempt) * (rules.extent_m[1] - 2 * rules.reach_m)
+                free = math.hypot(x - rules.base[0], y - rules.base[1]) >= rules.fire_free_m
+                for other in range(places):
+                    east, north = x - tops[b, other, 0], y - tops[b, other, 1]
+                    if ids[b, other] != NONE and _overlap(east, north, rules.zone_m, rules.reach_m):
+                        free = False
+                if free:
+                    height_m = rules.median_height_m * math.exp(rules.log_height_spread * gaussian(key, 0))
+                    life = shortest + int(unit(key, 2) * (longest - shortest + 1))
+                    if slot == 0 and arrival > 0:  # It has been burning for a while already.
+                        life = math.ceil(life * unit(key, 3))
+                    tops[b, place, 0], tops[b, place, 1] = x, y
+                    tops[b, place, 2] = min(height_m, rules.max_height_m)
+                    ids[b, place], ends[b, place] = counts[b], slot + life
+                    counts[b] += 1
+                    break
+
+
+class FireSource:
+    """An iterator over the slots' fires: those that the scenario lists, or Poisson arrivals."""
+
+    def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
+        self._scenario, self._draws, self._slot = scenario, draws, 0
+        self._fires = Fires.none(len(draws), scenario.max_fires)
+        self._ends, self._counts = np.zeros_like(self._fires.ids), np.zeros(len(draws), np.int64)
+        arrivals = scenario.arrivals
+        self._rules = _Rules(
+            scenario.extent_m,
+            scenario.base,
+            scenario.fire_free_m,
+            scenario.zone_m,
+            scenario.reach_m,
+            arrivals.lifetime_slots,
+            arrivals.median_height_m,
+            arrivals.log_height_spread,
+            arrivals.max_height_m,
+        )
+
+    def __next__(self) -> Fires:
+        scenario, slot = self._scenario, self._slot
+        ids, tops = self._fires.ids.copy(), self._fires.tops.copy()
+        if scenario.fires is None:
+            mean = scenario.arrivals.rate_at(slot)
+            if slot == 0:  # As many as would be burning after a long time at this rate.
+                mean *= sum(scenario.arrivals.lifetime_slots) / 2
+            keys = self._draws.keys("fires", slot)
+            _burn_on(self._rules, keys, slot, mean, ids, tops, self._ends, self._counts)
+        else:
+            over = self._ends <= slot
+            ids[over], tops[over] = NONE, np.nan
+            for fire in (fire for fire in scenario.fires if fire.start_slot == slot):
+                place = ids[0].argmin()
+                ids[:, place], tops[:, place] = self._counts, (*fire.at, fire.height_m)
+                self._ends[:, place] = slot + fire.slots
+                self._counts += 1
+        self._fires, self._slot = Fires(ids, tops), slot + 1
+        return self._fires

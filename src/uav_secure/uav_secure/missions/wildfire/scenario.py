@@ -1,0 +1,198 @@
+"""The keys of a wildfire scenario."""
+
+import itertools
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from uav_secure.scenario.base import MAX_SLOTS, Scenario
+from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
+
+MAX_FIRES = 12
+CREW = 4
+# Between a fire's top and whoever must be above it, and between a region and its outline.
+FIRE_CLEARANCE_M = REGION_INSET_M = 5.0
+PAD_SEPARATIONS = 4.0
+Rate = Annotated[float, Field(ge=0, le=10)]
+Slot = Annotated[int, Field(ge=0, le=MAX_SLOTS)]
+Slots = Annotated[int, Field(ge=1, le=MAX_SLOTS)]
+
+
+class BaseStation(Section):
+    start: Point | None = None
+    """The pads are here too. None is the middle of the area."""
+    height_m: Positive = 90.0
+    speed_mps: Positive = 10.0
+
+
+class Ues(Section):
+    count: Annotated[int, Field(ge=1, le=CREW * MAX_FIRES)] | None = None
+    """None is four for each of `max_fires`."""
+    speed_mps: Positive = 15.0
+    region_speed_mps: Positive = 6.0
+    powers_dbm: Annotated[tuple[Decibels, ...], Field(min_length=1, max_length=16)] = (23.0, 25.0, 30.0)
+
+
+class Arrivals(Section):
+    per_slot: Rate = 0.04
+    profile: Annotated[tuple[tuple[Slot, Rate], ...], Field(max_length=1000)] = ()
+    """Pairs of a slot and the rate from then on."""
+    lifetime_slots: tuple[Slots, Slots] = (40, 60)
+    median_height_m: Positive = 40.0
+    log_height_spread: Annotated[float, Field(ge=0, le=3)] = 0.4
+    max_height_m: Positive = 80.0
+
+    def rate_at(self, slot: int) -> float:
+        return max(((-1, self.per_slot), *(step for step in self.profile if step[0] <= slot)))[1]
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.lifetime_slots[0] > self.lifetime_slots[1]:
+            raise KeyProblem("lifetime_slots", "write the least first, then the most")
+        if any(a[0] >= b[0] for a, b in itertools.pairwise(self.profile)):
+            raise KeyProblem("profile", "list each slot once, in rising order")
+        return self
+
+
+class Fire(Section):
+    at: Point
+    height_m: Positive = 40.0
+    start_slot: Slot = 0
+    slots: Slots = 50
+
+    def burns_in(self, slot: int) -> bool:
+        return self.start_slot <= slot < self.start_slot + self.slots
+
+
+class Channel(Section):
+    frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 2e9
+    bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 3e6
+    noise_dbm: Decibels = -96.0
+    path_loss: Literal["free_space", "power_law"] = "free_space"
+    eta_los_db: Decibels = 0.1
+    gain_at_1m_db: Decibels = -31.5
+    exponent: Annotated[float, Field(ge=1, le=6)] = 2.0
+    rician_k: Annotated[float, Field(ge=0, le=1e4)] | None = 10.0
+    """None for no fading."""
+    access: Literal["co_channel", "ofdma", "sic"] = "co_channel"
+
+
+def regions_overlap(east_m: float, north_m: float, inner_m: float, outer_m: float) -> bool:
+    """For two fires this far apart. The regions of each make a cross round it."""
+    east_m, north_m = abs(east_m), abs(north_m)
+    return max(east_m, north_m) < 2 * outer_m and min(east_m, north_m) < inner_m + outer_m
+
+
+class WildfireScenario(Scenario):
+    max_fires: Annotated[int, Field(ge=1, le=MAX_FIRES)]
+    fire_radius_m: Positive = 250.0
+    safe_distance_m: Positive = 50.0
+    region_depth_m: Annotated[float, Field(ge=20, le=1e4)] = 100.0
+    arrivals: Arrivals = Arrivals()
+    fires: Annotated[tuple[Fire, ...], Field(max_length=1000)] | None = None
+    """Replaces the random arrivals."""
+    bs: BaseStation = BaseStation()
+    ues: Ues = Ues()
+    scheme: Literal["resolution", "bs", "bs_and_ues"] = "bs_and_ues"
+    dispatch: Literal["fly", "instant"] = "fly"
+    ladder_bps: Annotated[
+        tuple[Annotated[float, Field(ge=1e3, le=1e10)], ...], Field(min_length=1, max_length=16)
+    ] = (80e3, 300e3, 700e3, 1000e3, 2000e3, 3000e3)
+    qoe: Literal["delivered", "paper"] = "delivered"
+    channel: Channel = Channel()
+
+    @property
+    def ue_count(self) -> int:
+        return self.ues.count or CREW * self.max_fires
+
+    @property
+    def zone_m(self) -> float:
+        """The radius of a safety zone, and the distance at which a region begins."""
+        return self.fire_radius_m + self.safe_distance_m
+
+    @property
+    def reach_m(self) -> float:
+        """The distance at which a region ends."""
+        return self.zone_m + self.region_depth_m
+
+    @property
+    def base(self) -> Point:
+        return self.bs.start or (self.extent_m[0] / 2, self.extent_m[1] / 2)
+
+    @property
+    def pad_ring_m(self) -> float:
+        return PAD_SEPARATIONS * self.separation_m * max(1.0, self.ue_count / (2 * math.pi))
+
+    @property
+    def fire_free_m(self) -> float:
+        """No fire's centre is nearer to the base, so that no zone covers a pad."""
+        return self.zone_m + self.pad_ring_m + PAD_SEPARATIONS * self.separation_m
+
+    @model_validator(mode="after")
+    def _flyable(self) -> Self:
+        self.require_flyable("bs.speed_mps", self.bs.speed_mps)
+        self.require_flyable("ues.speed_mps", self.ues.speed_mps)
+        if self.ues.region_speed_mps > self.ues.speed_mps:
+            raise KeyProblem("ues.region_speed_mps", "lower it to ues.speed_mps")
+        if self.zone_m < 4 * REGION_INSET_M:
+            raise KeyProblem("fire_radius_m", "with safe_distance_m it must make at least 20 m")
+        for key, values in (("ladder_bps", self.ladder_bps), ("ues.powers_dbm", self.ues.powers_dbm)):
+            if any(a >= b for a, b in itertools.pairwise(values)):
+                raise KeyProblem(key, "list each value once, in rising order")
+        if not self.floor_m <= self.bs.height_m <= self.ceiling_m - 1:
+            limits = f"{self.floor_m:g} m, which clears the site, to {self.ceiling_m - 1:g} m"
+            raise KeyProblem("bs.height_m", f"keep it from {limits}, just under ceiling_m")
+        if self.fires is None:
+            self._require_below_ceiling("arrivals.max_height_m", self.arrivals.max_height_m)
+            self._require_room()
+        else:
+            self._check_listed(self.fires)
+        self.require_inside("bs.start", self.base)
+        room_m = self.pad_ring_m + self.separation_m
+        if not all(room_m <= at <= side - room_m for at, side in zip(self.base, self.extent_m, strict=True)):
+            raise KeyProblem("bs.start", f"keep it {room_m:.0f} m inside the area, for the pads round it")
+        return self
+
+    def _require_below_ceiling(self, key: str, height_m: float) -> None:
+        most_m = self.ceiling_m - FIRE_CLEARANCE_M - 1
+        if height_m > most_m:
+            remedy = f"lower it to {most_m:g} m or raise ceiling_m"
+            raise KeyProblem(key, f"no UAV could fly above this fire and under the ceiling; {remedy}")
+
+    def _require_room(self) -> None:
+        def centres(side_m: float) -> list[float]:
+            count = int(side_m // (2 * self.reach_m))
+            pitch_m = (side_m - 2 * self.reach_m) / max(count - 1, 1)
+            return [self.reach_m + index * pitch_m for index in range(count)]
+
+        spots = itertools.product(*map(centres, self.extent_m))
+        room = sum(math.dist(spot, self.base) >= self.fire_free_m for spot in spots)
+        if room < self.max_fires:
+            raise KeyProblem(
+                "max_fires",
+                f"an area of {self.extent_m[0]:g} by {self.extent_m[1]:g} m has room beside the pads for "
+                f"{room} fires, each {2 * self.reach_m:g} m across with its regions; "
+                "lower max_fires or fire_radius_m, or use a larger area",
+            )
+
+    def _check_listed(self, fires: tuple[Fire, ...]) -> None:
+        for index, fire in enumerate(fires):
+            key, reach_m = f"fires.{index}", self.reach_m
+            self._require_below_ceiling(f"{key}.height_m", fire.height_m)
+            if not all(reach_m <= at <= side - reach_m for at, side in zip(fire.at, self.extent_m, strict=True)):
+                raise KeyProblem(f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside")
+            if math.dist(fire.at, self.base) < self.fire_free_m:
+                remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
+                raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")
+            others = [i for i, other in enumerate(fires) if i != index and other.burns_in(fire.start_slot)]
+            if len(others) >= self.max_fires:
+                raise KeyProblem(key, f"makes {len(others) + 1} fires burn at once; raise max_fires")
+            for other in others:
+                x, y = fires[other].at
+                if regions_overlap(fire.at[0] - x, fire.at[1] - y, self.zone_m, reach_m):
+                    remedy = f"move it {2 * reach_m:g} m away in x or y, or let it start later"
+                    raise KeyProblem(f"{key}.at", f"its regions overlap those of fires.{other}; {remedy}")
+
+
+SCENARIO = WildfireScenario

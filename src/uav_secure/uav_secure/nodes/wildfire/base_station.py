@@ -1,0 +1,62 @@
+"""The base station's inference node: it dispatches the UEs and decides all four levers."""
+
+from typing import Any
+
+import numpy as np
+from uav_secure_msgs.msg import Assignment
+
+from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.levers import Levers, velocities_to
+from uav_secure.missions.wildfire.mission import flown_dispatcher, flown_draws
+from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.simulator import WildfireSimulator
+from uav_secure.nodes.agent import Agent
+from uav_secure.nodes.base import Host
+from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.traffic import read_traffic
+from uav_secure.nodes.wildfire.fires import read_fires
+from uav_secure.nodes.wire import set_xyz
+from uav_secure.policies import load_policy
+
+
+class BaseStationAgent(Agent):
+    scenario: WildfireScenario
+
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec)
+        scenario = self.scenario
+        self._policy, self._levers = load_policy(scenario), Levers(scenario)
+        self._dispatcher = flown_dispatcher(scenario)
+        # Compiled now, so that no tick has to wait for it.
+        rehearsal = WildfireSimulator(scenario, flown_draws(scenario))
+        rehearsal.step(self._policy(rehearsal.view()))
+        self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")
+
+    def informed(self, now_ns: int) -> bool:
+        return super().informed(now_ns) and self._fires.is_fresh(now_ns)
+
+    def decide(self, now_ns: int, state: Any) -> None:
+        scenario, dispatcher = self.scenario, self._dispatcher
+        positions, velocities = (values[None] for values in read_traffic(self.traffic.at(now_ns)))
+        fires = read_fires(self._fires.at(now_ns), scenario.max_fires)
+        dispatcher.assign(fires, positions[:, 1:], np.array([state.in_mission[1:]]))
+        view = dispatcher.view(positions, velocities)
+        commands = self._policy(view)
+        dispatcher.note(view, commands)
+        orders, zones = self._levers.orders(view, commands), fires.zones(scenario.zone_m)
+        velocity = velocities_to(scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps)
+        x, y, z = velocity[0, 0].tolist()
+        self.setpoint = x, y, z, 0.0
+
+        message = self._out.message
+        message.slot, message.ues = state.slot, message.ues or [Assignment() for _ in range(scenario.ue_count)]
+        for ue, (assignment, post) in enumerate(zip(message.ues, view.posts[0].tolist(), strict=True)):
+            assignment.place, assignment.region = (NONE, NONE) if post == NONE else divmod(post, CREW)
+            goal = orders.ue_goals[0, ue].tolist()
+            set_xyz(assignment.goal, *goal)
+            set_xyz(assignment.look_at, *(goal if post == NONE else fires.tops[0, post // CREW].tolist()))
+            assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
+            assignment.power_dbm = float(orders.powers_dbm[0, ue])
+
+    def send_extras(self, now_ns: int, on_air: bool) -> None:
+        self._out.send(now_ns)

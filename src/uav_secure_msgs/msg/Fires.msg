@@ -1,0 +1,3 @@
+# The fires that are burning.
+std_msgs/Header header
+Fire[] fires
