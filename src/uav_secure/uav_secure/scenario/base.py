@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from uav_secure.errors import BadInput
 from uav_secure.scenario.airframe import Airframe
+from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.schema import KeyProblem, Point, Positive, Section
 from uav_secure.sites.site import Origin, Site, load_site
 
@@ -15,13 +16,6 @@ STALE_S = 0.5
 # Between the highest roof or tree and the lowest cruise.
 OBSTACLE_CLEARANCE_M = 3.0
 MAX_SLOTS = 100_000
-
-
-class Failsafes(Section):
-    hold_s: Annotated[float, Field(ge=0, le=3600)] = 5.0
-    """How long a vehicle waits for a lost input before it returns."""
-    battery_reserve: Annotated[float, Field(ge=0, lt=1)] = 0.15
-    """The share of the battery to land with."""
 
 
 class Scenario(Section):
