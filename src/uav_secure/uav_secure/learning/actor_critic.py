@@ -16,7 +16,9 @@ LAST_ENTROPY, ENTROPY_FADES = 0.1, 0.7
 
 def sample(scores: Sequence[Tensor], generator: torch.Generator) -> Tensor:
     """A draw from each head's softmax, by the Gumbel trick."""
-    noisy = (head - torch.empty_like(head).exponential_(generator=generator).log_() for head in scores)
+    noisy = (
+        head - torch.empty_like(head).exponential_(generator=generator).log_() for head in scores
+    )
     return torch.stack([head.max(-1)[1] for head in noisy], -1)
 
 
@@ -33,7 +35,13 @@ def errors(network: Network, critic: Layers, batch: Transitions, discounts: Tens
     return goal - value(batch.features)
 
 
-def actor_loss(network: Network, actor: Layers, batch: Transitions, advantages: Tensor, bonuses: Sequence[float]) -> Tensor:
+def actor_loss(
+    network: Network,
+    actor: Layers,
+    batch: Transitions,
+    advantages: Tensor,
+    bonuses: Sequence[float],
+) -> Tensor:
     """Of each transition, summed over heads."""
     losses = []
     for index, scores in enumerate(network.scores(actor, batch.features)):
@@ -68,9 +76,15 @@ class ActorCritic(Learner):
         for name, batch in self._fresh.items():
             network = self.networks[name]
             error = errors(network, self._critics[name], batch, self.discounts[name])
-            bonuses = [fade * (self.recipe.entropy or {}).get(head.name, 0.0) for head in network.heads]
-            losses.append(actor_loss(network, self.layers[name], batch, error.detach(), bonuses).mean())
-            losses.append(torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=2.0))
+            bonuses = [
+                fade * (self.recipe.entropy or {}).get(head.name, 0.0) for head in network.heads
+            ]
+            losses.append(
+                actor_loss(network, self.layers[name], batch, error.detach(), bonuses).mean()
+            )
+            losses.append(
+                torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=2.0)
+            )
         self._fresh.clear()
         if losses:
             self.descend(torch.stack(losses).sum())

@@ -23,7 +23,9 @@ def fill_sinr(received: Floats, count: int, access: int, sinr: Floats) -> float:
         else:  # The strongest is decoded first and cancelled perfectly.
             weaker = 0.0
             for other in range(count):
-                if received[other] < received[one] or (received[other] == received[one] and other > one):
+                if received[other] < received[one] or (
+                    received[other] == received[one] and other > one
+                ):
                     weaker += received[other]
             sinr[one] = received[one] / (1 + weaker)
     return 1 / max(sending, 1) if access == OFDMA else 1.0

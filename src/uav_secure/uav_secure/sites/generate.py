@@ -83,7 +83,9 @@ def _woods(name: str, size_m: float, count: int) -> Site:
 
     def blob(x: float, y: float, radius_m: float) -> shapely.Polygon:
         angles = np.linspace(0, 2 * np.pi, 28, endpoint=False)
-        waves = sum(rng.uniform(0, 0.15) * np.sin(k * angles + rng.uniform(0, 6)) for k in (2, 3, 5))
+        waves = sum(
+            rng.uniform(0, 0.15) * np.sin(k * angles + rng.uniform(0, 6)) for k in (2, 3, 5)
+        )
         ring = radius_m * (1 + waves) * np.stack([np.cos(angles), np.sin(angles)])
         return shapely.Polygon(np.round(ring.T + np.array([x, y]), 1))
 
@@ -96,9 +98,14 @@ def _woods(name: str, size_m: float, count: int) -> Site:
     ]
     along = np.linspace(0, size_m, 41)
     bend = middle + 0.05 * size_m * np.sin((along - middle) / size_m * 9)
-    roads = [np.round(np.stack(pair, axis=1), 1) for pair in ((along, bend), (bend[:21], along[:21]))]
+    roads = [
+        np.round(np.stack(pair, axis=1), 1) for pair in ((along, bend), (bend[:21], along[:21]))
+    ]
     treeless = shapely.union_all(
-        [*(shape.buffer(8) for shape, _ in open_ground), *(shapely.LineString(r).buffer(12) for r in roads)]
+        [
+            *(shape.buffer(8) for shape, _ in open_ground),
+            *(shapely.LineString(r).buffer(12) for r in roads),
+        ]
     )
     spots = rng.uniform(8, size_m - 8, (4 * count, 2))
     x, y = spots.T
@@ -110,7 +117,9 @@ def _woods(name: str, size_m: float, count: int) -> Site:
         size_m=(size_m, size_m),
         foliage="conifer",
         streets=[Street(points=road, width_m=7) for road in roads],
-        areas=[Area(outline=shape.exterior.coords[:-1], cover=cover) for shape, cover in open_ground],
+        areas=[
+            Area(outline=shape.exterior.coords[:-1], cover=cover) for shape, cover in open_ground
+        ],
         trees=np.round(trees).tolist(),
     )
 

@@ -35,7 +35,9 @@ class Fixed:
 
     def __init__(self, scenario: WildfireScenario) -> None:
         self.scenario, self.levers, self._shape = scenario, Levers(scenario), Shape.of(scenario)
-        self.model = model_of(scenario, margin=MARGIN, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING)
+        self.model = model_of(
+            scenario, margin=MARGIN, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING
+        )
 
     def powers_dbm(self, view: View) -> Floats:
         return np.full(view.posts.shape, self.levers.levels_dbm[-1])
@@ -48,7 +50,9 @@ class Fixed:
     def __call__(self, view: View) -> Commands:
         centres = stations(self._shape, view.fires.tops, view.posts, view.ues, view.ues[0], True)
         powers_dbm = self.powers_dbm(view)
-        return Commands(view.bs, centres, powers_dbm, self.with_best_rungs(view, view.bs, view.ues, powers_dbm))
+        return Commands(
+            view.bs, centres, powers_dbm, self.with_best_rungs(view, view.bs, view.ues, powers_dbm)
+        )
 
 
 class Fractional(Fixed):
@@ -72,7 +76,9 @@ class Greedy(Fixed):
 
     def judged(self, view: View, bs: Floats, ues: Floats, places: Ints) -> tuple[Floats, Ints]:
         gains = linear(gain_db(self.scenario.channel, bs[:, :, None], ues[:, None]))
-        return with_inverting_powers(self.model, gains, places, view.last_rungs, linear(self.levers.levels_dbm))
+        return with_inverting_powers(
+            self.model, gains, places, view.last_rungs, linear(self.levers.levels_dbm)
+        )
 
     def __call__(self, view: View) -> Commands:
         places, levels_dbm = streaming_places(view), self.levers.levels_dbm

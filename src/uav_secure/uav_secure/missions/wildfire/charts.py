@@ -31,7 +31,9 @@ class Burn:
 
 def by_ue(table: Table, quantity: str) -> Floats:
     """(UEs, ...) cells, NaN unless the UE streams."""
-    return np.array([v for name, v in table.items() if name.startswith("ue") and name.endswith(f"_{quantity}")])
+    return np.array(
+        [v for name, v in table.items() if name.startswith("ue") and name.endswith(f"_{quantity}")]
+    )
 
 
 def mean_over_ues(table: Table, quantity: str) -> Floats:
@@ -46,23 +48,33 @@ def burns(scenario: WildfireScenario, table: Table) -> list[Burn]:
         states = np.where(streamed, 2, table[f"fire{place}_crew"] > 0)
         for number in np.unique(ids[~np.isnan(ids)]):
             slots = np.flatnonzero(ids == number)
-            top = np.array([table[f"fire{place}_{part}"][slots[0]] for part in ("x", "y", "height_m")])
+            top = np.array(
+                [table[f"fire{place}_{part}"][slots[0]] for part in ("x", "y", "height_m")]
+            )
             found.append(Burn(int(number), top, slots, states[slots]))
     return sorted(found, key=lambda burn: burn.number)
 
 
-def _map(scenario: WildfireScenario, table: Table, fires: list[Burn], colours: Mapping[str, str]) -> Figure:
+def _map(
+    scenario: WildfireScenario, table: Table, fires: list[Burn], colours: Mapping[str, str]
+) -> Figure:
     figure = Figure(figsize=(10, 7))
     axes = figure.add_axes((0.08, 0.08, 0.75, 0.9))
     draw_site(axes, scenario)
     for burn in fires:
         centre, label = tuple(burn.top[:2]), "Fires" if burn is fires[0] else None
-        axes.add_patch(Circle(centre, scenario.fire_radius_m, color=colours["fire"], alpha=0.3, label=label))
-        axes.add_patch(Circle(centre, scenario.zone_m, fill=False, color=colours["fire"], linestyle=":"))
+        axes.add_patch(
+            Circle(centre, scenario.fire_radius_m, color=colours["fire"], alpha=0.3, label=label)
+        )
+        axes.add_patch(
+            Circle(centre, scenario.zone_m, fill=False, color=colours["fire"], linestyle=":")
+        )
         for post in range(CREW):
             x, y, half_x, half_y, _ = box(Shape.of(scenario), burn.top[None, None], 0, post)
             corner = x - half_x, y - half_y
-            axes.add_patch(Rectangle(corner, 2 * half_x, 2 * half_y, fill=False, color="#555", linewidth=0.5))
+            axes.add_patch(
+                Rectangle(corner, 2 * half_x, 2 * half_y, fill=False, color="#555", linewidth=0.5)
+            )
         text = f"fire {burn.number}\nslots {burn.slots[0]}–{burn.slots[-1]}"
         axes.text(*burn.top[:2], text, ha="center", va="center", fontsize=8, zorder=6)
     for ue in range(scenario.ue_count):
@@ -78,16 +90,24 @@ def _requests(scenario: WildfireScenario, table: Table, fires: list[Burn]) -> Ch
         cells = [(slot, burn.number) for burn in fires for slot in burn.slots[burn.states == state]]
         if cells:
             slots, numbers = np.transpose(cells)
-            axes.barh(numbers, 1.02, 0.6, slots, color=colour, label=label, linewidth=0, rasterized=True)
+            axes.barh(
+                numbers, 1.02, 0.6, slots, color=colour, label=label, linewidth=0, rasterized=True
+            )
     axes.set_xlim(0, len(table["slot"]))
     axes.yaxis.get_major_locator().set_params(integer=True)
     if fires:
         legend(axes)
     waits = [(burn.number, (burn.states == 0).sum() * scenario.slot_s) for burn in fires]
-    named = [f"Fire {number} waited {wait_s:g} s for free UEs." for number, wait_s in waits if wait_s]
+    named = [
+        f"Fire {number} waited {wait_s:g} s for free UEs." for number, wait_s in waits if wait_s
+    ]
     unwatched_s = table["unwatched_fires"].sum() * scenario.slot_s
     waited = " ".join(named[:MOST_FIRES_NAMED]) or "No fire waited for free UEs."
-    return Chart("Fire requests", f"{waited} Unwatched fire-seconds, travel included: {unwatched_s:g}.", figure)
+    return Chart(
+        "Fire requests",
+        f"{waited} Unwatched fire-seconds, travel included: {unwatched_s:g}.",
+        figure,
+    )
 
 
 def _curve(label: str, values: Floats, limit: float | None = None) -> Figure:
@@ -101,7 +121,10 @@ def _curve(label: str, values: Floats, limit: float | None = None) -> Figure:
 
 
 def charts(
-    scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats], colours: Mapping[str, str]
+    scenario: WildfireScenario,
+    table: Table,
+    baselines: Mapping[str, Floats],
+    colours: Mapping[str, str],
 ) -> Iterator[Chart]:
     fires = burns(scenario, table)
     yield Chart(
@@ -109,7 +132,11 @@ def charts(
         "Every fire of the episode, with its safety zone and regions. A track runs from a hollow dot to a filled one.",
         _map(scenario, table, fires, colours),
     )
-    yield Chart("QoE", "Baselines are simulated on the same episode.", score_chart("QoE", table["qoe"], baselines))
+    yield Chart(
+        "QoE",
+        "Baselines are simulated on the same episode.",
+        score_chart("QoE", table["qoe"], baselines),
+    )
     yield _requests(scenario, table, fires)
     yield Chart("Power", "The mean over streaming UEs.", _curve("dBm", mean_over_ues(table, "dbm")))
     yield Chart(
@@ -124,10 +151,22 @@ def charts(
         f"The time to send the slowest UE's frame. {late:.1%} of the fires' frames were late.",
         _curve("ms", table["frame_time_s"] * 1e3, FRAME_S * 1e3),
     )
-    yield Chart("Smoothness", "The change in quality from the slot before; 0 is smooth.", _curve("change", table["variation"]))
+    yield Chart(
+        "Smoothness",
+        "The change in quality from the slot before; 0 is smooth.",
+        _curve("change", table["variation"]),
+    )
     outage = table["outage_ues"].sum() / max(table["streaming_ues"].sum(), 1)
     figure, axes = time_axes("UEs", 2.2)
-    axes.fill_between(table["slot"], table["streaming_ues"], step="mid", color="#cfdff5", label="streaming")
-    axes.fill_between(table["slot"], table["outage_ues"], step="mid", color="#d7263d", label="in outage")
+    axes.fill_between(
+        table["slot"], table["streaming_ues"], step="mid", color="#cfdff5", label="streaming"
+    )
+    axes.fill_between(
+        table["slot"], table["outage_ues"], step="mid", color="#d7263d", label="in outage"
+    )
     legend(axes)
-    yield Chart("Outage", f"A UE's rate was below its bitrate in {outage:.1%} of its streaming slots.", figure)
+    yield Chart(
+        "Outage",
+        f"A UE's rate was below its bitrate in {outage:.1%} of its streaming slots.",
+        figure,
+    )

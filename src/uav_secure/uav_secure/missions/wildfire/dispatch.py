@@ -61,7 +61,9 @@ def _assign(
         taken[:] = False
         for ue in range(count):
             post = posts[b, ue]
-            if post != NONE and (ids[b, post // CREW] != was[b, post // CREW] or not available[b, ue]):
+            if post != NONE and (
+                ids[b, post // CREW] != was[b, post // CREW] or not available[b, ue]
+            ):
                 posts[b, ue] = NONE
             elif post != NONE:
                 taken[post] = True
@@ -89,7 +91,10 @@ class Dispatcher:
         self._scenario, self._shape, self._homes = scenario, Shape.of(scenario), pad_ring(scenario)
         size = len(fires.ids), scenario.ue_count
         self._fires, self.posts = fires, np.full(size, NONE)
-        self._last_powers_dbm, self._last_rungs = np.full(size, np.nan), np.full(fires.ids.shape, NONE)
+        self._last_powers_dbm, self._last_rungs = (
+            np.full(size, np.nan),
+            np.full(fires.ids.shape, NONE),
+        )
         self._everyone = np.ones(size, bool)
         homes = np.tile(self._homes, (size[0], 1, 1))
         self.assign(fires, homes)

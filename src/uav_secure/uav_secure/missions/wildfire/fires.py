@@ -62,7 +62,14 @@ def _poisson(draw: float, mean: float, most: int) -> int:
 
 @compiled
 def _burn_on(
-    rules: _Rules, keys: Floats, slot: int, mean: float, ids: Ints, tops: Floats, ends: Ints, counts: Ints
+    rules: _Rules,
+    keys: Floats,
+    slot: int,
+    mean: float,
+    ids: Ints,
+    tops: Floats,
+    ends: Ints,
+    counts: Ints,
 ) -> None:
     places, (shortest, longest) = ids.shape[1], rules.lifetime_slots
     for b in range(len(keys)):
@@ -75,15 +82,21 @@ def _burn_on(
             if ids[b, place] != NONE:
                 break
             for attempt in range(TRIES if counts[b] else FIRST_TRIES):
-                x = rules.reach_m + unit(key, 4 + 2 * attempt) * (rules.extent_m[0] - 2 * rules.reach_m)
-                y = rules.reach_m + unit(key, 5 + 2 * attempt) * (rules.extent_m[1] - 2 * rules.reach_m)
+                x = rules.reach_m + unit(key, 4 + 2 * attempt) * (
+                    rules.extent_m[0] - 2 * rules.reach_m
+                )
+                y = rules.reach_m + unit(key, 5 + 2 * attempt) * (
+                    rules.extent_m[1] - 2 * rules.reach_m
+                )
                 free = math.hypot(x - rules.base[0], y - rules.base[1]) >= rules.fire_free_m
                 for other in range(places):
                     east, north = x - tops[b, other, 0], y - tops[b, other, 1]
                     if ids[b, other] != NONE and _overlap(east, north, rules.zone_m, rules.reach_m):
                         free = False
                 if free:
-                    height_m = rules.median_height_m * math.exp(rules.log_height_spread * gaussian(key, 0))
+                    height_m = rules.median_height_m * math.exp(
+                        rules.log_height_spread * gaussian(key, 0)
+                    )
                     life = shortest + int(unit(key, 2) * (longest - shortest + 1))
                     if slot == 0 and arrival > 0:  # It has been burning for a while already.
                         life = math.ceil(life * unit(key, 3))

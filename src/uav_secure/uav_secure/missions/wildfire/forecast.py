@@ -35,7 +35,12 @@ class Model(NamedTuple):
 
 
 def model_of(
-    scenario: WildfireScenario, *, margin: float, soft: bool = False, headroom_weight: float = 0.0, switching: float = 1.0
+    scenario: WildfireScenario,
+    *,
+    margin: float,
+    soft: bool = False,
+    headroom_weight: float = 0.0,
+    switching: float = 1.0,
 ) -> Model:
     """`margin` is the share of a rate that is counted on under fading with K = 10."""
     channel, ladder = scenario.channel, np.array(scenario.ladder_bps)
@@ -59,7 +64,9 @@ def streaming_places(view: View) -> Ints:
 
 
 @compiled
-def expect(model: Model, received: Floats, places: Ints, last_rungs: Ints, work: Floats, rungs: Ints) -> float:
+def expect(
+    model: Model, received: Floats, places: Ints, last_rungs: Ints, work: Floats, rungs: Ints
+) -> float:
     """One episode's QoE, summed over fires. Fills in `rungs`; `work` is (3, UEs) scratch space."""
     count = len(places)
     band_hz = model.bandwidth_hz * fill_sinr(received, count, model.access, work[0]) / math.log(2)
@@ -106,7 +113,9 @@ def expect(model: Model, received: Floats, places: Ints, last_rungs: Ints, work:
 
 
 @compiled
-def expect_all(model: Model, received: Floats, places: Ints, last_rungs: Ints) -> tuple[Floats, Ints]:
+def expect_all(
+    model: Model, received: Floats, places: Ints, last_rungs: Ints
+) -> tuple[Floats, Ints]:
     """The value and the best rungs of each episode."""
     values, rungs = np.empty(len(places)), np.empty(last_rungs.shape, np.int64)
     work = np.empty((3, places.shape[1]))
@@ -116,11 +125,16 @@ def expect_all(model: Model, received: Floats, places: Ints, last_rungs: Ints) -
 
 
 @inlined
-def _invert(gains: Floats, places: Ints, levels: Floats, target: float, chosen: Ints, received: Floats) -> None:
+def _invert(
+    gains: Floats, places: Ints, levels: Floats, target: float, chosen: Ints, received: Floats
+) -> None:
     """Gives each UE the level that brings it nearest, in dB, to the target."""
     for ue in range(len(places)):
         level = 0
-        while level + 1 < len(levels) and gains[ue] ** 2 * levels[level] * levels[level + 1] < target**2:
+        while (
+            level + 1 < len(levels)
+            and gains[ue] ** 2 * levels[level] * levels[level + 1] < target**2
+        ):
             level += 1
         chosen[ue], received[ue] = level, gains[ue] * levels[level] * (places[ue] != NONE)
 
@@ -146,7 +160,14 @@ def with_inverting_powers(
                     weakest = min(weakest, gains[b, option, ue])
             # An endless target is full power for all, which is best where UEs do not interfere.
             for share in (*TARGETS, np.inf):
-                _invert(gains[b, option], places[b], levels, share * weakest * levels[-1], chosen, received)
+                _invert(
+                    gains[b, option],
+                    places[b],
+                    levels,
+                    share * weakest * levels[-1],
+                    chosen,
+                    received,
+                )
                 value = expect(model, received, places[b], last_rungs[b], work, rungs)
                 if value > values[b, option]:
                     values[b, option], best_levels[b, option] = value, chosen
@@ -157,7 +178,11 @@ def with_inverting_powers(
 def ascend(model: Model, options: Floats, choices: Ints, places: Ints, last_rungs: Ints) -> None:
     """Coordinate ascent in place: each UE in turn takes the best of its options' received powers."""
     count = places.shape[1]
-    work, received, rungs = np.empty((3, count)), np.empty(count), np.empty(last_rungs.shape[1], np.int64)
+    work, received, rungs = (
+        np.empty((3, count)),
+        np.empty(count),
+        np.empty(last_rungs.shape[1], np.int64),
+    )
     for b in range(len(places)):
         for ue in range(count):
             received[ue] = options[b, ue, choices[b, ue]] if places[b, ue] != NONE else 0.0
@@ -179,7 +204,9 @@ def ascend(model: Model, options: Floats, choices: Ints, places: Ints, last_rung
 
 
 @compiled
-def contributions(model: Model, received: Floats, otherwise: Floats, places: Ints, last_rungs: Ints) -> Floats:
+def contributions(
+    model: Model, received: Floats, otherwise: Floats, places: Ints, last_rungs: Ints
+) -> Floats:
     """For each UE, what the value gains by its received power, against `otherwise` for it alone."""
     gained, work = np.zeros(places.shape), np.empty((3, places.shape[1]))
     rungs = np.empty(last_rungs.shape[1], np.int64)

@@ -62,20 +62,29 @@ class Learned:
         return self.decide(view).commands
 
     def _log_rates(self, view: View, gains_db: Floats, powers_dbm: Floats) -> Floats:
-        channel, received = self._scenario.channel, received_of(gains_db, powers_dbm, view.streaming)
+        channel, received = (
+            self._scenario.channel,
+            received_of(gains_db, powers_dbm, view.streaming),
+        )
         return np.log(uplink(received, channel.access, channel.bandwidth_hz)[1] + 1)
 
     def _move_bs(self, view: View) -> tuple[Floats, Floats]:
         near, far = self._levers.bs_options(view), self._levers.bs_options(view, FAR_SLOTS)
         sent = np.where(view.streaming[..., None], view.ues, view.stations)
         pairs = (near, view.ues), (near, sent), (far, sent)
-        gains_db = np.stack([gain_db(self._scenario.channel, bs[:, :, None], ues[:, None]) for bs, ues in pairs], 2)
+        gains_db = np.stack(
+            [gain_db(self._scenario.channel, bs[:, :, None], ues[:, None]) for bs, ues in pairs], 2
+        )
         step = near - view.bs[:, None]
         outwards = (view.bs[:, :2] / self._scenario.extent_m - 0.5)[:, None]
-        geometry = np.stack([np.linalg.norm(step, axis=-1) / 50, (step[..., :2] * outwards).sum(-1) / 20], -1)
+        geometry = np.stack(
+            [np.linalg.norm(step, axis=-1) / 50, (step[..., :2] * outwards).sum(-1) / 20], -1
+        )
         features = observation.bs_features(gains_db, view.streaming, view.posts != NONE, geometry)
         move: Ints = self._choose("bs", features)[:, 0]
-        moved_and_still = np.stack([gains_db[np.arange(len(move)), move, :2], gains_db[:, 0, :2]], axis=1)
+        moved_and_still = np.stack(
+            [gains_db[np.arange(len(move)), move, :2], gains_db[:, 0, :2]], axis=1
+        )
         return picked(near, move), moved_and_still
 
     def decide(self, view: View) -> Decision:
@@ -88,7 +97,14 @@ class Learned:
         def choose_for_ues(network: str, powers_dbm: Floats) -> Ints:
             log_rates = self._log_rates(view, held_db, powers_dbm)
             features = observation.ue_features(
-                step_gains_db, sent_db, powers_dbm, log_rates, places, view.posts != NONE, last_utilities, self._middle_dbm
+                step_gains_db,
+                sent_db,
+                powers_dbm,
+                log_rates,
+                places,
+                view.posts != NONE,
+                last_utilities,
+                self._middle_dbm,
             )
             return self._choose(network, features, view.streaming)[..., 0]
 
@@ -97,6 +113,8 @@ class Learned:
         step = choose_for_ues("step", powers_dbm)
         gains_db = np.take_along_axis(step_gains_db, step[..., None], axis=-1)[..., 0]
         log_rates = self._log_rates(view, gains_db, powers_dbm)
-        rungs = self._choose("rung", *observation.fire_features(log_rates, places, last_utilities))[..., 0]
+        rungs = self._choose("rung", *observation.fire_features(log_rates, places, last_utilities))[
+            ..., 0
+        ]
         commands = Commands(bs, picked(steps, step), powers_dbm, rungs)
         return Decision(commands, bs_gains_db, held_db, gains_db, before_dbm)

@@ -15,7 +15,12 @@ from uav_secure.radio.units import SILENT_DBM
 _ANGLES = np.arange(8) * math.pi / 4
 # Hover, eight headings, up and down.
 BS_DIRECTIONS = np.vstack(
-    [np.zeros(3), np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], 1), (0, 0, 1), (0, 0, -1)]
+    [
+        np.zeros(3),
+        np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], 1),
+        (0, 0, 1),
+        (0, 0, -1),
+    ]
 )
 # As shares of a full step away from the BS. Only that distance matters to a UE's link.
 UE_STEPS = (0.0, -1.0, -0.35, 0.35, 1.0)
@@ -54,7 +59,13 @@ def _lawful_bs(
 
 @compiled
 def _ue_options(
-    shape: Shape, tops: Floats, posts: Ints, streaming: Bools, ues: Floats, bs: Floats, step_m: float
+    shape: Shape,
+    tops: Floats,
+    posts: Ints,
+    streaming: Bools,
+    ues: Floats,
+    bs: Floats,
+    step_m: float,
 ) -> Floats:
     goals = np.zeros((*posts.shape, len(UE_STEPS), 3))
     for b in range(posts.shape[0]):
@@ -70,7 +81,10 @@ def _ue_options(
             for option in range(len(UE_STEPS)):
                 length_m = UE_STEPS[option] * step_m
                 free_x, free_y = length_m * dx / range_m, length_m * dy / range_m
-                move_x, move_y = _clip(free_x, west - x, east - x), _clip(free_y, south - y, north - y)
+                move_x, move_y = (
+                    _clip(free_x, west - x, east - x),
+                    _clip(free_y, south - y, north - y),
+                )
                 # What a wall takes from one axis goes to the other.
                 if move_x != free_x:
                     rest_m = math.sqrt(max(length_m**2 - move_x**2, 0.0))
@@ -85,7 +99,14 @@ def _ue_options(
 
 @compiled
 def _lawful_ues(
-    shape: Shape, tops: Floats, posts: Ints, streaming: Bools, ues: Floats, wanted: Floats, step_m: float, goals: Floats
+    shape: Shape,
+    tops: Floats,
+    posts: Ints,
+    streaming: Bools,
+    ues: Floats,
+    wanted: Floats,
+    step_m: float,
+    goals: Floats,
 ) -> None:
     for b in range(posts.shape[0]):
         for ue in range(posts.shape[1]):
@@ -93,8 +114,12 @@ def _lawful_ues(
             if streaming[b, ue] and math.isfinite(dx + dy + wanted[b, ue, 2]):
                 scale = step_m / max(math.sqrt(dx * dx + dy * dy), step_m)
                 x, y, half_x, half_y, height_m = box(shape, tops, b, posts[b, ue])
-                goals[b, ue, 0] = _clip(ues[b, ue, 0] + dx * scale, x - half_x + SLACK_M, x + half_x - SLACK_M)
-                goals[b, ue, 1] = _clip(ues[b, ue, 1] + dy * scale, y - half_y + SLACK_M, y + half_y - SLACK_M)
+                goals[b, ue, 0] = _clip(
+                    ues[b, ue, 0] + dx * scale, x - half_x + SLACK_M, x + half_x - SLACK_M
+                )
+                goals[b, ue, 1] = _clip(
+                    ues[b, ue, 1] + dy * scale, y - half_y + SLACK_M, y + half_y - SLACK_M
+                )
                 goals[b, ue, 2] = _clip(wanted[b, ue, 2], height_m, shape.ceiling_m - 1)
 
 
@@ -112,13 +137,19 @@ class Orders:
 class Levers:
     def __init__(self, scenario: WildfireScenario) -> None:
         self._scenario, self._shape = scenario, Shape.of(scenario)
-        self.bs_moves, self.ues_move = scenario.scheme != "resolution", scenario.scheme == "bs_and_ues"
+        self.bs_moves, self.ues_move = (
+            scenario.scheme != "resolution",
+            scenario.scheme == "bs_and_ues",
+        )
         across_m = scenario.bs.speed_mps * scenario.slot_s * self.bs_moves
         up_m = scenario.airframe.climb_mps * scenario.slot_s * self.bs_moves * 2 / 3
         self._bs_steps = BS_DIRECTIONS * (across_m, across_m, up_m)
         self._ue_step_m = scenario.ues.region_speed_mps * scenario.slot_s
         self._bs_limits = scenario.zone_m, self._shape.floor_m, scenario.fence_m
-        self.levels_dbm, self.ladder_bps = np.array(scenario.ues.powers_dbm), np.array(scenario.ladder_bps)
+        self.levels_dbm, self.ladder_bps = (
+            np.array(scenario.ues.powers_dbm),
+            np.array(scenario.ladder_bps),
+        )
 
     def bs_options(self, view: View, steps: float = 1.0) -> Floats:
         """(episodes, moves, 3): where each move leads, if kept up for that many slots."""
@@ -128,7 +159,9 @@ class Levers:
     def ue_options(self, view: View, bs_goal: Floats) -> Floats:
         """(episodes, UEs, steps, 3), for the streaming UEs."""
         step_m = self._ue_step_m * self.ues_move
-        return _ue_options(self._shape, view.fires.tops, view.posts, view.streaming, view.ues, bs_goal, step_m)
+        return _ue_options(
+            self._shape, view.fires.tops, view.posts, view.streaming, view.ues, bs_goal, step_m
+        )
 
     def orders(self, view: View, commands: Commands) -> Orders:
         scenario, tops = self._scenario, view.fires.tops
@@ -138,14 +171,27 @@ class Levers:
         ue_goals = view.stations.copy()
         if self.ues_move:
             asked = np.ascontiguousarray(commands.ue_goals, float)
-            _lawful_ues(self._shape, tops, view.posts, view.streaming, view.ues, asked, self._ue_step_m, ue_goals)
+            _lawful_ues(
+                self._shape,
+                tops,
+                view.posts,
+                view.streaming,
+                view.ues,
+                asked,
+                self._ue_step_m,
+                ue_goals,
+            )
         # A UE in its region must stream, so no request takes it below the lowest level.
         powers_dbm = np.fmin(np.fmax(commands.powers_dbm, self.levels_dbm[0]), self.levels_dbm[-1])
         by_fire = self.ladder_bps.take(commands.rungs, mode="clip")
         bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * view.streaming
-        return Orders(bs_goal, ue_goals, np.where(view.streaming, powers_dbm, SILENT_DBM), bitrates_bps)
+        return Orders(
+            bs_goal, ue_goals, np.where(view.streaming, powers_dbm, SILENT_DBM), bitrates_bps
+        )
 
 
-def velocities_to(scenario: WildfireScenario, rest: Floats, goals: Floats, zones: Floats, speed_mps: float) -> Floats:
+def velocities_to(
+    scenario: WildfireScenario, rest: Floats, goals: Floats, zones: Floats, speed_mps: float
+) -> Floats:
     """For (episodes, vehicles, 3) rest points: a slot's flight towards each goal, round the fires."""
     return head_for(rest, goals, zones, speed_mps, scenario.airframe.climb_mps, scenario.slot_s)

@@ -50,12 +50,17 @@ class Wildfire(Mission[WildfireScenario]):
         starts = flown_dispatcher(scenario).starts[0].tolist()
         return [
             Vehicle(name, pad, tuple(start), envelope, COLOURS[name[:2]])
-            for name, pad, start, envelope in zip(names, pads, starts, envelopes(scenario), strict=True)
+            for name, pad, start, envelope in zip(
+                names, pads, starts, envelopes(scenario), strict=True
+            )
         ]
 
     def props(self, scenario: WildfireScenario) -> list[Prop]:
         radius_m = scenario.fire_radius_m
-        return [Prop(f"fire{i}", "fire", COLOURS["fire"], radius_m=radius_m) for i in range(scenario.max_fires)]
+        return [
+            Prop(f"fire{i}", "fire", COLOURS["fire"], radius_m=radius_m)
+            for i in range(scenario.max_fires)
+        ]
 
     def contract(self, scenario: WildfireScenario) -> Contract:
         return learned.contract(scenario)
@@ -69,13 +74,17 @@ class Wildfire(Mission[WildfireScenario]):
     def recipes(self, scenario: WildfireScenario) -> Mapping[str, Recipe]:
         return training.recipes(scenario)
 
-    def charts(self, scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats]) -> Iterator[Chart]:
+    def charts(
+        self, scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats]
+    ) -> Iterator[Chart]:
         from uav_secure.missions.wildfire.charts import charts
 
         return charts(scenario, table, baselines, COLOURS)
 
     def caveats(self, scenario: WildfireScenario) -> list[str]:
-        return ["Fires do not spread, the ground is flat, and neither smoke nor trees weaken a link."]
+        return [
+            "Fires do not spread, the ground is flat, and neither smoke nor trees weaken a link."
+        ]
 
 
 MISSION = Wildfire()

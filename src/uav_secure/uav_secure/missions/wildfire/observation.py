@@ -45,7 +45,15 @@ UE_FEATURES = (
     "gain_if_nearer",
     "gain_if_farther",
 )
-FIRE_FEATURES = ("least_rate", "soft_least_rate", "mean_rate", "crew", "count", "was_streamed", "last_utility")
+FIRE_FEATURES = (
+    "least_rate",
+    "soft_least_rate",
+    "mean_rate",
+    "crew",
+    "count",
+    "was_streamed",
+    "last_utility",
+)
 _BS_WIDTH, _UE_WIDTH, _FIRE_WIDTH = len(BS_FEATURES), len(UE_FEATURES), len(FIRE_FEATURES)
 
 
@@ -121,7 +129,10 @@ def ue_features(
         for ue in range(ues):
             levels[ue], streaming[ue] = gains[ue] + powers_dbm[b, ue], places[b, ue] != NONE
         gain, level = _summary(gains, streaming), _summary(levels, streaming)
-        planned, least_rate = _summary(dispatched_gains_db[b], dispatched[b]), _summary(log_rates[b], streaming)[2]
+        planned, least_rate = (
+            _summary(dispatched_gains_db[b], dispatched[b]),
+            _summary(log_rates[b], streaming)[2],
+        )
         count, planned_count = _count(gain[4]), _count(planned[4])
         for place in range(last_utilities.shape[1]):
             for ue in range(ues):
@@ -175,7 +186,15 @@ def fire_features(log_rates: Floats, places: Ints, last_utilities: Floats) -> tu
                 if crew[ue]:
                     near_least += math.exp(4 * (least - log_rates[b, ue]))
             last, soft_least = last_utilities[b, place], least - math.log(near_least) / 4
-            row = (_rate(least), _rate(soft_least), _rate(mean), count / CREW - 0.5, _count(streaming), float(last > 0), last - 1.5)
+            row = (
+                _rate(least),
+                _rate(soft_least),
+                _rate(mean),
+                count / CREW - 0.5,
+                _count(streaming),
+                float(last > 0),
+                last - 1.5,
+            )
             for index in range(_FIRE_WIDTH):
                 out[b, place, index] = row[index]
             watched[b, place] = True

@@ -66,23 +66,39 @@ class Viewer:
 
     def __init__(self, rule: str, episodes: int, places: int, ues: int) -> None:
         self._rule = rule
-        self._fire_ids, self._last_bps = np.full((episodes, places), NONE), np.zeros((episodes, places))
-        self._watching, self._last_quality = np.full((episodes, ues), NONE), np.zeros((episodes, ues))
+        self._fire_ids, self._last_bps = (
+            np.full((episodes, places), NONE),
+            np.zeros((episodes, places)),
+        )
+        self._watching, self._last_quality = (
+            np.full((episodes, ues), NONE),
+            np.zeros((episodes, ues)),
+        )
 
-    def watch(self, fire_ids: Ints, places: Ints, rates_bps: Floats, bitrates_bps: Floats) -> Experience:
+    def watch(
+        self, fire_ids: Ints, places: Ints, rates_bps: Floats, bitrates_bps: Floats
+    ) -> Experience:
         """`places` gives each UE's fire, or NONE if it does not stream."""
         last_bps = np.where(fire_ids == self._fire_ids, self._last_bps, 0.0)
-        by_fire, self._last_bps, frame_time_s, switches = _by_fire(places, rates_bps, bitrates_bps, last_bps)
+        by_fire, self._last_bps, frame_time_s, switches = _by_fire(
+            places, rates_bps, bitrates_bps, last_bps
+        )
         self._fire_ids = fire_ids
         if self._rule == "paper":
             return self._as_printed(places, rates_bps, bitrates_bps, frame_time_s)
         burning = np.maximum((fire_ids != NONE).sum(axis=1), 1)
-        return Experience(by_fire.sum(axis=1) / burning, by_fire, frame_time_s, switches.sum(axis=1) / burning)
+        return Experience(
+            by_fire.sum(axis=1) / burning, by_fire, frame_time_s, switches.sum(axis=1) / burning
+        )
 
-    def _as_printed(self, places: Ints, rates_bps: Floats, bitrates_bps: Floats, frame_time_s: Floats) -> Experience:
+    def _as_printed(
+        self, places: Ints, rates_bps: Floats, bitrates_bps: Floats, frame_time_s: Floats
+    ) -> Experience:
         """Equations 16 and 17, over the streaming UEs."""
         streaming = places != NONE
-        quality = np.log(np.divide(rates_bps, bitrates_bps, out=np.ones(places.shape), where=streaming))
+        quality = np.log(
+            np.divide(rates_bps, bitrates_bps, out=np.ones(places.shape), where=streaming)
+        )
         watching = np.where(streaming, np.take_along_axis(self._fire_ids, places, axis=1), NONE)
         change = np.abs(quality - self._last_quality) * (streaming & (watching == self._watching))
         self._watching, self._last_quality = watching, quality

@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
-from uav_secure.missions.wildfire.scenario import CREW, FIRE_CLEARANCE_M, REGION_INSET_M, WildfireScenario
+from uav_secure.missions.wildfire.scenario import (
+    CREW,
+    FIRE_CLEARANCE_M,
+    REGION_INSET_M,
+    WildfireScenario,
+)
 
 # Goals stay this far inside a region, so that a real vehicle's overshoot does not end its stream.
 SLACK_M = 4.0
@@ -27,7 +32,9 @@ class Shape(NamedTuple):
     def of(cls, scenario: WildfireScenario) -> "Shape":
         half_depth_m = scenario.region_depth_m / 2
         inset = half_depth_m - REGION_INSET_M, scenario.zone_m - REGION_INSET_M
-        return cls(scenario.zone_m + half_depth_m, *inset, scenario.floor_m + 0.5, scenario.ceiling_m)
+        return cls(
+            scenario.zone_m + half_depth_m, *inset, scenario.floor_m + 0.5, scenario.ceiling_m
+        )
 
 
 @inlined
@@ -42,7 +49,9 @@ def box(shape: Shape, tops: Floats, b: int, post: int) -> tuple[float, float, fl
 
 
 @inlined
-def entry(shape: Shape, tops: Floats, b: int, post: int, x: float, y: float) -> tuple[float, float, float]:
+def entry(
+    shape: Shape, tops: Floats, b: int, post: int, x: float, y: float
+) -> tuple[float, float, float]:
     """The point of a post's long centre line that is nearest to (x, y)."""
     cx, cy, half_x, half_y, height_m = box(shape, tops, b, post)
     short = min(half_x, half_y)
@@ -59,12 +68,16 @@ def on_post(shape: Shape, tops: Floats, posts: Ints, ues: Floats) -> Bools:
             if posts[b, ue] >= 0:
                 x, y, half_x, half_y, _ = box(shape, tops, b, posts[b, ue])
                 over = abs(ues[b, ue, 0] - x) <= half_x and abs(ues[b, ue, 1] - y) <= half_y
-                inside[b, ue] = over and tops[b, posts[b, ue] // CREW, 2] <= ues[b, ue, 2] <= shape.ceiling_m
+                inside[b, ue] = (
+                    over and tops[b, posts[b, ue] // CREW, 2] <= ues[b, ue, 2] <= shape.ceiling_m
+                )
     return inside
 
 
 @compiled
-def stations(shape: Shape, tops: Floats, posts: Ints, ues: Floats, homes: Floats, centres: bool) -> Floats:
+def stations(
+    shape: Shape, tops: Floats, posts: Ints, ues: Floats, homes: Floats, centres: bool
+) -> Floats:
     """Where dispatch sends each UE: home, or to its region's centre or nearest entry."""
     goals = np.empty(ues.shape)
     for b in range(posts.shape[0]):

@@ -31,7 +31,11 @@ class Ues(Section):
     """None is four for each of `max_fires`."""
     speed_mps: Positive = 15.0
     region_speed_mps: Positive = 6.0
-    powers_dbm: Annotated[tuple[Decibels, ...], Field(min_length=1, max_length=16)] = (23.0, 25.0, 30.0)
+    powers_dbm: Annotated[tuple[Decibels, ...], Field(min_length=1, max_length=16)] = (
+        23.0,
+        25.0,
+        30.0,
+    )
 
 
 class Arrivals(Section):
@@ -137,7 +141,10 @@ class WildfireScenario(Scenario):
             raise KeyProblem("ues.region_speed_mps", "lower it to ues.speed_mps")
         if self.zone_m < 4 * REGION_INSET_M:
             raise KeyProblem("fire_radius_m", "with safe_distance_m it must make at least 20 m")
-        for key, values in (("ladder_bps", self.ladder_bps), ("ues.powers_dbm", self.ues.powers_dbm)):
+        for key, values in (
+            ("ladder_bps", self.ladder_bps),
+            ("ues.powers_dbm", self.ues.powers_dbm),
+        ):
             if any(a >= b for a, b in itertools.pairwise(values)):
                 raise KeyProblem(key, "list each value once, in rising order")
         if not self.floor_m <= self.bs.height_m <= self.ceiling_m - 1:
@@ -150,15 +157,21 @@ class WildfireScenario(Scenario):
             self._check_listed(self.fires)
         self.require_inside("bs.start", self.base)
         room_m = self.pad_ring_m + self.separation_m
-        if not all(room_m <= at <= side - room_m for at, side in zip(self.base, self.extent_m, strict=True)):
-            raise KeyProblem("bs.start", f"keep it {room_m:.0f} m inside the area, for the pads round it")
+        if not all(
+            room_m <= at <= side - room_m for at, side in zip(self.base, self.extent_m, strict=True)
+        ):
+            raise KeyProblem(
+                "bs.start", f"keep it {room_m:.0f} m inside the area, for the pads round it"
+            )
         return self
 
     def _require_below_ceiling(self, key: str, height_m: float) -> None:
         most_m = self.ceiling_m - FIRE_CLEARANCE_M - 1
         if height_m > most_m:
             remedy = f"lower it to {most_m:g} m or raise ceiling_m"
-            raise KeyProblem(key, f"no UAV could fly above this fire and under the ceiling; {remedy}")
+            raise KeyProblem(
+                key, f"no UAV could fly above this fire and under the ceiling; {remedy}"
+            )
 
     def _require_room(self) -> None:
         def centres(side_m: float) -> list[float]:
@@ -180,19 +193,30 @@ class WildfireScenario(Scenario):
         for index, fire in enumerate(fires):
             key, reach_m = f"fires.{index}", self.reach_m
             self._require_below_ceiling(f"{key}.height_m", fire.height_m)
-            if not all(reach_m <= at <= side - reach_m for at, side in zip(fire.at, self.extent_m, strict=True)):
-                raise KeyProblem(f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside")
+            if not all(
+                reach_m <= at <= side - reach_m
+                for at, side in zip(fire.at, self.extent_m, strict=True)
+            ):
+                raise KeyProblem(
+                    f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside"
+                )
             if math.dist(fire.at, self.base) < self.fire_free_m:
                 remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
                 raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")
-            others = [i for i, other in enumerate(fires) if i != index and other.burns_in(fire.start_slot)]
+            others = [
+                i for i, other in enumerate(fires) if i != index and other.burns_in(fire.start_slot)
+            ]
             if len(others) >= self.max_fires:
-                raise KeyProblem(key, f"makes {len(others) + 1} fires burn at once; raise max_fires")
+                raise KeyProblem(
+                    key, f"makes {len(others) + 1} fires burn at once; raise max_fires"
+                )
             for other in others:
                 x, y = fires[other].at
                 if regions_overlap(fire.at[0] - x, fire.at[1] - y, self.zone_m, reach_m):
                     remedy = f"move it {2 * reach_m:g} m away in x or y, or let it start later"
-                    raise KeyProblem(f"{key}.at", f"its regions overlap those of fires.{other}; {remedy}")
+                    raise KeyProblem(
+                        f"{key}.at", f"its regions overlap those of fires.{other}; {remedy}"
+                    )
 
 
 SCENARIO = WildfireScenario

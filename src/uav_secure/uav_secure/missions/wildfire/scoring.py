@@ -38,15 +38,25 @@ class Outcome:
 
     def columns(self) -> dict[str, Floats]:
         streaming, burning = self.places != NONE, self.fires.burning
-        radio = self.places, self.powers_dbm, decibels(self.fading), self.rates_bps, self.bitrates_bps
+        radio = (
+            self.places,
+            self.powers_dbm,
+            decibels(self.fading),
+            self.rates_bps,
+            self.bitrates_bps,
+        )
         by_ue = np.where(streaming, radio, np.nan)
         cells = position_columns("bs", self.positions[:, 0])
         for ue in range(streaming.shape[1]):
             cells |= position_columns(f"ue{ue}", self.positions[:, 1 + ue])
-            for name, values in zip(("fire", "dbm", "fading_db", "rate_bps", "bitrate_bps"), by_ue, strict=True):
+            for name, values in zip(
+                ("fire", "dbm", "fading_db", "rate_bps", "bitrate_bps"), by_ue, strict=True
+            ):
                 cells[f"ue{ue}_{name}"] = values[:, ue]
         for place, top in enumerate(self.fires.tops.transpose(1, 2, 0)):
-            cells |= zip((f"fire{place}_{name}" for name in ("x", "y", "height_m")), top, strict=True)
+            cells |= zip(
+                (f"fire{place}_{name}" for name in ("x", "y", "height_m")), top, strict=True
+            )
         cells["qoe"] = self.score
         for place in range(burning.shape[1]):
             crew = (self.posts // CREW == place).sum(axis=1)
@@ -69,19 +79,33 @@ class Scorer:
         self._viewer = Viewer(scenario.qoe, len(draws), scenario.max_fires, scenario.ue_count)
 
     def score(
-        self, slot: int, positions: Floats, fires: Fires, posts: Ints, powers_dbm: Floats, bitrates_bps: Floats
+        self,
+        slot: int,
+        positions: Floats,
+        fires: Fires,
+        posts: Ints,
+        powers_dbm: Floats,
+        bitrates_bps: Floats,
     ) -> Outcome:
         """A UE streams if it was told to and is still in its region at the slot's end."""
         channel, ues = self._scenario.channel, positions[:, 1:]
-        streaming = on_post(self._shape, fires.tops, posts, ues) & np.isfinite(powers_dbm) & (bitrates_bps > 0)
-        powers_dbm = np.clip(powers_dbm, self._scenario.ues.powers_dbm[0], self._scenario.ues.powers_dbm[-1])
+        streaming = (
+            on_post(self._shape, fires.tops, posts, ues)
+            & np.isfinite(powers_dbm)
+            & (bitrates_bps > 0)
+        )
+        powers_dbm = np.clip(
+            powers_dbm, self._scenario.ues.powers_dbm[0], self._scenario.ues.powers_dbm[-1]
+        )
         fading = np.ones(posts.shape)
         if channel.rician_k is not None:
             # Keyed by post, so that a fire's fading is the same whichever UE was sent to it.
             draws = self._draws.uniform("fading", CREW * self._scenario.max_fires, 2, slot=slot)
             fading = np.take_along_axis(rician_power(channel.rician_k, draws), posts, axis=1)
         losses_db = loss_db(channel, positions[:, :1], ues)
-        received = np.where(streaming, linear(powers_dbm - losses_db - channel.noise_dbm) * fading, 0.0)
+        received = np.where(
+            streaming, linear(powers_dbm - losses_db - channel.noise_dbm) * fading, 0.0
+        )
         sinr, rates_bps = uplink(received, channel.access, channel.bandwidth_hz)
         places = np.where(streaming, posts // CREW, NONE)
         experience = self._viewer.watch(fires.ids, places, rates_bps, bitrates_bps)

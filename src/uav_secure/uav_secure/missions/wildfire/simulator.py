@@ -32,11 +32,18 @@ class WildfireSimulator:
     def step(self, commands: Commands) -> Outcome:
         scenario, view, fleet = self.scenario, self._view, self.fleet
         orders, zones = self._levers.orders(view, commands), view.fires.zones(scenario.zone_m)
-        bs = velocities_to(scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps)
+        bs = velocities_to(
+            scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
+        )
         ues = velocities_to(scenario, view.ues, orders.ue_goals, zones, scenario.ues.speed_mps)
         fleet.advance(np.concatenate([bs, ues], axis=1), zones)
         outcome = self._scorer.score(
-            self.slot, fleet.positions, view.fires, view.posts, orders.powers_dbm, orders.bitrates_bps
+            self.slot,
+            fleet.positions,
+            view.fires,
+            view.posts,
+            orders.powers_dbm,
+            orders.bitrates_bps,
         )
         self._dispatcher.note(view, commands)
         self.slot += 1
@@ -48,7 +55,9 @@ class WildfireSimulator:
         fires = next(self._source)
         dispatcher.assign(fires, fleet.positions[:, 1:])
         if self.scenario.dispatch == "instant":
-            renewed = np.take_along_axis(fires.ids != before.fires.ids, before.posts // CREW, axis=1)
+            renewed = np.take_along_axis(
+                fires.ids != before.fires.ids, before.posts // CREW, axis=1
+            )
             moved = (dispatcher.posts != before.posts) | (renewed & (before.posts >= 0))
             fleet.positions = fleet.positions.copy()
             fleet.positions[:, 1:][moved] = dispatcher.stations(before.ues, centres=True)[moved]

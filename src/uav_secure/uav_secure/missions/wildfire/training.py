@@ -45,7 +45,9 @@ def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
     )
     return {
         "actor-critic": actor_critic,
-        "dqn": replace(actor_critic, learner="q", double=False, exploration=(0.6, 0.04), learning_rate=2e-3),
+        "dqn": replace(
+            actor_critic, learner="q", double=False, exploration=(0.6, 0.04), learning_rate=2e-3
+        ),
     }
 
 
@@ -60,7 +62,9 @@ def crowded(scenario: WildfireScenario) -> WildfireScenario:
         "area_m": (side_m, side_m),
         "bs": scenario.bs.model_copy(update={"start": None}),
         "ues": scenario.ues.model_copy(update={"count": None}),
-        "arrivals": scenario.arrivals.model_copy(update={"per_slot": scenario.arrivals.per_slot * ratio}),
+        "arrivals": scenario.arrivals.model_copy(
+            update={"per_slot": scenario.arrivals.per_slot * ratio}
+        ),
     }
     return scenario.model_copy(update=changes)
 
@@ -70,22 +74,32 @@ class WildfireTask:
 
     def __init__(self, scenario: WildfireScenario) -> None:
         self._usual = scenario.model_copy(update={"fires": None})
-        self._model = model_of(scenario, margin=SOFT_MARGIN, soft=True, headroom_weight=HEADROOM_WEIGHT, switching=0.0)
+        self._model = model_of(
+            scenario, margin=SOFT_MARGIN, soft=True, headroom_weight=HEADROOM_WEIGHT, switching=0.0
+        )
         self._levels = linear(np.array(scenario.ues.powers_dbm))
 
     def reset(self, draws: Draws) -> None:
         is_crowded = draws.episodes[0] // len(draws) % CROWDED_EVERY == 0
-        self._simulator = WildfireSimulator(crowded(self._usual) if is_crowded else self._usual, draws)
+        self._simulator = WildfireSimulator(
+            crowded(self._usual) if is_crowded else self._usual, draws
+        )
 
     def step(self, choose: Chooser) -> Feedback:
         view = self._simulator.view()
         decision = Learned(self._simulator.scenario, choose).decide(view)
         outcome = self._simulator.step(decision.commands)
         rewards = self._expected_gains(view, decision) | {"rung": outcome.experience.by_fire}
-        return Feedback({name: SCALES[name] * reward for name, reward in rewards.items()}, outcome.score)
+        return Feedback(
+            {name: SCALES[name] * reward for name, reward in rewards.items()}, outcome.score
+        )
 
     def _expected_gains(self, view: View, decision: Decision) -> dict[str, Floats]:
-        model, places, powers_dbm = self._model, streaming_places(view), decision.commands.powers_dbm
+        model, places, powers_dbm = (
+            self._model,
+            streaming_places(view),
+            decision.commands.powers_dbm,
+        )
         held = received_of(decision.held_gains_db, powers_dbm, view.streaming)
         unchanged = received_of(decision.held_gains_db, decision.powers_before_dbm, view.streaming)
         moved = received_of(decision.gains_db, powers_dbm, view.streaming)

@@ -44,17 +44,29 @@ class BaseStationAgent(Agent):
         commands = self._policy(view)
         dispatcher.note(view, commands)
         orders, zones = self._levers.orders(view, commands), fires.zones(scenario.zone_m)
-        velocity = velocities_to(scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps)
+        velocity = velocities_to(
+            scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
+        )
         x, y, z = velocity[0, 0].tolist()
         self.setpoint = x, y, z, 0.0
 
         message = self._out.message
-        message.slot, message.ues = state.slot, message.ues or [Assignment() for _ in range(scenario.ue_count)]
-        for ue, (assignment, post) in enumerate(zip(message.ues, view.posts[0].tolist(), strict=True)):
-            assignment.place, assignment.region = (NONE, NONE) if post == NONE else divmod(post, CREW)
+        message.slot, message.ues = (
+            state.slot,
+            message.ues or [Assignment() for _ in range(scenario.ue_count)],
+        )
+        for ue, (assignment, post) in enumerate(
+            zip(message.ues, view.posts[0].tolist(), strict=True)
+        ):
+            assignment.place, assignment.region = (
+                (NONE, NONE) if post == NONE else divmod(post, CREW)
+            )
             goal = orders.ue_goals[0, ue].tolist()
             set_xyz(assignment.goal, *goal)
-            set_xyz(assignment.look_at, *(goal if post == NONE else fires.tops[0, post // CREW].tolist()))
+            set_xyz(
+                assignment.look_at,
+                *(goal if post == NONE else fires.tops[0, post // CREW].tolist()),
+            )
             assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
             assignment.power_dbm = float(orders.powers_dbm[0, ue])
 

@@ -29,38 +29,59 @@ class StreamingChannel(Channel):
         self._videos = [self.inbox(f"/{name}/video_setpoint") for name in flight.names[1:]]
         # Compiled now, so that no tick has to wait for it.
         idle = np.full((1, scenario.ue_count), NONE)
-        Scorer(scenario, draws).score(0, np.zeros((1, len(flight.names), 3)), self._fires, idle, idle * 0.0, idle * 0.0)
+        Scorer(scenario, draws).score(
+            0, np.zeros((1, len(flight.names), 3)), self._fires, idle, idle * 0.0, idle * 0.0
+        )
 
     def prop_positions(self, now_ns: int) -> Floats:
         """Called after `score`, so the slot that ends is scored on its own fires."""
-        before, self._fires = self._fires, read_fires(self._reports.at(now_ns), self.scenario.max_fires)
+        before, self._fires = (
+            self._fires,
+            read_fires(self._reports.at(now_ns), self.scenario.max_fires),
+        )
         if now_ns == 0 or before.tops.tobytes() != self._fires.tops.tobytes():
             zones = self._fires.zones(self.scenario.zone_m)[self._fires.burning]
             self._airspace.message.zones_m = doubles(zones)
             self._airspace.send(now_ns)
-            self._report_caught(now_ns, self._fires.tops[self._fires.burning & (self._fires.ids != before.ids)])
+            self._report_caught(
+                now_ns, self._fires.tops[self._fires.burning & (self._fires.ids != before.ids)]
+            )
         return self._fires.tops
 
     def _report_caught(self, now_ns: int, new_tops: Floats) -> None:
         positions, _ = read_traffic(self.truth.at(now_ns))
         ranges_m = np.linalg.norm(positions[:, None, :2] - new_tops[:, :2], axis=-1)
         for index in np.flatnonzero((ranges_m < self.scenario.zone_m).any(axis=1)):
-            self.event("caught by a new fire; leaving its zone", "warning", self.flight.names[index])
+            self.event(
+                "caught by a new fire; leaving its zone", "warning", self.flight.names[index]
+            )
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         scenario = self.scenario
-        posts, bitrates_bps = np.full((1, scenario.ue_count), NONE), np.zeros((1, scenario.ue_count))
+        posts, bitrates_bps = (
+            np.full((1, scenario.ue_count), NONE),
+            np.zeros((1, scenario.ue_count)),
+        )
         for ue, inbox in enumerate(self._videos):
             video = inbox.fresh_at(now_ns - TICK_NS)
             if video and state.in_mission[1 + ue] and 0 <= video.place < scenario.max_fires:
                 posts[0, ue] = CREW * video.place + video.region % CREW
                 # With the base station out of the mission there is nobody to stream to.
-                bitrates_bps[0, ue] = min(video.bitrate_bps, scenario.ladder_bps[-1]) * state.in_mission[0]
+                bitrates_bps[0, ue] = (
+                    min(video.bitrate_bps, scenario.ladder_bps[-1]) * state.in_mission[0]
+                )
         positions, _ = read_traffic(self.truth.at(now_ns))
         powers_dbm = self.powers_dbm(now_ns, state)[None]
-        outcome = self._scorer.score(slot, positions[None], self._fires, posts, powers_dbm, bitrates_bps)
+        outcome = self._scorer.score(
+            slot, positions[None], self._fires, posts, powers_dbm, bitrates_bps
+        )
 
-        self.send_links(slot, ((name, "bs") for name in self.flight.names[1:]), outcome.loss_db[0], outcome.sinr[0])
+        self.send_links(
+            slot,
+            ((name, "bs") for name in self.flight.names[1:]),
+            outcome.loss_db[0],
+            outcome.sinr[0],
+        )
         message = self._qoe.message
         message.slot, message.qoe = slot, float(outcome.score[0])
         message.frame_times_s = doubles(outcome.experience.frame_time_s)

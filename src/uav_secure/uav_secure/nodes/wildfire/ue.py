@@ -25,7 +25,10 @@ class UeAgent(Agent):
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._assignments, self._fires = self.inbox("/bs/assignments", awaited=True), self.inbox("/fires", awaited=True)
+        self._assignments, self._fires = (
+            self.inbox("/bs/assignments", awaited=True),
+            self.inbox("/fires", awaited=True),
+        )
         self._odometry = self.inbox(f"/{spec.name}/odom", awaited=True)
         self._video, self._bitrate_bps = self.outlet(f"/{spec.name}/video_setpoint"), 0.0
         self._video.message.place = self._video.message.region = NONE
@@ -44,10 +47,15 @@ class UeAgent(Agent):
         positions, velocities = read_traffic(self.traffic.at(now_ns))
         rest = positions[self.index] + scenario.simulated_lag_s * velocities[self.index]
         zones = read_fires(self._fires.at(now_ns), scenario.max_fires).zones(scenario.zone_m)
-        velocity = velocities_to(scenario, rest[None, None], np.array([[xyz(mine.goal)]]), zones, scenario.ues.speed_mps)
+        velocity = velocities_to(
+            scenario, rest[None, None], np.array([[xyz(mine.goal)]]), zones, scenario.ues.speed_mps
+        )
         x, y, z = velocity[0, 0].tolist()
         self.setpoint = x, y, z, 0.0 if mine.place == NONE else self._yaw_rate(now_ns, mine)
-        self.power_dbm, self._bitrate_bps = mine.power_dbm if mine.bitrate_bps > 0 else SILENT_DBM, mine.bitrate_bps
+        self.power_dbm, self._bitrate_bps = (
+            mine.power_dbm if mine.bitrate_bps > 0 else SILENT_DBM,
+            mine.bitrate_bps,
+        )
         self._video.message.place, self._video.message.region = mine.place, mine.region
 
     def _yaw_rate(self, now_ns: int, assignment: Any) -> float:
