@@ -18,11 +18,10 @@ from uav_secure.missions.wildfire.regions import Shape, stations
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.units import linear
 
-MARGIN = 0.65
-HEADROOM_WEIGHT = 0.3
+HEADROOM_WEIGHT = 0.2
 SWITCHING = 0.5
 # 3GPP's fractional power control: P0 + alpha * path loss, here with P0 given for the whole band.
-P0_DBM, ALPHA = -68.0, 1.0
+P0_DBM, ALPHA = -67.5, 1.0
 
 
 def picked(options: Floats, choices: Ints) -> Floats:
@@ -33,10 +32,12 @@ def picked(options: Floats, choices: Ints) -> Floats:
 class Fixed:
     """The BS still, UEs at their regions' centres, all at full power, and each fire's best rung."""
 
+    margin = 0.62
+
     def __init__(self, scenario: WildfireScenario) -> None:
         self.scenario, self.levers, self._shape = scenario, Levers(scenario), Shape.of(scenario)
         self.model = model_of(
-            scenario, margin=MARGIN, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING
+            scenario, margin=self.margin, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING
         )
 
     def powers_dbm(self, view: View) -> Floats:
@@ -66,6 +67,8 @@ class Fractional(Fixed):
 
 class Greedy(Fixed):
     """The best BS move under channel-inverting powers, then coordinate ascent on UE moves and powers."""
+
+    margin = 0.54
 
     def bs_move(self, view: View, places: Ints) -> tuple[Floats, Ints]:
         """The BS's goal, and the levels from which the ascent starts."""

@@ -192,7 +192,7 @@ def fire_features(log_rates: Floats, places: Ints, last_utilities: Floats) -> tu
                 _rate(mean),
                 count / CREW - 0.5,
                 _count(streaming),
-                float(last > 0),
+                1.0 if last > 0 else 0.0,
                 last - 1.5,
             )
             for index in range(_FIRE_WIDTH):
