@@ -1,29 +1,42 @@
 """From the name in a scenario to a policy that can be called."""
 
+import dataclasses
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from uav_secure import shipped
+import numpy as np
+
+from uav_secure import plugins, shipped
+from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import PolicyFile
-from uav_secure.missions import mission_of
+from uav_secure.missions import mission_of, part_of
 from uav_secure.missions.base import Policy
+from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.scenario.base import Scenario
+
+PLANNER = "planner"
 
 
 def policy_path(scenario: Scenario) -> Path | None:
-    """The file behind the scenario's policy; None for a baseline."""
-    name, baselines = scenario.policy, mission_of(scenario).baselines
-    if name in baselines:
+    """The file behind the scenario's policy; None for one that is code."""
+    name, scripted = scenario.policy, [*mission_of(scenario).baselines, PLANNER]
+    if name in scripted:
         return None
     path = shipped.policies().get(name, Path(name).expanduser())
     if path.is_dir():
         path /= "policy.safetensors"
-    if not path.is_file():
-        remedy = suggestion(name, [*baselines, *shipped.policies()])
-        raise BadInput(f"policy: '{name}' is not a baseline, a shipped policy or a file; {remedy}")
-    return path
+    if path.is_file():
+        return path
+    if plugins.is_plugin("policies", name):
+        return None
+    remedy = suggestion(name, [*scripted, *shipped.policies(), *plugins.registered("policies")])
+    raise BadInput(
+        f"policy: '{name}' is not a baseline, a shipped policy, a file or module:object; {remedy}"
+    )
 
 
 def policy_hash(scenario: Scenario) -> str | None:
@@ -33,9 +46,50 @@ def policy_hash(scenario: Scenario) -> str | None:
 
 def load_policy(scenario: Scenario) -> Policy:
     """Refuses a file that is damaged or does not fit the scenario."""
-    mission, path = mission_of(scenario), policy_path(scenario)
+    mission, name, path = mission_of(scenario), scenario.policy, policy_path(scenario)
+    if name in mission.baselines:
+        return mission.baselines[name](scenario)
+    if name == PLANNER:
+        return part_of(scenario.mission, PLANNER).Planner(scenario)
     if path is None:
-        return mission.baselines[scenario.policy](scenario)
-    file, contract = PolicyFile.load(path), mission.contract(scenario)
+        return UsersPolicy(scenario, plugins.load("policies", name))
+    file = PolicyFile.load(path)
+    family = file.description.contract.family
+    contract = contract_of(scenario, family)
     file.require_fit(contract, path)
-    return mission.learned(scenario, BestChoice(contract.networks, file.weights))
+    return policy_of(scenario, family, BestChoice(contract.networks, file.weights))
+
+
+class UsersPolicy:
+    """Checks each answer's shapes, since compiled code would read past the end of a wrong one."""
+
+    def __init__(self, scenario: Scenario, make: Callable[[Scenario], Policy]) -> None:
+        self._scenario, self._make, mission = scenario, make, mission_of(scenario)
+        view = mission.simulator(scenario, Draws.of(scenario.seed, scenario.episode)).view()
+        self._example = next(iter(mission.baselines.values()))(scenario)(view)
+        try:  # Tried once now, so that a broken one is refused before anything starts.
+            self.restart(1)
+            self(view)
+        except BadInput:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise BadInput(f"policy: '{scenario.policy}' failed on its first slot: {cause}") from error
+        self.restart(1)
+
+    def restart(self, episodes: int) -> None:
+        """Made anew for each batch, so that it may remember things within one."""
+        self._policy, self._episodes = self._make(self._scenario), episodes
+
+    def __call__(self, view: Any) -> Any:
+        commands, kind, parts = self._policy(view), type(self._example), {}
+        blame = f"policy: '{self._scenario.policy}' must return {kind.__module__}.{kind.__name__}"
+        if not isinstance(commands, kind):
+            raise BadInput(f"{blame}, not {type(commands).__name__}")
+        for name in (field.name for field in dataclasses.fields(kind)):
+            example, given = getattr(self._example, name), np.asarray(getattr(commands, name))
+            shape = (self._episodes, *example.shape[1:])
+            if given.shape not in (shape, shape[1:]):
+                raise BadInput(f"{blame} with {name} shaped {shape}, not {given.shape}")
+            parts[name] = np.array(np.broadcast_to(given, shape), example.dtype, order="C")
+        return kind(**parts)

@@ -9,6 +9,7 @@ from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Outcome, Policy
+from uav_secure.policies import UsersPolicy
 from uav_secure.scenario.base import Scenario
 
 # A batch holds at most this many slots of episodes, which bounds the memory of a run of any size.
@@ -37,6 +38,8 @@ def roll_out(
     on_slot: Callable[[int, Outcome], None] | None = None,
 ) -> Rollout:
     simulator = mission_of(scenario).simulator(scenario, draws)
+    if isinstance(policy, UsersPolicy):
+        policy.restart(len(draws))
     scores = np.empty((len(draws), scenario.slots))
     for slot in range(scenario.slots):
         outcome = simulator.step(policy(simulator.view()))

@@ -9,7 +9,7 @@ ScenarioName = Annotated[
     str, Argument(metavar="SCENARIO", help="A shipped scenario or a YAML file.")
 ]
 PolicyName = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="A baseline, a shipped policy or a policy file.")
+    str | None, Option(metavar="NAME|FILE", help="A baseline, planner, a shipped policy, a policy file or module:object.")
 ]
 Seed = Annotated[int | None, Option(help="Replaces the scenario's seed.")]
 Settings = Annotated[
@@ -21,6 +21,9 @@ Settings = Annotated[
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="A new folder. By default one under runs/.")
 ]
+Resume = Annotated[bool, Option("--resume", help="Goes on with the unfinished work in --out.")]
+Workers = Annotated[int | None, Option(help="How many jobs run at once. By default one a core.")]
+Ray = Annotated[str | None, Option(metavar="HOST:PORT", help="Runs the jobs on this Ray cluster.")]
 Episodes = Annotated[int, Option(help="How many episodes to run.")]
 Vehicles = Annotated[str, Option(metavar="gazebo|kinematic", help="What moves the vehicles.")]
 Speed = Annotated[

@@ -32,6 +32,8 @@ class Network:
     features: tuple[str, ...]
     heads: tuple[Head, ...]
     per_option: bool = False
+    cells: int = 0
+    """If any, it is a table with this many rows, and its one feature is the row."""
 
     @property
     def outputs(self) -> int:
@@ -44,7 +46,7 @@ class Network:
 
     def scores(self, layers: Layers, features: Any) -> list[Any]:
         """(..., options) for each head."""
-        outputs = forward(layers, features)
+        outputs = layers[0][features[..., 0].astype(int)] if self.cells else forward(layers, features)
         if self.per_option:
             return [outputs[..., 0]]
         ends = np.cumsum([head.options for head in self.heads]).tolist()

@@ -18,6 +18,8 @@ from uav_secure.learning.network import Layers, Network
 
 METADATA_KEY = "uav_secure"
 MAX_BYTES = 200_000_000
+# The shipped policies', an environment's with many agents or one, and the papers' two.
+FAMILIES = ("mission", "agents", "joint", "paper", "table")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Contract:
     networks: tuple[Network, ...]
     settings: dict[str, Any]
     """The scenario's keys that give the options their meaning, such as the power levels."""
+    family: str = "mission"
+    """Whose features and options these are: one of FAMILIES."""
 
 
 class Description(BaseModel):
@@ -69,13 +73,15 @@ class PolicyFile:
             raise damaged("its description is missing or unreadable") from None
         except (OSError, TypeError, safetensors.SafetensorError) as error:
             raise damaged(error) from None
+        if description.contract.family not in FAMILIES:
+            raise BadInput(f"{path}: family: is from a later release; upgrade")
         if _digest(tensors) != description.weights_sha256:
             raise damaged("its weights do not match their checksum")
         weights = {}
         for network in description.contract.networks:
             count = sum(name.startswith(f"{network.name}.") for name in tensors)
             layers = [tensors.get(f"{network.name}.{index}") for index in range(count)]
-            if not _well_formed(layers, network):
+            if not well_formed(layers, network):
                 raise damaged(f"network '{network.name}' is misshapen or not finite")
             weights[network.name] = layers
         return cls(description, weights)
@@ -109,9 +115,11 @@ def _digest(tensors: Mapping[str, np.ndarray]) -> str:
     return hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors))).hexdigest()
 
 
-def _well_formed(layers: Layers, network: Network) -> bool:
-    if not layers or len(layers) % 2 or any(x is None or not np.isfinite(x).all() for x in layers):
+def well_formed(layers: Layers, network: Network) -> bool:
+    if not layers or any(x is None or not np.isfinite(x).all() for x in layers):
         return False
+    if network.cells or len(layers) % 2:
+        return [layer.shape for layer in layers] == [(network.cells, network.outputs)]
     width = len(network.features)
     for weight, bias in zip(layers[::2], layers[1::2], strict=True):
         if weight.shape != (width, bias.size) or bias.shape != (1, bias.size):

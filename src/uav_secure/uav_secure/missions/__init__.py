@@ -1,14 +1,16 @@
 """The missions. Each folder here is one, with `scenario.SCENARIO` and `mission.MISSION`."""
 
 import importlib
+import importlib.util
 import pkgutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from uav_secure import plugins
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.scenario.base import Scenario
-from uav_secure.scenario.document import read_document
+from uav_secure.scenario.document import Document, read_document
 from uav_secure.scenario.validation import validated
 
 if TYPE_CHECKING:
@@ -25,7 +27,13 @@ def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
     """A shipped scenario or a file, with `key=value` texts or mappings of dotted keys laid over it."""
     document = read_document(str(name))
     for group in settings:
+        group = group if isinstance(group, Mapping) else list(group)
         document.apply(group)
+        # What the user set, and so may run, as against what the file said.
+        for one in [{k: v} for k, v in group.items()] if isinstance(group, Mapping) else zip(group):
+            given = Document("settings")
+            given.apply(one)
+            plugins.allow(_texts(given.keys))
     mission = document.keys.get("mission")
     if mission not in mission_names():
         remedy = (
@@ -37,5 +45,22 @@ def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
     return validated(document, importlib.import_module(f"{__name__}.{mission}.scenario").SCENARIO)
 
 
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _texts(item)
+
+
 def mission_of(scenario: Scenario) -> "Mission[Any]":
     return importlib.import_module(f"{__name__}.{scenario.mission}.mission").MISSION
+
+
+def part_of(mission: str, part: str) -> Any:
+    """A module of the mission that only research needs: `planner`, `ceiling`, `agents`, `paper`
+    or `experiments`. docs/extending.md says what each holds."""
+    name = f"{__name__}.{mission}.{part}"
+    if importlib.util.find_spec(name) is None:
+        raise BadInput(f"the {mission} mission has no {part}")
+    return importlib.import_module(name)

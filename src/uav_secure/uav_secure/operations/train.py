@@ -2,22 +2,23 @@
 
 import json
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure, suggestion
+from uav_secure.errors import BadInput, RunFailure
 from uav_secure.files import claim_folder, write_whole
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import Description, PolicyFile
-from uav_secure.learning.task import Recipe
+from uav_secure.learning.trainer import CHECKPOINT, Trainer, Weights
 from uav_secure.missions import mission_of
+from uav_secure.missions.algorithms import algorithm_named, course_of
+from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.operations.result import Progress
 from uav_secure.rollout import episode_scores
 from uav_secure.runs.folder import POLICY, save_scenario, scenario_of
 from uav_secure.scenario.base import Scenario
 
 PLAN = "training.json"
-MAX_ROUNDS = 1_000_000
 # The learning curve's episodes, far from those that `simulate` runs unless told to.
 FIRST_CURVE_EPISODE = 900_000_000
 
@@ -27,18 +28,6 @@ class Training:
     folder: Path
     policy: Path
     curve: list[dict[str, float]]
-
-
-def recipe_for(scenario: Scenario, algorithm: str | None, rounds: int | None) -> tuple[str, Recipe]:
-    recipes = mission_of(scenario).recipes(scenario)
-    algorithm = algorithm or next(iter(recipes))
-    if algorithm not in recipes:
-        raise BadInput(
-            f"--algo: this mission has no '{algorithm}'; {suggestion(algorithm, recipes)}"
-        )
-    if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
-        raise BadInput(f"--rounds: use 1 to {MAX_ROUNDS:,}")
-    return algorithm, replace(recipes[algorithm], rounds=rounds or recipes[algorithm].rounds)
 
 
 def train(
@@ -51,7 +40,8 @@ def train(
     progress: Progress,
 ) -> Training:
     """`arguments` name the scenario as the user did, for the command kept in the policy file."""
-    algorithm, recipe = recipe_for(scenario, algorithm, rounds)
+    algorithm, recipe = algorithm_named(scenario, algorithm, rounds)
+    course = course_of(scenario, recipe)
     plan = {"format": 1, "algorithm": algorithm, "rounds": recipe.rounds}
     if resume:
         folder = _unfinished(scenario, plan, out)
@@ -60,18 +50,16 @@ def train(
         save_scenario(scenario, folder, POLICY)
         write_whole(folder / PLAN, json.dumps(plan) + "\n")
 
-    from uav_secure.learning.trainer import Trainer, Weights
-
     mission = mission_of(scenario)
-    contract = mission.contract(scenario)
+    contract = contract_of(scenario, recipe.family)
     options = f"--algo {algorithm} --seed {scenario.seed} --rounds {recipe.rounds}"
     command = f"uav-secure train {shlex.join(arguments)} {options}"
     description = Description(contract=contract, algorithm=algorithm, command=command)
-    trainer = Trainer(mission.task(scenario), contract.networks, recipe, scenario.seed, folder)
+    trainer = Trainer(course, folder)
     tested = scenario.model_copy(update={"episode": FIRST_CURVE_EPISODE})
 
     def evaluate(weights: Weights) -> float:
-        policy = mission.learned(scenario, BestChoice(contract.networks, weights))
+        policy = policy_of(scenario, recipe.family, BestChoice(contract.networks, weights))
         return float(episode_scores(tested, policy, mission.evaluation_episodes).mean())
 
     def on_round(done: int) -> None:
@@ -101,6 +89,6 @@ def _unfinished(scenario: Scenario, plan: dict[str, object], out: Path | str | N
     changed += ["site"] if began.place != scenario.place else []
     if changed:
         raise BadInput(f"{folder}: {changed[0]}: differs from when it began; give the same options")
-    if (folder / POLICY).exists() and not (folder / "checkpoint.safetensors").exists():
+    if (folder / POLICY).exists() and not (folder / CHECKPOINT).exists():
         raise BadInput(f"{folder}: this training has finished; its policy is {folder / POLICY}")
     return folder

@@ -1,0 +1,126 @@
+"""A mission as a game in which all agents choose at once, from flat features.
+
+The environments, the papers' learners and the policies that either trains all go through this.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from uav_secure.arrays import Floats, Ints
+from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
+from uav_secure.learning.network import Chooser, Head, Network
+from uav_secure.learning.policy_file import Contract
+from uav_secure.missions import mission_of, part_of
+from uav_secure.missions.base import Outcome, Policy, Simulator
+from uav_secure.scenario.base import Scenario
+
+# From the scenario, the view before a slot, its commands and its outcome, to a number an episode.
+Reward = Callable[[Any, Any, Any, Any], Floats]
+
+
+class Controls(ABC):
+    """Lists have an item for each of `networks`, and episodes lead every array."""
+
+    networks: tuple[Network, ...]
+    settings: dict[str, Any]
+    """The scenario's keys that a policy for these controls depends on."""
+    version = 1
+
+    @abstractmethod
+    def observe(self, view: Any) -> list[Floats]: ...
+
+    @abstractmethod
+    def commands(self, view: Any, choices: Sequence[Ints]) -> Any:
+        """For the view that was last observed."""
+
+    def rewards(self, before: Any, commands: Any, outcome: Any) -> list[Floats]:
+        """Those that the scenario trains on."""
+        return [outcome.score] * len(self.networks)
+
+    def policy(self, choose: Chooser) -> Policy:
+        def decide(view: Any) -> Any:
+            seen = zip(self.networks, self.observe(view), strict=True)
+            return self.commands(view, [choose(network.name, rows) for network, rows in seen])
+
+        return decide
+
+
+class Joint(Controls):
+    """One agent that sees and decides for all, and earns the mean of their rewards."""
+
+    def __init__(self, agents: Controls) -> None:
+        self._agents, self.settings, self.version = agents, agents.settings, agents.version
+        features = (f"{n.name}.{name}" for n in agents.networks for name in n.features)
+        heads = (Head(f"{n.name}.{h.name}", h.options) for n in agents.networks for h in n.heads)
+        self.networks = (Network("joint", tuple(features), tuple(heads)),)
+        self._ends = np.cumsum([len(network.heads) for network in agents.networks])[:-1]
+
+    def observe(self, view: Any) -> list[Floats]:
+        return [np.concatenate(self._agents.observe(view), axis=1)]
+
+    def commands(self, view: Any, choices: Sequence[Ints]) -> Any:
+        return self._agents.commands(view, np.split(choices[0], self._ends, axis=1))
+
+    def rewards(self, before: Any, commands: Any, outcome: Any) -> list[Floats]:
+        return [np.mean(self._agents.rewards(before, commands, outcome), axis=0)]
+
+
+def controls_of(scenario: Scenario, family: str) -> Controls:
+    if family in ("agents", "joint"):
+        agents = part_of(scenario.mission, "agents").Agents(scenario)
+        return Joint(agents) if family == "joint" else agents
+    paper = part_of(scenario.mission, "paper")
+    return paper.Cells(scenario) if family == "table" else paper.Coordinates(scenario)
+
+
+def contract_of(scenario: Scenario, family: str) -> Contract:
+    if family == "mission":
+        return mission_of(scenario).contract(scenario)
+    controls = controls_of(scenario, family)
+    parts = controls.version, controls.networks, controls.settings
+    return Contract(scenario.mission, *parts, family)
+
+
+def policy_of(scenario: Scenario, family: str, choose: Chooser) -> Policy:
+    if family == "mission":
+        return mission_of(scenario).learned(scenario, choose)
+    return controls_of(scenario, family).policy(choose)
+
+
+def earned(reward: Reward, scenario: Scenario, before: Any, commands: Any, outcome: Any) -> Floats:
+    """Calls a user's reward."""
+    values = np.array(reward(scenario, before, commands, outcome), float)
+    if values.shape != outcome.score.shape:
+        wanted = f"one number an episode, shaped {outcome.score.shape}"
+        raise BadInput(f"reward: gave an array shaped {values.shape}; give {wanted}")
+    return values
+
+
+class MissionGame:
+    """A `reward` replaces that of the controls, for every agent."""
+
+    def __init__(self, scenario: Scenario, controls: Controls, reward: Reward | None = None) -> None:
+        self.scenario, self.controls, self._reward = scenario, controls, reward
+        self.networks, self.slots = controls.networks, scenario.slots
+
+    def new_simulator(self, draws: Draws) -> Simulator:
+        return mission_of(self.scenario).simulator(self.scenario, draws)
+
+    def reset(self, draws: Draws) -> list[Floats]:
+        self.simulator = self.new_simulator(draws)
+        self.view = self.simulator.view()
+        return self.controls.observe(self.view)
+
+    def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Outcome]:
+        commands = self.controls.commands(self.view, choices)
+        outcome = self.simulator.step(commands)
+        slot, self.view = (self.view, commands, outcome), self.simulator.view()
+        if self._reward:
+            rewards = [earned(self._reward, self.scenario, *slot)] * len(self.networks)
+        else:
+            rewards = self.controls.rewards(*slot)
+        return self.controls.observe(self.view), rewards, outcome

@@ -1,0 +1,47 @@
+"""The ceiling: each slot's best secrecy over all places within reach of the starts, and all powers.
+
+It ignores lag, separation and the need to fly from one slot's best places to the next one's, so no
+policy can beat the true maximum. This finds that maximum by search, and so may fall a little short.
+"""
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.missions.secrecy.layout import Eves, Layout, draw_layout
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.search import Secrecy, climb, likely_pairs, towards
+
+LENGTHS_M = tuple(np.geomspace(25, 0.05, 20))
+STARTS, HEADINGS, THREATS = 4, 6, 4
+SLOTS_AT_ONCE = 100
+
+
+def ceiling(scenario: SecrecyScenario, draws: Draws) -> Floats:
+    """(episodes, slots)."""
+    distinct = draws.episodes if scenario.random_layout else draws.episodes[:1]
+    best = np.empty((len(distinct), scenario.slots))
+    for row, episode in enumerate(distinct):
+        layout = draw_layout(scenario, Draws.of(draws.seed, episode))
+        for first in range(0, scenario.slots, SLOTS_AT_ONCE):
+            slots = np.arange(first, min(first + SLOTS_AT_ONCE, scenario.slots))
+            best[row, slots] = _best(scenario, layout, (slots + 1) * scenario.slot_s)
+    return np.broadcast_to(best, (len(draws), scenario.slots))
+
+
+def _best(scenario: SecrecyScenario, layout: Layout, times_s: Floats) -> Floats:
+    """Of one episode, whose moments are searched side by side."""
+    moments = [vars(layout.eves_at(time_s)) for time_s in times_s]
+    eves = Eves(**{name: np.concatenate([m[name] for m in moments]) for name in moments[0]})
+    bob = np.repeat(layout.bob, len(times_s), axis=0)
+    secrecy, starts = Secrecy(scenario, bob, eves), layout.starts[..., :2]
+    reach_m = times_s[:, None] * [uav.speed_mps for uav in scenario.uavs]
+
+    def judge(pairs: Floats) -> tuple[Floats, Floats]:
+        pairs = towards(starts, np.clip(pairs, 0, scenario.extent_m), reach_m)
+        return pairs, secrecy(pairs)
+
+    pairs, values = judge(likely_pairs(bob, eves, THREATS))
+    best = np.argsort(-values, axis=0, kind="stable")[:STARTS]
+    seeds = np.take_along_axis(pairs, best[..., None, None], axis=0)
+    return np.maximum(climb(judge, seeds, LENGTHS_M, HEADINGS)[1], 0.0)
