@@ -7,6 +7,8 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
+from uav_secure.flight.energy import RotorPower
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Outcome, Policy
 from uav_secure.policies import UsersPolicy
@@ -15,6 +17,7 @@ from uav_secure.scenario.base import Scenario
 # A batch holds at most this many slots of episodes, which bounds the memory of a run of any size.
 BATCH_SLOTS = 250_000
 BATCH_EPISODES = 1024
+MAX_TOTAL_SLOTS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,20 @@ class Rollout:
     """(episodes, slots)."""
     min_separation_m: Floats
     fence_breaches: Ints
+    energy_wh: Floats
+    """Of all rotors; zero unless it was metered."""
 
 
-def batches(scenario: Scenario, episodes: int) -> Iterator[Draws]:
-    size = min(BATCH_EPISODES, max(1, BATCH_SLOTS // scenario.slots))
+def require_episodes(scenario: Scenario, episodes: int) -> None:
+    most = MAX_TOTAL_SLOTS // scenario.slots
+    if not 1 <= episodes <= most:
+        raise BadInput(
+            f"--episodes: use 1 to {most:,}; a run holds {MAX_TOTAL_SLOTS:,} slots at most"
+        )
+
+
+def batches(scenario: Scenario, episodes: int, slots: int = BATCH_SLOTS) -> Iterator[Draws]:
+    size = min(BATCH_EPISODES, max(1, slots // scenario.slots))
     for done in range(0, episodes, size):
         yield Draws.of(scenario.seed, scenario.episode + done, min(size, episodes - done))
 
@@ -36,17 +49,24 @@ def roll_out(
     policy: Policy,
     draws: Draws,
     on_slot: Callable[[int, Outcome], None] | None = None,
+    metered: bool = False,
 ) -> Rollout:
     simulator = mission_of(scenario).simulator(scenario, draws)
     if isinstance(policy, UsersPolicy):
         policy.restart(len(draws))
     scores = np.empty((len(draws), scenario.slots))
+    rotors, energy_wh = RotorPower(scenario.airframe), np.zeros(len(draws))
     for slot in range(scenario.slots):
         outcome = simulator.step(policy(simulator.view()))
         scores[:, slot] = outcome.score
+        if metered:
+            east, north, up = simulator.fleet.velocities.T
+            watts = rotors.watts(np.hypot(east, north), up)
+            energy_wh += np.cumsum(watts, axis=0)[-1] * scenario.slot_s / 3600
         if on_slot:
             on_slot(slot, outcome)
-    return Rollout(scores, simulator.fleet.min_separation_m, simulator.fleet.fence_breaches)
+    fleet = simulator.fleet
+    return Rollout(scores, fleet.min_separation_m, fleet.fence_breaches, energy_wh)
 
 
 def episode_scores(scenario: Scenario, policy: Policy, episodes: int) -> Floats:

@@ -5,8 +5,9 @@ input raises `BadInput` before any work starts. Heavy modules load only once the
 """
 
 from uav_secure.api.flying import fly
+from uav_secure.api.researching import compare, reproduce, sweep
 from uav_secure.api.studying import report, simulate, train
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.missions import load_scenario
 
-__all__ = ["BadInput", "RunFailure", "fly", "load_scenario", "report", "simulate", "train"]
+__all__ = ["BadInput", "RunFailure", "compare", "reproduce", "sweep", "fly", "load_scenario", "report", "simulate", "train"]

@@ -21,6 +21,15 @@ Settings = Annotated[
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="A new folder. By default one under runs/.")
 ]
+Algorithm = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="ddqn, dqn, dqn-no-target or actor-critic; with paper- in front, or q-learning, as "
+        "the papers train them. By default the mission's best.",
+    ),
+]
+Rounds = Annotated[int | None, Option(help="Batches of episodes, or episodes for the papers'.")]
 Resume = Annotated[bool, Option("--resume", help="Goes on with the unfinished work in --out.")]
 Workers = Annotated[int | None, Option(help="How many jobs run at once. By default one a core.")]
 Ray = Annotated[str | None, Option(metavar="HOST:PORT", help="Runs the jobs on this Ray cluster.")]

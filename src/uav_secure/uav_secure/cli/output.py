@@ -17,6 +17,13 @@ def say(line: str) -> None:
     print(line, flush=True)
 
 
+def show_table(rows: list[list[str]]) -> None:
+    """The first row is the heading."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
     """A bar on a terminal; elsewhere, a line for each tenth."""

@@ -35,16 +35,12 @@ def simulate(
 
 def train(
     scenario: o.ScenarioName,
-    algo: Annotated[str | None, typer.Option(help="By default the mission's best.")] = None,
-    rounds: Annotated[
-        int | None, typer.Option(help="How long to train, in batches of episodes.")
-    ] = None,
+    algo: o.Algorithm = None,
+    rounds: o.Rounds = None,
     seed: o.Seed = None,
     settings: o.Settings = None,
     out: o.Out = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Goes on with the training in --out.")
-    ] = False,
+    resume: o.Resume = False,
 ) -> None:
     """Train a policy, and write it with its learning curve."""
     from uav_secure import api

@@ -19,6 +19,8 @@ from uav_secure.jobs.worker import REPORT_EVERY_S, ProgressFile, Values, attempt
 RESULT = "result.npz"
 FORMAT = 1
 EVERY_CORE = Cluster()
+# Called with the share of the work that is done, and a few words on where it stands.
+Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _write(folder: Path, values: Values) -> None:
 
 class _Ledger:
     def __init__(
-        self, jobs: Sequence[Job], folder: Path, progress: Callable[[float, str], None]
+        self, jobs: Sequence[Job], folder: Path, progress: Progress
     ) -> None:
         self._folder, self._progress, self._count = folder, progress, len(jobs)
         undone = (job for job in jobs if _read(folder / job.name) is None)
@@ -105,7 +107,7 @@ def run_jobs(
     jobs: Sequence[Job],
     folder: Path,
     cluster: Cluster = EVERY_CORE,
-    progress: Callable[[float, str], None] = lambda _done, _note: None,
+    progress: Progress = lambda _done, _note: None,
 ) -> Results:
     """Keeps each job's values in `folder/NAME`, and skips the jobs whose values are there already.
 

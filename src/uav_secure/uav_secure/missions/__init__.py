@@ -45,6 +45,13 @@ def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
     return validated(document, importlib.import_module(f"{__name__}.{mission}.scenario").SCENARIO)
 
 
+def changed(scenario: Scenario, settings: Mapping[str, Any]) -> Scenario:
+    """With dotted keys laid over it."""
+    document = Document("scenario", scenario.model_dump(mode="json"))
+    document.apply(settings)
+    return validated(document, type(scenario))
+
+
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -58,8 +65,7 @@ def mission_of(scenario: Scenario) -> "Mission[Any]":
 
 
 def part_of(mission: str, part: str) -> Any:
-    """A module of the mission that only research needs: `planner`, `ceiling`, `agents`, `paper`
-    or `experiments`. docs/extending.md says what each holds."""
+    """A module that a mission may lack, such as `planner`. docs/extending.md lists them."""
     name = f"{__name__}.{mission}.{part}"
     if importlib.util.find_spec(name) is None:
         raise BadInput(f"the {mission} mission has no {part}")

@@ -5,32 +5,28 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
 from uav_secure.missions.base import Outcome, Policy
 from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
-from uav_secure.rollout import batches, roll_out
+from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import create_run
 from uav_secure.runs.report import write_report
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.summary import Summary
 from uav_secure.scenario.base import Scenario
 
-MAX_TOTAL_SLOTS = 50_000_000
-
-
-def require_episodes(scenario: Scenario, episodes: int) -> None:
-    most = MAX_TOTAL_SLOTS // scenario.slots
-    if not 1 <= episodes <= most:
-        raise BadInput(
-            f"--episodes: use 1 to {most:,}; a run holds {MAX_TOTAL_SLOTS:,} slots at most"
-        )
-
 
 def simulate(scenario: Scenario, episodes: int, out: Path | str | None, progress: Progress) -> Run:
     require_episodes(scenario, episodes)
     policy = load_policy(scenario)
     folder = create_run(scenario, out, "simulated")
+    summary = simulate_into(folder, scenario, policy, episodes, progress)
+    return Run(folder, summary, write_report(folder))
+
+
+def simulate_into(
+    folder: Path, scenario: Scenario, policy: Policy, episodes: int, progress: Progress
+) -> Summary:
     summary, writer = Summary.load(folder), SlotsWriter(folder)
     try:
         for draws in batches(scenario, episodes):
@@ -41,7 +37,7 @@ def simulate(scenario: Scenario, episodes: int, out: Path | str | None, progress
     except KeyboardInterrupt:
         summary.status, summary.reason = "interrupted", "stopped by the user"
     summary.save(folder)
-    return Run(folder, summary, write_report(folder))
+    return summary
 
 
 def _run_batch(

@@ -106,7 +106,8 @@ def q_update(
 ) -> None:
     """Adam on the squared error. A row of `replay` is features, next features, choices, reward."""
     inputs, heads, size = widths[0], len(ends) - 1, batch * widths.sum()
-    now, after, picking, slopes = np.empty((4, size), np.float32)
+    room = np.empty((4, size), np.float32)
+    now, after, picking, slopes = room[0], room[1], room[2], room[3]
     gradient, taken = np.empty(weights.shape[1], np.float32), np.empty((batch, heads + 1))
     slope, stored = last_layer(widths, slopes, batch), min(step, replay.shape[1])
     for member in range(len(weights)):
@@ -151,7 +152,7 @@ def actor_critic_update(
     """The wildfire paper's equations 30 to 33."""
     critic_widths, inputs = widths.copy(), widths[0]
     critic_widths[-1] = 1
-    values, slopes = np.empty((2, widths.sum()), np.float32)
+    values, slopes = np.empty(widths.sum(), np.float32), np.empty(widths.sum(), np.float32)
     gradient = np.empty(actors.shape[1], np.float32)
     critic_gradient = gradient[: critics.shape[1]]
     for member in range(len(actors)):

@@ -11,10 +11,12 @@ from uav_secure.draws import Draws
 from uav_secure.missions.secrecy.layout import Eves, Layout, draw_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.search import Secrecy, climb, likely_pairs, towards
+from uav_secure.missions.secrecy.simulator import JAMMER, unit_moves
 
 LENGTHS_M = tuple(np.geomspace(25, 0.05, 20))
 STARTS, HEADINGS, THREATS = 4, 6, 4
 SLOTS_AT_ONCE = 100
+AWAY = unit_moves(8)[1:, :2]
 
 
 def ceiling(scenario: SecrecyScenario, draws: Draws) -> Floats:
@@ -41,7 +43,11 @@ def _best(scenario: SecrecyScenario, layout: Layout, times_s: Floats) -> Floats:
         pairs = towards(starts, np.clip(pairs, 0, scenario.extent_m), reach_m)
         return pairs, secrecy(pairs)
 
-    pairs, values = judge(likely_pairs(bob, eves, THREATS))
+    likely = likely_pairs(bob, eves, THREATS)
+    # A jammer that cannot be silenced may do best to flee.
+    fleeing = np.repeat(likely[:1], len(AWAY), axis=0)
+    fleeing[:, :, JAMMER] = starts[:, JAMMER] + AWAY[:, None] * reach_m[:, JAMMER, None]
+    pairs, values = judge(np.concatenate([likely, fleeing]))
     best = np.argsort(-values, axis=0, kind="stable")[:STARTS]
     seeds = np.take_along_axis(pairs, best[..., None, None], axis=0)
     return np.maximum(climb(judge, seeds, LENGTHS_M, HEADINGS)[1], 0.0)

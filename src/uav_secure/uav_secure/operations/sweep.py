@@ -1,0 +1,178 @@
+"""`sweep`: a simulation, or a training and then a simulation, for each seed and set of values."""
+
+import hashlib
+import itertools
+import json
+import math
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uav_secure.errors import BadInput
+from uav_secure.intervals import Estimate, estimate
+from uav_secure.jobs import Cluster, Job, Progress, report_progress, run_jobs
+from uav_secure.missions import mission_of
+from uav_secure.missions.algorithms import algorithm_named, users_reward
+from uav_secure.operations.simulate import simulate_into
+from uav_secure.operations.train import train
+from uav_secure.policies import load_policy, policy_path
+from uav_secure.research.folders import resumable, study_folder, write_table
+from uav_secure.rollout import require_episodes
+from uav_secure.runs.folder import POLICY, SCENARIO, create_run, save_scenario, scenario_of
+from uav_secure.scenario.base import Scenario
+
+MAX_TRIALS = 10_000
+# Varied like a scenario key, though it is none.
+ALGO = "algo"
+Files = Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Point:
+    """One set of values, with the mean over its seeds of each trial's mean score."""
+
+    values: dict[str, str]
+    score: Estimate | None
+    trials: int
+
+
+@dataclass(frozen=True)
+class Sweep:
+    folder: Path
+    metric: str
+    points: list[Point]
+    failures: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    files: Files
+    """The scenario with its site and policy, since a worker may be on another machine."""
+    seed: int
+    episodes: int
+    algorithm: str | None
+    rounds: int | None
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _packed(scenario: Scenario, trains: bool) -> dict[str, bytes]:
+    weights = None if trains else policy_path(scenario)
+    with tempfile.TemporaryDirectory() as scratch:
+        save_scenario(scenario, Path(scratch), POLICY if weights else scenario.policy)
+        return _files_in(Path(scratch)) | ({POLICY: weights.read_bytes()} if weights else {})
+
+
+def _run(trial: _Trial) -> dict[str, Any]:
+    def on_training(done: float, _note: str) -> None:
+        report_progress(0.9 * done)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        given, run, kept = Path(scratch, "given"), Path(scratch, "run"), {}
+        for name, content in trial.files.items():
+            (given / name).parent.mkdir(parents=True, exist_ok=True)
+            (given / name).write_bytes(content)
+        scenario = scenario_of(given).model_copy(update={"seed": trial.seed})
+        if trial.algorithm:
+            how = trial.algorithm, trial.rounds, Path(scratch, "trained"), False, [SCENARIO]
+            training = train(scenario, *how, on_training)
+            scenario = scenario.model_copy(update={"policy": str(training.policy)})
+            kept = _files_in(training.folder)
+        policy = load_policy(scenario)
+        create_run(scenario, run, "simulated")
+        summary = simulate_into(run, scenario, policy, trial.episodes, lambda _done, _note: None)
+        if summary.status == "interrupted":
+            raise KeyboardInterrupt
+        if (run / POLICY).exists():  # Its path on this worker would mean nothing to a reader.
+            summary.policy = POLICY
+            summary.save(run)
+        audit = {"min_separation_m": summary.min_separation_m, "fence_breaches": summary.fence_breaches}
+        return kept | _files_in(run) | {"score": summary.mean_score} | audit
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def sweep(
+    resolve: Callable[[Mapping[str, Any]], Scenario],
+    vary: Mapping[str, Sequence[Any]],
+    seeds: int,
+    episodes: int,
+    trains: bool,
+    algorithm: str | None,
+    rounds: int | None,
+    cluster: Cluster,
+    out: Path | str | None,
+    resume: bool,
+    progress: Progress,
+) -> Sweep:
+    """`resolve` gives the scenario for one value of each key."""
+    if seeds < 1 or seeds * math.prod(map(len, vary.values())) > MAX_TRIALS:
+        raise BadInput(f"--seeds: use at least 1, and at most {MAX_TRIALS:,} trials in all")
+    if "seed" in vary:
+        raise BadInput("--vary seed: give the first with --seed and how many with --seeds")
+    for key, values in vary.items():
+        if len(values) == 0 or len(set(map(_text, values))) < len(values):
+            raise BadInput(f"--vary {key}: list each value once, and at least one")
+    trains = trains or ALGO in vary or algorithm is not None or rounds is not None
+    if trains and "policy" in vary:
+        raise BadInput("--vary policy: each trial trains its own; vary algo, or leave training out")
+
+    jobs, labels, shared, digest = [], [], dict[bytes, bytes](), hashlib.sha256()
+    for combination in itertools.product(*vary.values()):
+        chosen = dict(zip(vary, combination, strict=True))
+        scenario, name = resolve({k: v for k, v in chosen.items() if k != ALGO}), None
+        require_episodes(scenario, episodes)
+        if trains:
+            name = algorithm_named(scenario, chosen.get(ALGO, algorithm), rounds)[0]
+            users_reward(scenario)
+        else:
+            load_policy(scenario)
+        files = {path: shared.setdefault(b, b) for path, b in _packed(scenario, trains).items()}
+        digest.update(b"".join([*files.values(), str(name).encode()]))
+        for seed in range(scenario.seed, scenario.seed + seeds):
+            trial = _Trial(files, seed, episodes, name, rounds)
+            jobs.append(Job(f"{len(jobs):04d}", _run, (trial,)))
+            labels.append(({key: _text(value) for key, value in chosen.items()}, seed))
+    plan = {
+        "vary": {key: list(map(_text, values)) for key, values in vary.items()},
+        "seeds": seeds,
+        "episodes": episodes,
+        "rounds": rounds,
+        "scenario, policy or algorithm": digest.hexdigest(),
+    }
+    folder = study_folder(out, f"{scenario.mission}-swept", plan, resume)
+    with resumable(folder):
+        results = run_jobs(jobs, folder / "trials", cluster, progress)
+
+    metric, rows, scores = mission_of(scenario).metric, [], defaultdict(list)
+    for index, (job, (values, seed)) in enumerate(zip(jobs, labels, strict=True)):
+        row: dict[str, Any] = {"trial": job.name, **values, "seed": seed}
+        if job.name in results.failures:
+            rows.append(row | {"status": "failed", "reason": results.failures[job.name]})
+            continue
+        result = {name: value.item() for name, value in results[job.name].items()}
+        scores[index // seeds].append(result["score"])
+        rows.append(row | {"status": "complete", f"mean_{metric}": result.pop("score")} | result)
+    points = [
+        Point(values, estimate(np.array(scores[at])) if scores[at] else None, len(scores[at]))
+        for at, (values, _) in enumerate(labels[::seeds])
+    ]
+    write_table(folder / "trials.csv", rows)
+    write_table(folder / "sweep.csv", [_row(point, metric) for point in points])
+    return Sweep(folder, metric, points, results.failures)
+
+
+def _row(point: Point, metric: str) -> dict[str, Any]:
+    score = point.score or Estimate(math.nan, math.nan)
+    figures = {f"mean_{metric}": score.mean, "half_width": score.half_width}
+    return {**point.values, "trials": point.trials, **figures}

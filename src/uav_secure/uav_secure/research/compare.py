@@ -1,0 +1,223 @@
+"""`compare`: policies on the same episodes, with paired intervals."""
+
+import json
+import math
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.errors import BadInput, RunFailure
+from uav_secure.files import claim_folder, write_whole
+from uav_secure.intervals import Estimate, estimate
+from uav_secure.jobs import Cluster, Job, Progress, run_jobs
+from uav_secure.missions import mission_of, part_of
+from uav_secure.missions.base import Chart
+from uav_secure.policies import load_policy, policy_hash
+from uav_secure.research.folders import write_table
+from uav_secure.research.trials import CEILING
+from uav_secure.rollout import batches, require_episodes, roll_out
+from uav_secure.runs.folder import REPORT, save_scenario
+from uav_secure.runs.page import write_page
+from uav_secure.scenario.base import Scenario
+
+MAX_POLICIES = 12
+TIMED_SLOTS = 50
+SLOTS_A_JOB = 20_000
+# Below this many slots in all, starting workers takes longer than the work.
+WORTH_SHARING = 100_000
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One policy's figures. The ceiling flies nothing, so some of its are NaN."""
+
+    policy: str
+    score: Estimate
+    lead: Estimate
+    """Over the first policy, paired by episode."""
+    worst_episodes: float
+    """The mean of the worst tenth."""
+    worst_slots: float
+    """The mean of each episode's worst tenth."""
+    energy_wh: float
+    """Of all rotors, in an episode."""
+    decision_ms: float
+    min_separation_m: float
+    fence_breaches: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    folder: Path
+    report: Path
+    metric: str
+    standings: list[Standing]
+    all_alike: bool
+    """The scenario has nothing random, so its episodes are one episode."""
+
+
+def worst_tenth(values: Floats) -> Floats:
+    return np.sort(values, axis=-1)[..., : math.ceil(values.shape[-1] / 10)].mean(axis=-1)
+
+
+def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
+    audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches"), np.nan)
+    if scenario.policy == CEILING:
+        scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
+    else:
+        rollout = roll_out(scenario, load_policy(scenario), draws, metered=True)
+        scores, audit = rollout.scores, {name: getattr(rollout, name) for name in audit}
+    values = {"score": scores.mean(axis=1), "worst_slots": worst_tenth(scores)} | audit
+    return {name: np.broadcast_to(value, len(draws)) for name, value in values.items()}
+
+
+def _decision_ms(scenario: Scenario) -> float:
+    """The median for one episode alone, as a node decides."""
+    if scenario.policy == CEILING:
+        return math.nan
+    policy, times = load_policy(scenario), []
+    simulator = mission_of(scenario).simulator(scenario, Draws.of(scenario.seed, scenario.episode))
+    for _ in range(min(TIMED_SLOTS, scenario.slots)):
+        view, began = simulator.view(), time.perf_counter()
+        commands = policy(view)
+        times.append(time.perf_counter() - began)
+        simulator.step(commands)
+    return float(np.median(times)) * 1e3
+
+
+def _entrants(scenario: Scenario, policies: Sequence[str]) -> list[Scenario]:
+    if not 2 <= len(policies) <= MAX_POLICIES:
+        raise BadInput(f"--policies: name 2 to {MAX_POLICIES}, with commas between")
+    entrants = [scenario.model_copy(update={"policy": name}) for name in policies]
+    for index, entrant in enumerate(entrants):
+        if entrant.policy in policies[:index]:
+            raise BadInput(f"--policies: '{entrant.policy}' is named twice")
+        if entrant.policy == CEILING:
+            part_of(scenario.mission, CEILING)
+        else:
+            load_policy(entrant)
+    return entrants
+
+
+def compare(
+    scenario: Scenario,
+    policies: Sequence[str],
+    episodes: int,
+    workers: int | None,
+    out: Path | str | None,
+    progress: Progress,
+) -> Comparison:
+    require_episodes(scenario, episodes)
+    small = episodes * scenario.slots * len(policies) < WORTH_SHARING
+    cluster = Cluster(1 if small and workers is None else workers)
+    entrants, parts = _entrants(scenario, policies), list(batches(scenario, episodes, SLOTS_A_JOB))
+    folder = claim_folder(out, f"{scenario.mission}-compared")
+    flown = next(name for name in policies if name != CEILING)
+    save_scenario(scenario, folder, flown)
+    jobs = [
+        Job(f"{index}-{part}", _by_episode, (entrant, draws), len(draws))
+        for index, entrant in enumerate(entrants)
+        for part, draws in enumerate(parts)
+    ]
+    results = run_jobs(jobs, folder / "jobs", cluster, progress)
+    for name, cause in results.failures.items():
+        raise RunFailure(f"{policies[int(name.partition('-')[0])]}: {cause}")
+    measured = []
+    for index in range(len(entrants)):
+        pieces = [results[f"{index}-{part}"] for part in range(len(parts))]
+        measured.append({name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]})
+    shutil.rmtree(folder / "jobs")
+    return _published(entrants, measured, folder)
+
+
+def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> Standing:
+    return Standing(
+        policy=entrant.policy,
+        score=estimate(values["score"]),
+        lead=estimate(values["score"] - first),
+        worst_episodes=float(worst_tenth(values["score"])),
+        worst_slots=float(values["worst_slots"].mean()),
+        energy_wh=float(values["energy_wh"].mean()),
+        decision_ms=_decision_ms(entrant),
+        min_separation_m=float(values["min_separation_m"].min()),
+        fence_breaches=float(values["fence_breaches"].sum()),
+    )
+
+
+def _flat(standing: Standing) -> dict[str, Any]:
+    cells = asdict(standing)
+    for name in ("score", "lead"):
+        cells |= {name: cells[name]["mean"], f"{name}_half_width": cells[name]["half_width"]}
+    return {name: None if value != value else value for name, value in cells.items()}
+
+
+def _chart(label: str, scores: dict[str, Floats]) -> Chart:
+    from uav_secure.drawing import legend, time_axes
+
+    figure, axes = time_axes("share of episodes", 3.6)
+    axes.set_position((0.07, 0.14, 0.68, 0.83))
+    for name, values in scores.items():
+        # A leading space and escaped dollars keep any name from being hidden or typeset.
+        axes.ecdf(values, label=" " + name[-32:].replace("$", r"\$"))
+    axes.set(xlabel=label, xmargin=0.03)
+    legend(axes)
+    return Chart("Episodes by their mean", "Farther right is better.", figure)
+
+
+def _published(entrants: list[Scenario], measured: list[dict[str, Floats]], folder: Path) -> Comparison:
+    scenario, mission, first = entrants[0], mission_of(entrants[0]), measured[0]["score"]
+    pairs = list(zip(entrants, measured, strict=True))
+    standings = [_standing(entrant, values, first) for entrant, values in pairs]
+    all_alike = len(first) > 1 and all(np.ptp(values["score"]) == 0 for values in measured)
+    write_table(folder / "compare.csv", [_flat(standing) for standing in standings])
+    by_episode = [
+        {"episode": scenario.episode + row} | {e.policy: v["score"][row] for e, v in pairs}
+        for row in range(len(first))
+    ]
+    write_table(folder / "episodes.csv", by_episode)
+    hashes = [None if e.policy == CEILING else policy_hash(e) for e in entrants]
+    summary = {
+        "format": 1,
+        "status": "complete",
+        "metric": mission.metric,
+        "seed": scenario.seed,
+        "episodes": len(first),
+        "policies": [_flat(s) | {"sha256": h} for s, h in zip(standings, hashes, strict=True)],
+    }
+    write_whole(folder / "compare.json", json.dumps(summary, indent=2) + "\n")
+    label = f"mean {mission.metric} {mission.unit}".strip()
+    report = write_page(
+        folder / REPORT,
+        "research/compare.html.jinja",
+        title=f"{mission.title}: policies compared",
+        summary=summary,
+        table=table_of(mission.metric, standings),
+        all_alike=all_alike,
+        caveats=mission.caveats(scenario),
+        charts=[_chart(label, {entrant.policy: values["score"] for entrant, values in pairs})],
+    )
+    return Comparison(folder, report, mission.metric, standings, all_alike)
+
+
+def table_of(metric: str, standings: Sequence[Standing]) -> list[list[str]]:
+    """As text, the heading first."""
+
+    def shown(value: float, pattern: str) -> str:
+        return "–" if math.isnan(value) else format(value, pattern)
+
+    heading = ["Policy", f"Mean {metric}", "Less the first", "Worst 10% of episodes"]
+    heading += ["Worst 10% of slots", "Wh", "ms a decision"]
+    rows = [
+        [s.policy, f"{s.score:.3f}", f"{s.lead:+.3f}" if index else ""]
+        + [shown(s.worst_episodes, ".3f"), shown(s.worst_slots, ".3f")]
+        + [shown(s.energy_wh, ".1f"), shown(s.decision_ms, ".2f")]
+        for index, s in enumerate(standings)
+    ]
+    return [heading, *rows]

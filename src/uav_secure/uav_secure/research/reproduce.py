@@ -1,0 +1,109 @@
+"""`reproduce`: a paper's experiments, figures and claims, into a folder."""
+
+import warnings
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.errors import BadInput, RunFailure, suggestion
+from uav_secure.jobs import Cluster, Job, Progress, run_jobs
+from uav_secure.missions import mission_names, part_of
+from uav_secure.missions.reproduction import Claim, Group, Measured, Plan
+from uav_secure.research import trials
+from uav_secure.research.folders import resumable, study_folder, write_table
+from uav_secure.runs.folder import REPORT
+from uav_secure.runs.page import write_page
+
+SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 50
+# In multiplications a slot, to order the jobs and pace the progress bar.
+SIMULATOR_COST, DEFAULT_ROUND_COST, YARDSTICK_COST = 1.5e6, 2e9, 2e10
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    folder: Path
+    report: Path
+    claims: list[Claim]
+
+
+def _cost(group: Group, seeds: int) -> float:
+    game, cost = group.game(group.variants, 1), SIMULATOR_COST
+    for method in (variant.method for variant in group.variants):
+        for network in game.networks:
+            widths = np.array([len(network.features), *method.hidden, network.outputs])
+            cost += seeds * (widths[:-1] @ widths[1:]) * (method.batch if method.learner == "q" else 4)
+    return cost * game.slots * group.variants[0].method.rounds
+
+
+def _jobs(plan: Plan, seeds: int) -> list[Job]:
+    default_cost = DEFAULT_ROUND_COST * plan.default_rounds * seeds
+    return [
+        *(
+            Job(f"learners-{index}", trials.train_group, (plan, group, seeds), _cost(group, seeds))
+            for index, group in enumerate(plan.groups)
+        ),
+        Job("default", trials.train_default, (plan, seeds), default_cost),
+        *(Job(y, trials.measure_yardstick, (plan, y), YARDSTICK_COST) for y in plan.yardsticks),
+    ]
+
+
+def reproduce(
+    mission: str,
+    seeds: int | None,
+    seed: int,
+    quick: bool,
+    cluster: Cluster,
+    out: Path | str | None,
+    resume: bool,
+    progress: Progress,
+) -> Reproduction:
+    if mission not in mission_names():
+        raise BadInput(f"there is no paper '{mission}'; {suggestion(mission, mission_names())}")
+    seeds = (QUICK_SEEDS if quick else SEEDS) if seeds is None else seeds
+    if not 2 <= seeds <= MAX_SEEDS:
+        raise BadInput(f"--seeds: use 2 to {MAX_SEEDS}")
+    plan = part_of(mission, "experiments").plan(seed, quick)
+    options = {"reproduce": mission, "seeds": seeds, "seed": seed, "quick": quick}
+    folder = study_folder(out, f"{mission}-reproduced", options, resume)
+    with resumable(folder) as again:
+        results = run_jobs(_jobs(plan, seeds), folder / "jobs", cluster, progress)
+        for name, cause in results.failures.items():
+            raise RunFailure(f"job {name}: {cause}. The other jobs are kept. {again}")
+        measured: dict[str, dict[str, Floats]] = defaultdict(dict)
+        for key, values in (item for arrays in results.values() for item in arrays.items()):
+            label, _, name = key.partition("|")
+            measured[label][name] = values
+        with warnings.catch_warnings(action="ignore"):  # A phase may have had no stream.
+            return _published(mission, plan, dict(measured), folder, seeds, quick)
+
+
+def _published(
+    mission: str, plan: Plan, measured: Measured, folder: Path, seeds: int, quick: bool
+) -> Reproduction:
+    claims = list(part_of(mission, "claims").claims(measured))
+    if quick:
+        claims = [replace(claim, verdict="not judged") for claim in claims]
+    write_table(folder / "claims.csv", [asdict(claim) for claim in claims])
+    exhibits = list(part_of(mission, "figures").figures(plan, measured))
+    for exhibit in exhibits:
+        write_table(folder / f"{exhibit.name}.csv", exhibit.rows)
+        exhibit.figure.savefig(folder / f"{exhibit.name}.pdf", metadata={"CreationDate": None})
+    diverged = {label: int(np.sum(arrays.get("diverged", 0))) for label, arrays in measured.items()}
+    experiments = part_of(mission, "experiments")
+    report = write_page(
+        folder / REPORT,
+        "research/reproduce.html.jinja",
+        title=f"The {mission} paper, reproduced",
+        paper=experiments.PAPER,
+        notes=experiments.NOTES,
+        scenario=experiments.SCENARIO,
+        charts=exhibits,
+        claims=claims,
+        seeds=seeds,
+        quick=quick,
+        diverged={label: count for label, count in diverged.items() if count},
+    )
+    return Reproduction(folder, report, claims)

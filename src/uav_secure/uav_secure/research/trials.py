@@ -1,0 +1,98 @@
+"""The jobs of a reproduction. Each returns arrays named `LABEL|NAME`, with seeds first."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.jobs import report_progress
+from uav_secure.learning.network import BestChoice
+from uav_secure.learning.papers.course import PaperCourse
+from uav_secure.learning.trainer import Weights
+from uav_secure.missions import changed, part_of
+from uav_secure.missions.algorithms import algorithm_named, course_of
+from uav_secure.missions.base import Outcome, Policy
+from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.reproduction import OURS, Group, Plan
+from uav_secure.policies import load_policy
+from uav_secure.rollout import episode_scores, roll_out
+from uav_secure.scenario.base import Scenario
+
+CEILING = "ceiling"
+Arrays = dict[str, Floats]
+
+
+def _watched(plan: Plan, scenario: Scenario, policy: Policy) -> Arrays:
+    slots: dict[str, list[Floats]] = defaultdict(list)
+
+    def keep(_slot: int, outcome: Outcome) -> None:
+        for name, values in {"score": outcome.score, **plan.watch(outcome)}.items():
+            slots[name].append(values)
+
+    roll_out(scenario, policy, Draws.of(scenario.seed, 0, plan.test_episodes), keep)
+    with warnings.catch_warnings(action="ignore"):  # A slot may have no value in any episode.
+        return {name: np.nanmean(values, axis=1) for name, values in slots.items()}
+
+
+def _tested(plan: Plan, scenario: Scenario, policy: Policy) -> Arrays:
+    return {
+        f"{test}.{name}": values
+        for test, settings in plan.tests.items()
+        for name, values in _watched(plan, changed(scenario, settings), policy).items()
+    }
+
+
+def _stacked(label: str, by_seed: Sequence[Mapping[str, Floats]]) -> Arrays:
+    return {f"{label}|{name}": np.stack([seed[name] for seed in by_seed]) for name in by_seed[0]}
+
+
+def _trained(scenario: Scenario, family: str, weights: Weights) -> Policy:
+    return policy_of(scenario, family, BestChoice(contract_of(scenario, family).networks, weights))
+
+
+def train_group(plan: Plan, group: Group, seeds: int) -> Arrays:
+    methods = [variant.method for variant in group.variants]
+    course = PaperCourse(group.game(group.variants, seeds), methods, plan.scenario.seed, seeds)
+    rewards, scores = np.empty((2, len(methods) * seeds, course.rounds))
+    for episode in range(course.rounds):
+        rewards[:, episode], scores[:, episode] = course.episode(episode)
+        report_progress((episode + 1) / course.rounds)
+    arrays, diverged = {}, course.diverged()
+    for index, variant in enumerate(group.variants):
+        by_seed = []
+        for row in range(index * seeds, (index + 1) * seeds):
+            policy = _trained(variant.scenario, variant.method.family, course.weights(row))
+            curves = {"reward": rewards[row], "score": scores[row], "diverged": diverged[row]}
+            by_seed.append(curves | _tested(plan, variant.scenario, policy))
+        arrays |= _stacked(variant.label, by_seed)
+    return arrays
+
+
+def train_default(plan: Plan, seeds: int) -> Arrays:
+    """Its curve is tested, as it trains on other episodes; `episodes` counts the same in slots."""
+    scenario, by_seed = plan.scenario, []
+    recipe = algorithm_named(scenario, None, plan.default_rounds)[1]
+    for member in range(seeds):
+        course = course_of(scenario.model_copy(update={"seed": scenario.seed + member}), recipe)
+        scores = []
+        for index in range(course.rounds):
+            course.round(index)
+            policy = _trained(scenario, recipe.family, course.weights())
+            scores.append(episode_scores(scenario, policy, min(plan.test_episodes, 16)).mean())
+        episodes = np.arange(1, course.rounds + 1) * course.slots_a_round / scenario.slots
+        curve = {"score": np.array(scores), "episodes": episodes}
+        by_seed.append(curve | _tested(plan, scenario, policy))
+        report_progress((member + 1) / seeds)
+    return _stacked(OURS, by_seed)
+
+
+def measure_yardstick(plan: Plan, name: str) -> Arrays:
+    scenario = plan.scenario.model_copy(update={"policy": name})
+    if name != CEILING:
+        return _stacked(name, [_tested(plan, scenario, load_policy(scenario))])
+    draws = Draws.of(scenario.seed, 0, plan.test_episodes)
+    scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
+    return _stacked(name, [{"test.score": scores.mean(axis=0)}])
