@@ -3,40 +3,100 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
-from uav_secure.arrays import Floats
 from uav_secure.errors import BadInput
 from uav_secure.schema import Point
 from uav_secure.sites.site import CROWN, Site
 
+# Not taken from `arrays`, as scenarios are checked here and that module loads numba.
+Floats = NDArray[np.float64]
+
 PAD_CLEARANCE_M = 3.0
+# The height of a fence, which nothing flies over.
+ENDLESS_M = 1e6
+
+
+def fenced_off(site: Site) -> list[shapely.Polygon]:
+    """The ground that the site's fences forbid."""
+    shapes = [shapely.Polygon(ring) for ring in site.fences.keep_out]
+    around = shapely.box(-50, -50, site.size_m[0] + 50, site.size_m[1] + 50)
+    shapes += [around - shapely.make_valid(shapely.Polygon(ring)) for ring in site.fences.keep_in]
+    return polygons_in(shapely.make_valid(shapes))
+
+
+def polygons_in(shapes: object) -> list[shapely.Polygon]:
+    parts = shapely.get_parts(shapely.get_parts(shapes))
+    return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
+
+
+@lru_cache(maxsize=4)
+def outlines(site: Site) -> tuple[shapely.STRtree, Floats]:
+    """Buildings, then tree crowns, then fenced-off ground, and the height of each."""
+    trees = np.array(site.trees).reshape(-1, 3)
+    footprints = [shapely.Polygon(b.footprint, b.courtyards) for b in site.buildings]
+    crowns = shapely.buffer(shapely.points(trees[:, :2]), CROWN * trees[:, 2], quad_segs=2)
+    fenced = fenced_off(site)
+    heights = [*(b.height_m for b in site.buildings), *trees[:, 2], *[ENDLESS_M] * len(fenced)]
+    return shapely.STRtree([*footprints, *crowns, *fenced]), np.array(heights)
+
+
+def obstacle_at(site: Site, point: Point, height_m: float, clearance_m: float) -> str | None:
+    """In words, what an aircraft there would be too near to."""
+    shapes, heights = outlines(site)
+    near = shapes.query(shapely.Point(point), "dwithin", clearance_m)
+    near = near[heights[near] + clearance_m > height_m]
+    if not len(near):
+        return None
+    index = near[heights[near].argmax()]
+    if heights[index] == ENDLESS_M:
+        return "fenced-off ground"
+    if index >= len(site.buildings):
+        return f"a tree {heights[index]:g} m high"
+    name = site.buildings[index].name
+    return f"a building {heights[index]:g} m high" + (f" ({name!r})" if name else "")
+
+
+def is_indoors(site: Site, point: Point) -> bool:
+    inside = outlines(site)[0].query(shapely.Point(point), "within")
+    return bool((inside < len(site.buildings)).any())
+
+
+def free_spot(
+    site: Site,
+    wish: Point,
+    area_m: Point,
+    height_m: float = 0.0,
+    clearance_m: float = PAD_CLEARANCE_M,
+    taken: Sequence[Point] = (),
+    apart_m: float = 0.0,
+) -> Point:
+    """The nearest spot that is clear from `height_m` up, and `apart_m` from those `taken`."""
+    shapes, heights = outlines(site)
+    for radius_m in range(math.ceil(math.hypot(*area_m))):
+        angles = np.linspace(0, 2 * math.pi, 6 * radius_m + 1, endpoint=False)
+        spots = wish + radius_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        inside = (spots >= clearance_m) & (spots <= np.subtract(area_m, clearance_m))
+        free = inside[:, 0] & inside[:, 1]
+        spot, shape = shapes.query(shapely.points(spots), "dwithin", clearance_m)
+        free[spot[heights[shape] + clearance_m > height_m]] = False
+        for other in taken:
+            free &= np.linalg.norm(spots - other, axis=1) >= apart_m
+        if free.any():
+            x, y = spots[free.argmax()].tolist()
+            return x, y
+    raise BadInput(f"site '{site.name}' has no open ground to take off from")
 
 
 def free_pads(site: Site, wishes: Sequence[Point], area_m: Point, apart_m: float) -> list[Point]:
     """For each wish, the nearest spot with open sky that is `apart_m` from the pads before it."""
-    trees = np.array(site.trees).reshape(-1, 3)
-    footprints = [shapely.Polygon(building.footprint) for building in site.buildings]
-    crowns = shapely.buffer(shapely.points(trees[:, :2]), CROWN * trees[:, 2], quad_segs=2)
-    obstacles = shapely.STRtree([*footprints, *crowns])
     pads: list[Point] = []
     for wish in wishes:
-        for radius_m in range(math.ceil(max(area_m))):
-            angles = np.linspace(0, 2 * math.pi, 6 * radius_m + 1, endpoint=False)
-            spots = wish + radius_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-            inside = (spots >= PAD_CLEARANCE_M) & (spots <= np.subtract(area_m, PAD_CLEARANCE_M))
-            free = inside[:, 0] & inside[:, 1]
-            free[obstacles.query(shapely.points(spots), "dwithin", PAD_CLEARANCE_M)[0]] = False
-            for pad in pads:
-                free &= np.linalg.norm(spots - pad, axis=1) >= apart_m
-            if free.any():
-                x, y = spots[free.argmax()].tolist()
-                pads.append((x, y))
-                break
-        else:
-            raise BadInput(f"site '{site.name}' has no open ground to take off from")
+        pads.append(free_spot(site, wish, area_m, taken=pads, apart_m=apart_m))
     return pads
 
 

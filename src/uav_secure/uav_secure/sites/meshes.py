@@ -21,7 +21,7 @@ STOREY_M = 3.25
 
 def plan_of(building: Building) -> shapely.Polygon:
     """Oriented so that walls face outwards."""
-    return shapely.orient_polygons(shapely.Polygon(building.footprint))
+    return shapely.orient_polygons(shapely.Polygon(building.footprint, building.courtyards))
 
 
 def _flat(shape: shapely.Geometry, height_m: float) -> Floats:

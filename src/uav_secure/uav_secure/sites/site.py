@@ -16,6 +16,10 @@ Ring = Annotated[tuple[Point, ...], Field(min_length=3)]
 class Building(Section):
     footprint: Ring
     height_m: Positive
+    courtyards: tuple[Ring, ...] = ()
+    guessed: bool = False
+    """The map gave no height."""
+    name: str = ""
 
 
 class Street(Section):
@@ -38,6 +42,14 @@ class Origin(Section):
     altitude_m: float = 0.0
 
 
+class Fences(Section):
+    """Limits of any height, as a ground station draws them."""
+
+    keep_in: tuple[Ring, ...] = ()
+    """An aircraft stays inside every one."""
+    keep_out: tuple[Ring, ...] = ()
+
+
 # Crown radius over height.
 CROWN = 0.25
 
@@ -54,6 +66,19 @@ class Site(Section):
     areas: tuple[Area, ...] = ()
     trees: tuple[tuple[float, float, Positive], ...] = ()
     """x, y and height."""
+    fences: Fences = Fences()
+    rally_points: tuple[Point, ...] = ()
+    imported: bool = False
+    credit: str = ""
+    """Whose map this is. Every picture of the site shows it."""
+
+    def __hash__(self) -> int:
+        # Indexes of a site are cached by it, and hashing every corner would cost more than they save.
+        return hash((self.name, self.size_m, len(self.buildings), len(self.trees)))
+
+    @property
+    def fenced(self) -> bool:
+        return bool(self.fences.keep_in or self.fences.keep_out)
 
     @cached_property
     def tallest_m(self) -> float:

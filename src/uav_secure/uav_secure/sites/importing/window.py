@@ -1,0 +1,78 @@
+"""Which part of the Earth becomes the site."""
+
+import math
+from pathlib import Path
+
+import shapely
+
+from uav_secure.errors import BadInput
+from uav_secure.schema import Point
+from uav_secure.sites.geodesy import to_geodetic, to_local
+from uav_secure.sites.importing.features import Bounds, Map
+from uav_secure.sites.site import Origin
+
+MIN_SIDE_M, DEFAULT_SIDE_M, MAX_SIDE_M = 50.0, 500.0, 4000.0
+# Nodes are read this far beyond the site, so that woods and lakes that reach into it keep their shape.
+SURROUNDINGS_M = 3000.0
+# Round a map that is smaller than a site can be.
+SMALL_MAP_SIDE_M = 100.0
+METRES_PER_DEGREE = 111_320.0
+
+
+def require_window(center: Point | None, size_m: float | None) -> None:
+    if size_m is not None and not MIN_SIDE_M <= size_m <= MAX_SIDE_M:
+        raise BadInput(f"--size: use {MIN_SIDE_M:g} to {MAX_SIDE_M:g} m, the limit for a site")
+    if center and not (abs(center[0]) <= 84 and abs(center[1]) <= 180):
+        swapped = abs(center[1]) <= 84 and 90 < abs(center[0]) <= 180
+        raise BadInput(
+            f"--center: latitude and longitude are swapped; use {center[1]},{center[0]}"
+            if swapped
+            else "--center: keep latitude within ±84 and longitude within ±180 degrees"
+        )
+
+
+def surroundings(center: Point, size_m: float | None) -> Bounds:
+    north = ((size_m or DEFAULT_SIDE_M) / 2 + SURROUNDINGS_M) / METRES_PER_DEGREE
+    east = north / math.cos(math.radians(center[0]))
+    return center[1] - east, center[0] - north, center[1] + east, center[0] + north
+
+
+def window_of(
+    path: Path, found: Map, center: Point | None, size_m: float | None
+) -> tuple[Origin, Point]:
+    """The site's south-west corner and size. `center` is latitude, longitude."""
+    if found.bounds is None:
+        raise BadInput(f"{path}: holds no buildings, streets or woods; export the area again")
+    west, south, east, north = found.bounds
+    if center:
+        covered = shapely.box(*found.bounds).buffer(SMALL_MAP_SIDE_M / 2 / METRES_PER_DEGREE)
+        if not covered.intersects(shapely.Point(center[::-1])):
+            raise BadInput(
+                f"--center: latitude and longitude are swapped, here or in {path}; "
+                f"use {center[1]},{center[0]} if the file is right"
+                if covered.intersects(shapely.Point(center))
+                else f"--center: is outside {path}, which covers latitude {south:.5f} to "
+                f"{north:.5f} and longitude {west:.5f} to {east:.5f}; choose a point within"
+            )
+        size_m = size_m or DEFAULT_SIDE_M
+    latitude, longitude = center or ((south + north) / 2, (west + east) / 2)
+    if abs(latitude) > 84:
+        raise BadInput(f"{path}: lies beyond 84 degrees; are latitude and longitude swapped?")
+    middle = Origin(latitude_deg=latitude, longitude_deg=longitude)
+    if size_m:
+        width, depth = size_m, size_m
+    else:
+        halves = to_local(middle, north, east)
+        width, depth = (max(math.ceil(2 * abs(half)) + 2, SMALL_MAP_SIDE_M) for half in halves)
+        if max(width, depth) > MAX_SIDE_M or east - west > 1:
+            raise BadInput(
+                f"{path}: covers {width:,.0f} by {depth:,.0f} m, over the limit of "
+                f"{MAX_SIDE_M:g} m a side; choose a part with --center and --size"
+            )
+    # Meridians converge, so the corner is corrected until the centre is in the middle from there.
+    origin, offset = middle, (0.0, 0.0)
+    for _ in range(3):
+        corner = to_geodetic(origin, offset[0] - width / 2, offset[1] - depth / 2)
+        origin = Origin(latitude_deg=corner[0], longitude_deg=corner[1])
+        offset = to_local(origin, latitude, longitude)
+    return origin, (float(width), float(depth))

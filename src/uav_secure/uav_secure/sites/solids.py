@@ -1,0 +1,242 @@
+"""A site's buildings and trees in a uniform grid, and the questions that compiled code asks of it.
+
+Everything is a prism that stands on the ground, so the walls alone decide what a ray meets.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.sites.geometry import ENDLESS_M, fenced_off
+from uav_secure.sites.meshes import edges_of, plan_of
+from uav_secure.sites.site import CROWN, Site
+
+CELL_M = 10.0
+# The grid reaches this far beyond the site.
+RIM_M = 60.0
+# Columns of a wall, whose outside is on its right. A tree is a wall of no length, with a radius.
+X, Y, DX, DY, TOP, RADIUS = range(6)
+
+
+class Solids(NamedTuple):
+    columns: int
+    rows: int
+    tallest_m: float
+    walls: Floats
+    """Cell after cell, so a wall that spans several is here several times."""
+    cells: Ints
+    """(cells, 4): where the cell's walls begin, where its trees begin and end, and its roofs' row."""
+    tops_m: Floats
+    """The height of each cell's tallest wall or tree."""
+    roofs: Ints
+    """Cell after cell, the first and last of the `outlines` of each building that touches it."""
+    outlines: Floats
+    """Walls again, building after building."""
+
+
+@lru_cache(maxsize=4)
+def solids_of(site: Site, fences: bool = False) -> Solids:
+    """With `fences`, forbidden ground is a building of endless height."""
+    plans = [plan_of(building) for building in site.buildings]
+    heights = [building.height_m for building in site.buildings]
+    for plan in fenced_off(site) if fences else ():
+        plans.append(shapely.orient_polygons(plan))
+        heights.append(ENDLESS_M)
+    edges = [edges_of(plan) for plan in plans]
+    counts = np.array([len(each) for each in edges], np.int64)
+    ends = np.concatenate([np.empty((0, 2, 2)), *edges])
+    tops = np.repeat(np.array(heights, float), counts)
+    outlines = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0], tops, 0 * tops])
+    x, y, height = np.array(site.trees, float).reshape(-1, 3).T
+    items = np.concatenate([outlines, np.column_stack([x, y, 0 * x, 0 * x, height, CROWN * height])])
+    radius = CROWN * height
+    crowns = shapely.box(x - radius, y - radius, x + radius, y + radius)
+
+    columns, rows = (math.ceil((side_m + 2 * RIM_M) / CELL_M) for side_m in site.size_m)
+    south, west = CELL_M * np.indices((rows, columns)).reshape(2, -1) - RIM_M
+    boxes = shapely.box(west - 1e-6, south - 1e-6, west + CELL_M + 1e-6, south + CELL_M + 1e-6)
+    index, every = shapely.STRtree(boxes), np.arange(len(boxes) + 1)
+
+    def binned(shapes: list[shapely.Geometry]) -> tuple[Ints, Ints]:
+        item, cell = index.query(np.array(shapes, object), "intersects")
+        order = np.lexsort((item, cell))
+        return item[order], cell[order]
+
+    item, cell = binned([*shapely.linestrings(ends), *crowns])
+    begin = np.searchsorted(cell, every)
+    wall_counts = np.bincount(cell[item < len(outlines)], minlength=len(every))
+    tops_m = np.zeros(len(boxes))
+    np.maximum.at(tops_m, cell, items[item, TOP])
+    plan, plan_cell = binned(plans)
+    last = np.cumsum(counts)
+    cells = [begin, begin + wall_counts, np.roll(begin, -1), np.searchsorted(plan_cell, every)]
+    return Solids(
+        columns=columns,
+        rows=rows,
+        tallest_m=float(tops_m.max()),
+        walls=items[item],
+        cells=np.column_stack(cells),
+        tops_m=tops_m,
+        roofs=np.column_stack([last - counts, last])[plan],
+        outlines=outlines,
+    )
+
+
+@inlined
+def cell_along(metres: float, count: int) -> int:
+    return int(min(max(0.0, (metres + RIM_M) * (1 / CELL_M)), count - 1.0))
+
+
+@inlined
+def begin_walk(
+    columns: int, rows: int, x: float, y: float, dx: float, dy: float
+) -> tuple[int, int, float, float]:
+    """A ray's first column and row, and the multiples of (dx, dy) at which it leaves each."""
+    column, row = cell_along(x, columns), cell_along(y, rows)
+    east = ((column + (dx > 0)) * CELL_M - RIM_M - x) / dx if dx else math.inf
+    north = ((row + (dy > 0)) * CELL_M - RIM_M - y) / dy if dy else math.inf
+    return column, row, east, north
+
+
+@inlined
+def walk_on(
+    column: int, row: int, east: float, north: float, dx: float, dy: float
+) -> tuple[int, int, float, float]:
+    if east < north:
+        return column + (1 if dx > 0 else -1), row, east + CELL_M / abs(dx), north
+    return column, row + (1 if dy > 0 else -1), east, north + CELL_M / abs(dy)
+
+
+@inlined
+def crossing(walls: Floats, wall: int, x: float, y: float, dx: float, dy: float) -> float:
+    """The multiple of (dx, dy) at which the line from (x, y) meets the wall, or else -1."""
+    wx, wy, ox, oy = walls[wall, DX], walls[wall, DY], walls[wall, X] - x, walls[wall, Y] - y
+    side, turn = ox * dy - oy * dx, dx * wy - dy * wx
+    return (ox * wy - oy * wx) / turn if (side > 0) != (side > turn) else -1.0
+
+
+@inlined
+def unblocked(
+    solids: Solids, x: float, y: float, z: float, dx: float, dy: float, dz: float
+) -> bool:
+    """Whether the step from (x, y, z) passes no wall below its top."""
+    columns, rows, walls, cells = solids.columns, solids.rows, solids.walls, solids.cells
+    column, row, east, north = begin_walk(columns, rows, x, y, dx, dy)
+    entry = 0.0
+    while entry < 1 and 0 <= column < columns and 0 <= row < rows:
+        cell, leave = row * columns + column, min(east, north, 1.0)
+        if z + dz * (entry if dz > 0 else leave) < solids.tops_m[cell]:
+            for wall in range(cells[cell, 0], cells[cell, 1]):
+                share = crossing(walls, wall, x, y, dx, dy)
+                if 0 < share < 1 and z + share * dz < walls[wall, TOP]:
+                    return False
+        entry = leave
+        column, row, east, north = walk_on(column, row, east, north, dx, dy)
+    return True
+
+
+@inlined
+def roof_m(solids: Solids, x: float, y: float) -> float:
+    """The height of the building at a point; 0 outdoors."""
+    cell = cell_along(y, solids.rows) * solids.columns + cell_along(x, solids.columns)
+    height_m, outlines = 0.0, solids.outlines
+    for roof in range(solids.cells[cell, 3], solids.cells[cell + 1, 3]):
+        first, inside = solids.roofs[roof, 0], False
+        if outlines[first, TOP] > height_m:
+            for wall in range(first, solids.roofs[roof, 1]):
+                # At a slant, so that the ray meets no corner of a plan drawn in round numbers.
+                inside ^= crossing(outlines, wall, x, y, 1.0, 0.31830989) > 0
+            if inside:
+                height_m = outlines[first, TOP]
+    return height_m
+
+
+@compiled
+def in_sight(solids: Solids, one: Floats, other: Floats) -> Bools:
+    """For (n, 3) pairs of points, whether no building is between them or round either."""
+    seen = np.empty(len(one), np.bool_)
+    for i in range(len(one)):
+        x, y, z, tx, ty, tz = one[i, 0], one[i, 1], one[i, 2], other[i, 0], other[i, 1], other[i, 2]
+        if z > tz:  # From the lower end, a wall is met sooner.
+            x, y, z, tx, ty, tz = tx, ty, tz, x, y, z
+        clear = unblocked(solids, x, y, z, tx - x, ty - y, tz - z)
+        seen[i] = clear and roof_m(solids, x, y) <= z
+    return seen
+
+
+@compiled
+def roofs_m(solids: Solids, points: Floats) -> Floats:
+    return np.array([roof_m(solids, points[i, 0], points[i, 1]) for i in range(len(points))])
+
+
+@inlined
+def _gap2(x: float, y: float, dx: float, dy: float) -> float:
+    """The squared distance from the origin to the segment from (x, y) along (dx, dy)."""
+    length2 = dx * dx + dy * dy
+    along = min(max(-(x * dx + y * dy) / length2, 0.0), 1.0) if length2 > 0 else 0.0
+    return (x + along * dx) ** 2 + (y + along * dy) ** 2
+
+
+@compiled
+def highest_m(
+    solids: Solids, x: float, y: float, dx: float, dy: float, berth_m: float, below_m: float
+) -> float:
+    """The tallest thing under `below_m` that comes within `berth_m` of the step from (x, y)."""
+    walls, cells, columns = solids.walls, solids.cells, solids.columns
+    best = roof_m(solids, x, y)
+    best = best if best < below_m else 0.0
+    pieces = int(math.sqrt(dx * dx + dy * dy) / (2 * CELL_M)) + 1
+    half_x, half_y = abs(dx) / (2 * pieces) + berth_m, abs(dy) / (2 * pieces) + berth_m
+    for piece in range(pieces):
+        mx, my = x + dx * (piece + 0.5) / pieces, y + dy * (piece + 0.5) / pieces
+        west, east = cell_along(mx - half_x, columns), cell_along(mx + half_x, columns)
+        for row in range(cell_along(my - half_y, solids.rows), cell_along(my + half_y, solids.rows) + 1):
+            for wall in range(cells[row * columns + west, 0], cells[row * columns + east, 2]):
+                if not best < walls[wall, TOP] < below_m:
+                    continue
+                ox, oy, wx, wy = walls[wall, X] - x, walls[wall, Y] - y, walls[wall, DX], walls[wall, DY]
+                gap2 = min(
+                    _gap2(ox, oy, wx, wy),
+                    _gap2(ox - dx, oy - dy, wx, wy),
+                    _gap2(-ox, -oy, dx, dy),
+                    _gap2(-ox - wx, -oy - wy, dx, dy),
+                )
+                near = gap2 < (berth_m + walls[wall, RADIUS]) ** 2
+                if near or 0 <= crossing(walls, wall, x, y, dx, dy) <= 1:
+                    best = walls[wall, TOP]
+    return best
+
+
+@compiled
+def nearest_open(
+    solids: Solids, points: Floats, clearance_m: float, extent_m: tuple[float, float]
+) -> Floats:
+    """Moves each of (n, 3) points, at its height, to the nearest spot that is out of doors.
+
+    With a clearance, the spot keeps that far from buildings and trees.
+    """
+    moved = points.copy()
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        if i and x == points[i - 1, 0] and y == points[i - 1, 1] and z == points[i - 1, 2]:
+            moved[i] = moved[i - 1]
+            continue
+        # A spiral that covers the ground evenly near the point, and ever more thinly far from it.
+        turn, radius_m = 0, 0.0
+        while radius_m < extent_m[0] + extent_m[1]:
+            px, py = x + radius_m * math.cos(2.39996 * turn), y + radius_m * math.sin(2.39996 * turn)
+            if turn == 0 or (1 <= px <= extent_m[0] - 1 and 1 <= py <= extent_m[1] - 1):
+                if clearance_m > 0:
+                    top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf)
+                else:
+                    top_m = roof_m(solids, px, py)
+                if top_m == 0 or top_m + clearance_m <= z:
+                    moved[i, 0], moved[i, 1] = px, py
+                    break
+            turn += 1
+            radius_m = 0.7 * math.sqrt(turn) + 0.02 * turn
+    return moved
