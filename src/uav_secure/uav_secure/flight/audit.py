@@ -4,6 +4,18 @@ import math
 
 from uav_secure.arrays import Floats, compiled, inlined
 from uav_secure.flight.safety import nearest_on_segment
+from uav_secure.sites.geometry import ENDLESS_M
+from uav_secure.sites.solids import Solids, highest_m, roof_m, unblocked
+
+# From a vehicle's centre to the tips of its rotors.
+BODY_M = 0.5
+
+
+@compiled
+def _touches(solids: Solids, x: float, y: float, z: float) -> bool:
+    """A fence is broken by a vehicle's centre, as the area's own edge is."""
+    top_m = highest_m(solids, x, y, 0.0, 0.0, BODY_M, ENDLESS_M)
+    return (top_m > 0 and z < top_m + BODY_M) or roof_m(solids, x, y) == ENDLESS_M
 
 
 @inlined
@@ -13,12 +25,16 @@ def _beyond(x: float, y: float, z: float, fence_m: tuple[float, float, float]) -
 
 @compiled
 def audit(
-    before: Floats, after: Floats, fence_m: tuple[float, float, float], zones: Floats
+    before: Floats,
+    after: Floats,
+    fence_m: tuple[float, float, float],
+    zones: Floats,
+    solids: Solids | None = None,
 ) -> tuple[float, int]:
     """The least separation over a straight step of (vehicles, 3) positions, and its new breaches.
 
     `fence_m` is the area's width and depth and the ceiling. A vehicle over which a zone appears was
-    in it before the step too, so it is no breach.
+    in it before the step too, so it is no breach. Touching one of the `solids` is a breach.
     """
     least_m2, breaches = math.inf, 0
     for one in range(len(before)):
@@ -26,6 +42,10 @@ def audit(
         dx, dy, dz = after[one, 0] - x, after[one, 1] - y, after[one, 2] - z
         if _beyond(x + dx, y + dy, z + dz, fence_m) and not _beyond(x, y, z, fence_m):
             breaches += 1
+        if solids is not None:
+            hit = _touches(solids, x + dx, y + dy, z + dz) or not unblocked(solids, x, y, z, dx, dy, dz)
+            if hit and math.isfinite(dx + dy + dz) and not _touches(solids, x, y, z):
+                breaches += 1
         for zone in range(len(zones)):
             east, north, radius = x - zones[zone, 0], y - zones[zone, 1], zones[zone, 2]
             near = nearest_on_segment(east, north, 0.0, dx, dy, 0.0)

@@ -7,8 +7,10 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints, compiled, inlined
 from uav_secure.flight.audit import audit
+from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
 from uav_secure.flight.safety import HORIZON_S, LAG, Envelope, filtered
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.solids import Solids
 
 
 @inlined
@@ -52,9 +54,13 @@ def _advance(
     fence_m: tuple[float, float, float],
     least_m: Floats,
     breaches: Ints,
+    solids: Solids | None,
 ) -> None:
     vehicles, lag_s = positions.shape[1], limits[0, LAG]
-    planes = np.empty((vehicles + zones.shape[1], 4))
+    walls = 0
+    if solids is not None:
+        walls = len(solids.walls) + 1
+    planes = np.empty((walls + vehicles + zones.shape[1], 4))
     commands, before = np.empty((vehicles, 3)), np.empty((vehicles, 3))
     parts = math.ceil(slot_s / HORIZON_S)
     whole_decay, part_decay = _decay(lag_s, slot_s), _decay(lag_s, slot_s / parts)
@@ -66,8 +72,13 @@ def _advance(
             step_s, interfered = slot_s / steps, False
             for me in range(vehicles):
                 ask = (requests[episode, me, 0], requests[episode, me, 1], requests[episode, me, 2])
+                horizon_s = max(step_s, HORIZON_S)
+                if solids is not None:
+                    ask, walls = obstacle_planes(
+                        solids, ask, here[me], speeds[me], limits[me], horizon_s, planes
+                    )
                 commands[me, 0], commands[me, 1], commands[me, 2], changed = filtered(
-                    me, ask, here, speeds, limits[me], keep_out, max(step_s, HORIZON_S), planes
+                    me, ask, here, speeds, limits[me], keep_out, horizon_s, planes, walls
                 )
                 before[me, 0], before[me, 1], before[me, 2] = here[me, 0], here[me, 1], here[me, 2]
                 interfered |= changed
@@ -77,7 +88,7 @@ def _advance(
             _lagged(
                 here, speeds, commands, lag_s, whole_decay if steps == 1 else part_decay, step_s
             )
-            separation_m, new_breaches = audit(before, here, fence_m, keep_out)
+            separation_m, new_breaches = audit(before, here, fence_m, keep_out, solids)
             least_m[episode] = min(least_m[episode], separation_m)
             breaches[episode] += new_breaches
             done += 1
@@ -95,6 +106,7 @@ class Fleet:
         self._limits = np.array([envelope.limits(*shared) for envelope in envelopes])
         self._slot_s, self._fence_m = scenario.slot_s, scenario.fence_m
         self._no_zones = np.empty((len(starts), 0, 3))
+        self._solids = obstacles_of(scenario)
 
     def advance(self, requests: Floats, zones: Floats | None = None) -> None:
         """Flies one slot. The arrays are replaced, so a view of the slot before stays as it was."""
@@ -109,4 +121,5 @@ class Fleet:
             self._fence_m,
             self.min_separation_m,
             self.fence_breaches,
+            self._solids,
         )

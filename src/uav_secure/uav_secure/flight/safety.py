@@ -16,7 +16,7 @@ from uav_secure.scenario.airframe import Airframe
 MARGIN_M = 0.5
 # A vehicle may close its gap to a limit in no less than this.
 HORIZON_S = 1.0
-NO_ZONES = np.empty((0, 3))
+NO_ZONES, NO_WALLS = np.empty((0, 3)), np.empty((0, 4))
 
 LOW, HIGH, SPEED, CLIMB, LAG, BRAKING, SEPARATION, STACKING = 0, 3, 6, 7, 8, 9, 10, 11
 
@@ -42,7 +42,7 @@ class Envelope:
 
 
 @inlined
-def _closing_speed(gap_m: float, braking_mps2: float, horizon_s: float) -> float:
+def closing_speed(gap_m: float, braking_mps2: float, horizon_s: float) -> float:
     """The most speed allowed towards a limit; negative once past it, which pushes back."""
     if gap_m <= 0:
         return gap_m / horizon_s
@@ -77,11 +77,13 @@ def filtered(
     zones: Floats,
     horizon_s: float,
     planes: Floats,
+    count: int,
 ) -> tuple[float, float, float, bool]:
     """The safe velocity of vehicle `me`, and whether anything but its speed limit changed it.
 
     `zones` are rows of x, y and radius. A NaN row there or in `positions` is absent. `planes` is
     scratch space with a row for each vehicle and zone: a unit normal, and the least speed along it.
+    Its first `count` rows come from `obstacles.obstacle_planes`.
     """
     speed, climb, lag, braking = limits[SPEED], limits[CLIMB], limits[LAG], limits[BRAKING]
     x, y, z = request
@@ -95,7 +97,6 @@ def filtered(
     fastest = math.sqrt(speed * speed + climb * climb)
     felt_within = max(fastest * horizon_s, fastest * fastest / (2 * braking))
 
-    count = 0
     for zone in range(len(zones)):
         dx, dy, radius = px - zones[zone, 0], py - zones[zone, 1], zones[zone, 2]
         if not dx * dx + dy * dy < (radius + MARGIN_M + felt_within + lag * fastest) ** 2:
@@ -107,7 +108,7 @@ def filtered(
         dx, dy, _ = nearest_on_segment(dx, dy, 0.0, lag * vx, lag * vy, 0.0)
         distance = math.sqrt(dx * dx + dy * dy)
         planes[count, 0], planes[count, 1], planes[count, 2] = dx / distance, dy / distance, 0.0
-        planes[count, 3] = -_closing_speed(distance - radius - MARGIN_M, braking, horizon_s)
+        planes[count, 3] = -closing_speed(distance - radius - MARGIN_M, braking, horizon_s)
         count += 1
     first_vehicle_plane = count
 
@@ -125,7 +126,7 @@ def filtered(
         planes[count, 0], planes[count, 1] = dx / distance, dy / distance
         planes[count, 2] = dz / distance
         # Each of the pair may use half of the gap.
-        planes[count, 3] = -_closing_speed((distance - limits[SEPARATION]) / 2, braking, horizon_s)
+        planes[count, 3] = -closing_speed((distance - limits[SEPARATION]) / 2, braking, horizon_s)
         count += 1
 
     for sweep in range(4 if count else 1):
@@ -157,8 +158,8 @@ def filtered(
 def _within_box(
     velocity: float, rest: float, low: float, high: float, braking: float, horizon_s: float
 ) -> float:
-    velocity = max(velocity, -_closing_speed(rest - low, braking, horizon_s))
-    return min(velocity, _closing_speed(high - rest, braking, horizon_s))
+    velocity = max(velocity, -closing_speed(rest - low, braking, horizon_s))
+    return min(velocity, closing_speed(high - rest, braking, horizon_s))
 
 
 @compiled
@@ -169,8 +170,10 @@ def safe_velocity(
     velocities: Floats,
     limits: Floats,
     zones: Floats,
+    walls: Floats,
 ) -> tuple[float, float, float]:
-    """`filtered` for one vehicle in flight."""
-    planes = np.empty((len(positions) + len(zones), 4))
-    x, y, z, _ = filtered(me, request, positions, velocities, limits, zones, HORIZON_S, planes)
+    """`filtered` for one vehicle in flight. `walls` are the planes of its obstacles."""
+    count = len(walls)
+    planes = np.concatenate((walls, np.empty((len(positions) + len(zones), 4))))
+    x, y, z, _ = filtered(me, request, positions, velocities, limits, zones, HORIZON_S, planes, count)
     return x, y, z

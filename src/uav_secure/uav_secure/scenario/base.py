@@ -1,12 +1,14 @@
 """The keys that every mission's scenario has."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uav_secure.errors import BadInput
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
+from uav_secure.scenario.positions import in_metres, refuse_bare_degrees
 from uav_secure.schema import KeyProblem, Point, Positive, Section
 from uav_secure.sites.site import Origin, Site, load_site
 
@@ -57,7 +59,17 @@ class Scenario(Section):
 
     @property
     def floor_m(self) -> float:
+        """From here up, nothing on the site is in the way."""
         return self.place.tallest_m + OBSTACLE_CLEARANCE_M
+
+    @property
+    def lowest_m(self) -> float:
+        """The least height at which the mission flies."""
+        return self.floor_m
+
+    @property
+    def among_obstacles(self) -> bool:
+        return self.lowest_m < self.floor_m or self.place.fenced
 
     @property
     def simulated_lag_s(self) -> float:
@@ -67,12 +79,16 @@ class Scenario(Section):
     def ticks_per_slot(self) -> int:
         return round(self.slot_s / TICK_S)
 
+    def as_seen_by(self, policy_settings: Mapping[str, Any]) -> Self:
+        """With the keys that a policy file decides, such as what its networks observe."""
+        return self
+
     @model_validator(mode="before")
     @classmethod
     def _known_format(cls, keys: dict[str, object]) -> dict[str, object]:
         if str(keys.get("format", 1)) != "1":
             raise KeyProblem("format", "this release reads format 1; upgrade uav_secure")
-        return keys
+        return in_metres(keys)
 
     @model_validator(mode="after")
     def _fits_site(self) -> Self:
@@ -86,17 +102,37 @@ class Scenario(Section):
             raise KeyProblem("area_m", f"the site is only {size[0]:g} by {size[1]:g} m")
         if min(self.extent_m) < 10 * self.separation_m:
             raise KeyProblem("area_m", "each side must be at least ten times separation_m")
-        if self.ceiling_m < self.floor_m + 1:
-            raise KeyProblem("ceiling_m", f"this site needs at least {self.floor_m + 1:g} m")
+        if self.ceiling_m < self.lowest_m + 1:
+            raise KeyProblem("ceiling_m", f"this site needs at least {self.lowest_m + 1:g} m")
         return self
 
     def require_inside(self, key: str, point: Point) -> None:
         width, depth = self.extent_m
+        refuse_bare_degrees(key, point, self.geodetic_origin, self.extent_m)
         if not (0 <= point[0] <= width and 0 <= point[1] <= depth):
             raise KeyProblem(
                 key,
                 f"({point[0]:g}, {point[1]:g}) is outside the area; "
                 f"keep x within 0 to {width:g} m and y within 0 to {depth:g} m",
+            )
+
+    def require_clear(self, key: str, point: Point, height_m: float) -> None:
+        """Refuses an aircraft in or against a building, a tree or fenced-off ground."""
+        if height_m >= self.floor_m and not self.place.fenced:
+            return
+        from uav_secure.sites.geometry import free_spot, obstacle_at
+
+        # A hair less, so that the spot that is suggested passes once it has been rounded.
+        if obstacle := obstacle_at(self.place, point, height_m, OBSTACLE_CLEARANCE_M - 0.1):
+            try:
+                x, y = free_spot(self.place, point, self.extent_m, height_m, OBSTACLE_CLEARANCE_M)
+                remedy = f"the nearest free spot at that height is [{x:.1f}, {y:.1f}]"
+            except BadInput:
+                remedy = "no spot is free at that height"
+            raise KeyProblem(
+                key,
+                f"({point[0]:g}, {point[1]:g}) at {height_m:g} m is inside or within "
+                f"{OBSTACLE_CLEARANCE_M:g} m of {obstacle}; {remedy}",
             )
 
     def require_flyable(self, key: str, speed_mps: float) -> None:

@@ -25,6 +25,7 @@ X, Y, DX, DY, TOP, RADIUS = range(6)
 class Solids(NamedTuple):
     columns: int
     rows: int
+    size_m: tuple[float, float]
     tallest_m: float
     walls: Floats
     """Cell after cell, so a wall that spans several is here several times."""
@@ -77,6 +78,7 @@ def solids_of(site: Site, fences: bool = False) -> Solids:
     return Solids(
         columns=columns,
         rows=rows,
+        size_m=site.size_m,
         tallest_m=float(tops_m.max()),
         walls=items[item],
         cells=np.column_stack(cells),
@@ -139,7 +141,7 @@ def unblocked(
     return True
 
 
-@inlined
+@compiled
 def roof_m(solids: Solids, x: float, y: float) -> float:
     """The height of the building at a point; 0 outdoors."""
     cell = cell_along(y, solids.rows) * solids.columns + cell_along(x, solids.columns)
@@ -212,31 +214,36 @@ def highest_m(
 
 
 @compiled
-def nearest_open(
-    solids: Solids, points: Floats, clearance_m: float, extent_m: tuple[float, float]
-) -> Floats:
-    """Moves each of (n, 3) points, at its height, to the nearest spot that is out of doors.
+def open_spot(
+    solids: Solids, x: float, y: float, z: float, clearance_m: float, extent_m: tuple[float, float]
+) -> tuple[float, float]:
+    """The nearest spot that is out of doors at that height, or the point itself if none is.
 
     With a clearance, the spot keeps that far from buildings and trees.
     """
+    # A spiral that covers the ground evenly near the point, and ever more thinly far from it.
+    turn, radius_m = 0, 0.0
+    while radius_m < extent_m[0] + extent_m[1]:
+        px, py = x + radius_m * math.cos(2.39996 * turn), y + radius_m * math.sin(2.39996 * turn)
+        if turn == 0 or (1 <= px <= extent_m[0] - 1 and 1 <= py <= extent_m[1] - 1):
+            if clearance_m > 0:
+                top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf)
+            else:
+                top_m = roof_m(solids, px, py)
+            if top_m == 0 or top_m + clearance_m <= z:
+                return px, py
+        turn += 1
+        radius_m = 0.7 * math.sqrt(turn) + 0.02 * turn
+    return x, y
+
+
+@compiled
+def nearest_open(
+    solids: Solids, points: Floats, clearance_m: float, extent_m: tuple[float, float]
+) -> Floats:
+    """`open_spot` for (n, 3) points."""
     moved = points.copy()
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        if i and x == points[i - 1, 0] and y == points[i - 1, 1] and z == points[i - 1, 2]:
-            moved[i] = moved[i - 1]
-            continue
-        # A spiral that covers the ground evenly near the point, and ever more thinly far from it.
-        turn, radius_m = 0, 0.0
-        while radius_m < extent_m[0] + extent_m[1]:
-            px, py = x + radius_m * math.cos(2.39996 * turn), y + radius_m * math.sin(2.39996 * turn)
-            if turn == 0 or (1 <= px <= extent_m[0] - 1 and 1 <= py <= extent_m[1] - 1):
-                if clearance_m > 0:
-                    top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf)
-                else:
-                    top_m = roof_m(solids, px, py)
-                if top_m == 0 or top_m + clearance_m <= z:
-                    moved[i, 0], moved[i, 1] = px, py
-                    break
-            turn += 1
-            radius_m = 0.7 * math.sqrt(turn) + 0.02 * turn
+        moved[i, 0], moved[i, 1] = open_spot(solids, x, y, z, clearance_m, extent_m)
     return moved

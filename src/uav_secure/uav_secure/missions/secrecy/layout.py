@@ -1,14 +1,20 @@
 """Where everyone starts in each episode, and how the Eves walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, compiled
 from uav_secure.draws import Draws
-from uav_secure.missions.secrecy.scenario import RandomLayout, SecrecyScenario
+from uav_secure.flight.obstacles import obstacles_of
+from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
+from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
+from uav_secure.sites.solids import nearest_open, solids_of
+
+# On an imported site, people who are drawn stand this far from walls.
+ELBOW_ROOM_M = 1.5
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Layout:
     speeds_mps: Floats
     gain_db: Floats
     present: Bools
+    draws: Draws | None = None
+    """For the channel's shadowing and fading."""
 
     def eves_at(self, time_s: float) -> Eves:
         walk = _walk(self.paths, self.milestones_m, self.head_start_m, self.speeds_mps, time_s)
@@ -70,8 +78,21 @@ def _walk(
 
 def draw_layout(scenario: SecrecyScenario, draws: Draws) -> Layout:
     if scenario.random_layout is None:
-        return _listed(scenario, len(draws))
-    return _random(scenario, scenario.random_layout, draws)
+        return replace(_listed(scenario, len(draws)), draws=draws)
+    return replace(_random(scenario, scenario.random_layout, draws), draws=draws)
+
+
+def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
+    if not eve.streets:
+        return np.array(eve.points)
+    from uav_secure.sites.streets import streets_of
+
+    return streets_of(scenario.place, scenario.extent_m).through(eve.points)
+
+
+def _outdoors(scenario: SecrecyScenario, spots: Floats) -> Floats:
+    points = np.column_stack([spots, np.zeros(len(spots))])
+    return nearest_open(solids_of(scenario.place), points, ELBOW_ROOM_M, scenario.extent_m)[:, :2]
 
 
 def _milestones(paths: Floats) -> Floats:
@@ -95,14 +116,12 @@ def _listed(scenario: SecrecyScenario, episodes: int) -> Layout:
         one = np.asarray(values)
         return np.broadcast_to(one, (episodes, *one.shape))
 
-    longest = max(len(eve.points) for eve in scenario.eves)
+    walks = [_corners(scenario, eve) for eve in scenario.eves]
+    longest = max(map(len, walks))
     paths = np.array(
         [
-            [
-                (*eve.points[min(index, len(eve.points) - 1)], eve.height_m)
-                for index in range(longest)
-            ]
-            for eve in scenario.eves
+            [(*walk[min(index, len(walk) - 1)], eve.height_m) for index in range(longest)]
+            for eve, walk in zip(scenario.eves, walks, strict=True)
         ]
     )
     _, speeds, gains = _eve_traits(scenario).T
@@ -134,6 +153,8 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
 
     extent, (fewest, most) = np.array(scenario.extent_m), spread.eves
     bob = extent * between((0.1, 0.9), draws.uniform("bob", 2))
+    if scenario.place.imported:
+        bob = _outdoors(scenario, bob)
     reach, turn = draws.uniform("starts", 2, 2).transpose(1, 0, 2)
     starts = scattered(bob, between(spread.start_range_m, reach), turn, extent)
     starts = raised(starts, np.array([uav.height_m for uav in scenario.uavs]))
@@ -141,10 +162,20 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
 
     reach, turn, kind, walks, backwards = draws.uniform("eves", most, 5).transpose(2, 0, 1)
     spots = scattered(bob, between(spread.eve_range_m, reach), turn, extent)
-    traits = _eve_traits(scenario)[(kind * len(scenario.eves)).astype(int)]
+    like = (kind * len(scenario.eves)).astype(int)
+    traits = _eve_traits(scenario)[like]
+    if scenario.place.imported:
+        unwalled = np.array([eve.wall_loss_db == 0 for eve in scenario.eves])[like]
+        spots[unwalled] = _outdoors(scenario, spots[unwalled])
     ends, head_start_m = np.stack([spots, spots], axis=2), np.zeros(reach.shape)
     walking = walks < spread.walking_share
-    if scenario.place.streets and walking.any():
+    if scenario.place.streets and scenario.place.imported:
+        from uav_secure.sites.streets import STROLL_CORNERS, streets_of
+
+        # A map's streets come in short pieces, so she goes on from one to the next.
+        ends = np.repeat(spots[:, :, None], STROLL_CORNERS, axis=2)
+        ends[walking] = streets_of(scenario.place, scenario.extent_m).strolls(spots[walking])
+    elif scenario.place.streets and walking.any():
         streets = np.clip(nearest_street_segments(scenario.place, spots[walking]), 0, extent)
         streets = np.where(backwards[walking, None, None] < 0.5, streets[:, ::-1], streets)
         leg = streets[:, 1] - streets[:, 0]
@@ -166,7 +197,18 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
 
 
 def keep_apart(starts: Floats, scenario: SecrecyScenario) -> None:
-    """Shifts the jammer towards the middle of the area wherever it was drawn too near Alice."""
-    near = np.linalg.norm(starts[:, 0] - starts[:, 1], axis=-1) < scenario.separation_m + 1
-    inwards = np.where(starts[near, 0, 0] < scenario.extent_m[0] / 2, 1, -1)
-    starts[near, 1, 0] = starts[near, 0, 0] + inwards * (scenario.separation_m + 1)
+    """Moves starts out of obstacles, and the jammer off wherever it was drawn too near Alice."""
+    apart_m, solids = scenario.separation_m + 1, obstacles_of(scenario)
+    for attempt in range(1, 2 if solids is None else 12):
+        if solids is not None:
+            flat = np.ascontiguousarray(starts).reshape(-1, 3)
+            cleared = nearest_open(solids, flat, OBSTACLE_CLEARANCE_M, scenario.extent_m)
+            starts[:] = cleared.reshape(starts.shape)
+        near = np.linalg.norm(starts[:, 0] - starts[:, 1], axis=-1) < apart_m - 1e-9
+        if not near.any():
+            return
+        inwards = np.where(starts[near, 0, 0] < scenario.extent_m[0] / 2, 1, -1)
+        shift_m = min(attempt**2 * apart_m, scenario.extent_m[0] / 2 - 1)
+        starts[near, 1, 0] = starts[near, 0, 0] + inwards * shift_m
+    if solids is not None:  # No second spot is free, so it waits above Alice.
+        starts[near, 1] = starts[near, 0] + (0, 0, apart_m)

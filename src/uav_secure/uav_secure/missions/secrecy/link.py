@@ -3,16 +3,37 @@
 Receivers and Eves lead the axes here and episodes come last, which keeps NumPy's loops long.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats
+from uav_secure.draws import Draws
 from uav_secure.missions.secrecy.layout import Eves
-from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
+from uav_secure.radio.fading import rician_power
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.secrecy import EveRule, leaked_rate, spectral_efficiency
-from uav_secure.radio.units import linear
+from uav_secure.radio.shadowing import shadowing
+from uav_secure.radio.units import decibels, linear
+
+# The loss to an Eve who is not there, where working out a real one would take time.
+ABSENT_DB = 300.0
+# From UAVs to receivers, both (..., 3) and broadcast against each other, in dB.
+LossModel = Callable[[Floats, Floats], Floats]
+
+
+def loss_model(scenario: SecrecyScenario) -> LossModel:
+    """The mean loss between points. Scores, policies and maps all take it from here."""
+    channel = scenario.channel
+    if scenario.channel_model == "site":
+        from uav_secure.radio.site_channel import site_channel
+
+        return site_channel(scenario.place, channel.frequency_hz, channel.foliage).loss_db
+    return lambda one, other: air_to_ground_db(
+        one, other, channel.frequency_hz, channel.environment
+    )
 
 
 @dataclass(frozen=True)
@@ -50,25 +71,45 @@ class Radio:
 
     def __init__(self, scenario: SecrecyScenario, bob: Floats, eves: Eves) -> None:
         self._channel, self._rule = scenario.channel, scenario.eve_rule
+        self._loss_db = loss_model(scenario)
         by_axis = np.concatenate([bob.T[:, None], eves.positions.T], axis=1)
         self._receivers = np.moveaxis(np.ascontiguousarray(by_axis), 0, -1)
         self._gain_db, self._present = eves.gain_db.T, eves.present.T
+        self._traced = scenario.channel_model == "site"
+        if self._traced:
+            self._receivers[1:][~self._present] = np.nan
 
-    def _loss_db(self, one: Floats, other: Floats) -> Floats:
-        return air_to_ground_db(one, other, self._channel.frequency_hz, self._channel.environment)
-
-    def _losses_from(self, uav: Floats) -> Floats:
+    def losses_from(self, uav: Floats) -> Floats:
+        """(receivers, ..., episodes) for (..., episodes, 3) positions."""
         options = tuple(range(1, uav.ndim - 1))
         losses = self._loss_db(uav, np.expand_dims(self._receivers, options))
         losses[1:] -= np.expand_dims(self._gain_db, options)
+        if self._traced:
+            np.copyto(losses[1:], ABSENT_DB, where=~np.expand_dims(self._present, options))
         return losses
 
     def links(self, alice: Floats, jammer: Floats) -> Links:
         """Positions are (..., episodes, 3) of equal rank; the leading axes broadcast."""
-        jammer_db = self._losses_from(jammer)
+        jammer_db = self.losses_from(jammer)
         if self._channel.jamming_at_bob == "jammer_to_alice":
             at_bob = self._loss_db(jammer, alice)
             jammer_db = np.broadcast_to(jammer_db, (len(jammer_db), *at_bob.shape)).copy()
             jammer_db[0] = at_bob
-        alice_db = self._losses_from(alice)
+        alice_db = self.losses_from(alice)
         return Links(alice_db, jammer_db, self._present, self._channel.noise_dbm, self._rule)
+
+
+def with_chance(
+    links: Links, channel: Channel, uavs: Floats, bob: Floats, eves: Eves, draws: Draws, slot: int
+) -> Links:
+    """Adds the episode's shadowing and the slot's fading, which no policy sees."""
+    receivers = np.concatenate([bob[:, None], eves.positions], axis=1)
+    more_db = np.zeros((len(bob), 2, receivers.shape[1]))
+    if channel.shadowing_db:
+        field = shadowing(draws.keys("shadowing"), uavs, receivers, channel.shadowing_m)
+        more_db += channel.shadowing_db * field
+    if channel.rician_k is not None:
+        uniform = draws.uniform("fading", receivers.shape[1], 2, 2, slot=slot)
+        more_db -= decibels(rician_power(channel.rician_k, uniform)).transpose(0, 2, 1)
+    alice_db, jammer_db = more_db.transpose(1, 2, 0)
+    return replace(links, alice_db=links.alice_db + alice_db, jammer_db=links.jammer_db + jammer_db)

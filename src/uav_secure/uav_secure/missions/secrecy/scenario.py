@@ -1,7 +1,8 @@
 """The keys of a secrecy scenario."""
 
 import math
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,6 +19,8 @@ from uav_secure.schema import (
 )
 
 MAX_EVES = 64
+# Over the heads of people and under no roof.
+LOWEST_M = 5.0
 UAVS = ("alice", "jammer")
 EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
@@ -25,8 +28,23 @@ EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 class Uav(Section):
     start: Point
     height_m: Positive
+    height_range_m: tuple[Positive, Positive] | None = None
+    """Lets it climb and descend. None holds it at `height_m`."""
     speed_mps: Positive = 2.0
     powers_dbm: Annotated[tuple[PowerLevel, ...], Field(min_length=1, max_length=32)]
+
+    @property
+    def heights_m(self) -> tuple[float, float]:
+        return self.height_range_m or (self.height_m, self.height_m)
+
+    @model_validator(mode="after")
+    def _starts_in_range(self) -> Self:
+        low, high = self.heights_m
+        if low > high:
+            raise KeyProblem("height_range_m", "write the least first, then the most")
+        if not low <= self.height_m <= high:
+            raise KeyProblem("height_m", f"keep it within height_range_m, {low:g} to {high:g} m")
+        return self
 
 
 class Eve(Section):
@@ -34,6 +52,8 @@ class Eve(Section):
 
     at: Point | None = None
     path: Annotated[tuple[Point, ...], Field(min_length=2, max_length=1000)] | None = None
+    streets: bool = False
+    """From each point of the path to the next by the site's streets, not in a straight line."""
     speed_mps: Annotated[float, Field(ge=0, le=100)] = 1.0
     height_m: NonNegative = 0.0
     wall_loss_db: Annotated[float, Field(ge=0, le=200)] = 0.0
@@ -51,10 +71,23 @@ class Eve(Section):
 
 
 class Channel(Section):
+    model: Literal["statistical", "site"] | None = None
+    """None is `site` on an imported site, and `statistical` on a shipped one."""
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 5e9
     noise_dbm: Decibels = -97.0
     environment: Environment = Environment()
     jamming_at_bob: Literal["jammer_to_bob", "jammer_to_alice"] = "jammer_to_bob"
+    foliage: bool = True
+    """Whether trees weaken a link of the `site` model."""
+    shadowing_db: Annotated[float, Field(ge=0, le=20)] = 0.0
+    shadowing_m: Positive = 20.0
+    """The distance over which the shadowing's correlation falls to 1/e."""
+    rician_k: NonNegative | None = None
+    """None for no fading, 0 for Rayleigh."""
+
+    @property
+    def is_random(self) -> bool:
+        return self.shadowing_db > 0 or self.rician_k is not None
 
 
 class RandomLayout(Section):
@@ -86,6 +119,23 @@ class SecrecyScenario(Scenario):
     channel: Channel = Channel()
     reward: Literal["shaped", "paper"] = "shaped"
     random_layout: RandomLayout | None = None
+    observation: Literal["blind", "site"] | None = None
+    """What a policy is trained to see. None is `site` on the site's channel."""
+
+    @property
+    def channel_model(self) -> str:
+        return self.channel.model or ("site" if self.place.imported else "statistical")
+
+    @property
+    def observes_site(self) -> bool:
+        return self.observation == "site" if self.observation else self.channel_model == "site"
+
+    @property
+    def lowest_m(self) -> float:
+        return min(self.floor_m, *(uav.heights_m[0] for uav in self.uavs))
+
+    def as_seen_by(self, policy_settings: Mapping[str, Any]) -> Self:
+        return self.model_copy(update={"observation": policy_settings.get("observation", "blind")})
 
     @property
     def uavs(self) -> tuple[Uav, Uav]:
@@ -97,12 +147,14 @@ class SecrecyScenario(Scenario):
         for name, uav in zip(UAVS, self.uavs, strict=True):
             self.require_inside(f"{name}.start", uav.start)
             self.require_flyable(f"{name}.speed_mps", uav.speed_mps)
-            if not self.floor_m <= uav.height_m <= self.ceiling_m - 1:
+            least_m, (low_m, high_m) = min(self.floor_m, LOWEST_M), uav.heights_m
+            if not least_m <= low_m <= high_m <= self.ceiling_m - 1:
                 raise KeyProblem(
-                    f"{name}.height_m",
-                    f"keep it from {self.floor_m:g} m, which clears the site's roofs and trees, to "
-                    f"{self.ceiling_m - 1:g} m, just under ceiling_m",
+                    f"{name}.{'height_range_m' if uav.height_range_m else 'height_m'}",
+                    f"keep it from {least_m:g} m to {self.ceiling_m - 1:g} m, just under ceiling_m",
                 )
+            if self.random_layout is None:
+                self.require_clear(f"{name}.start", uav.start, uav.height_m)
         apart_m = math.dist(*((*uav.start, uav.height_m) for uav in self.uavs))
         if apart_m < self.separation_m:
             raise KeyProblem(
@@ -112,6 +164,9 @@ class SecrecyScenario(Scenario):
         for index, eve in enumerate(self.eves):
             for point in eve.points:
                 self.require_inside(f"eves.{index}.{'path' if eve.path else 'at'}", point)
+            if eve.streets and not (eve.path and self.place.streets):
+                lacks = "the site has no streets" if eve.path else "she has no path"
+                raise KeyProblem(f"eves.{index}.streets", f"{lacks}; leave it out")
         return self
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
 from uav_secure.flight.fleet import Fleet
 from uav_secure.flight.safety import Envelope
 from uav_secure.missions.base import position_columns
 from uav_secure.missions.secrecy.layout import Eves, Layout
-from uav_secure.missions.secrecy.link import Links, Radio
+from uav_secure.missions.secrecy.link import Links, Radio, with_chance
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
@@ -43,6 +44,8 @@ class Outcome:
     bob_rate: Floats
     eve_rate: Floats
     score: Floats
+    logs_losses: bool = False
+    """Positions alone do not give the losses of a site's channel, or of a random one."""
 
     def columns(self) -> dict[str, Floats]:
         truth = self.truth
@@ -57,23 +60,41 @@ class Outcome:
         cells |= {f"{name}_dbm": powers[:, index] for index, name in enumerate(UAVS)}
         cells["secrecy"] = self.score
         gains = np.where(truth.eves.present, truth.eves.gain_db, np.nan)
-        return cells | {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
+        cells |= {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
+        if self.logs_losses:
+            for name, losses in zip(UAVS, (self.links.alice_db, self.links.jammer_db), strict=True):
+                cells[f"{name}_bob_loss_db"] = losses[0]
+                cells |= {f"{name}_eve{i}_loss_db": x for i, x in enumerate(losses[1:] + gains.T)}
+        return cells
 
 
-def score(scenario: SecrecyScenario, truth: View, asked_dbm: Floats) -> Outcome:
-    """Scores a slot at its end. A radio gives no more than its highest level, and NaN is silence."""
+def score(
+    scenario: SecrecyScenario,
+    truth: View,
+    asked_dbm: Floats,
+    draws: Draws | None = None,
+    slot: int = 0,
+) -> Outcome:
+    """Scores a slot at its end. A radio gives no more than its highest level, and NaN is silence.
+
+    Without `draws` the channel is its mean, with no shadowing or fading.
+    """
     highest_dbm = [levels_dbm(uav.powers_dbm).max() for uav in scenario.uavs]
     powers_dbm = np.where(np.isfinite(asked_dbm), np.minimum(asked_dbm, highest_dbm), SILENT_DBM)
     radio = Radio(scenario, truth.bob, truth.eves)
     links = radio.links(truth.positions[:, ALICE], truth.positions[:, JAMMER])
+    channel = scenario.channel
+    if draws is not None and channel.is_random:
+        links = with_chance(links, channel, truth.positions, truth.bob, truth.eves, draws, slot)
     sinr = links.sinr(powers_dbm[:, ALICE], powers_dbm[:, JAMMER])
     bob, leaked = links.rates(sinr)
-    return Outcome(truth, powers_dbm, links, sinr, bob, leaked, np.maximum(bob - leaked, 0.0))
+    logged = channel.is_random or scenario.channel_model != "statistical"
+    return Outcome(truth, powers_dbm, links, sinr, bob, leaked, np.maximum(bob - leaked, 0.0), logged)
 
 
 def envelopes(scenario: SecrecyScenario) -> list[Envelope]:
     return [
-        Envelope((0.0, 0.0, uav.height_m), (*scenario.extent_m, uav.height_m), uav.speed_mps)
+        Envelope((0.0, 0.0, uav.heights_m[0]), (*scenario.extent_m, uav.heights_m[1]), uav.speed_mps)
         for uav in scenario.uavs
     ]
 
@@ -91,7 +112,7 @@ class SecrecySimulator:
         self.fleet.advance(commands.velocities)
         self.slot += 1
         self._eves = self.layout.eves_at(self.slot * self.scenario.slot_s)
-        return score(self.scenario, self.view(), commands.powers_dbm)
+        return score(self.scenario, self.view(), commands.powers_dbm, self.layout.draws, self.slot - 1)
 
 
 def resting_places(scenario: SecrecyScenario, view: View) -> Floats:

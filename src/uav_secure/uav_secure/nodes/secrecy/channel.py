@@ -22,7 +22,11 @@ class SecrecyChannel(Channel):
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._bob = flown_layout(self.scenario).bob
+        layout = flown_layout(self.scenario)
+        self._bob, self._draws = layout.bob, layout.draws
+        # Compiled now, so that no tick has to wait for it.
+        start = View(layout.starts.copy(), 0 * layout.starts, layout.bob, layout.eves_at(0.0))
+        score(self.scenario, start, np.zeros((1, 2)), self._draws)
         self._secrecy = self.outlet("/channel/secrecy")
         # A user's own node reports the Eves once, and that is the truth too.
         self._eves = self.inbox(
@@ -37,7 +41,7 @@ class SecrecyChannel(Channel):
         truth = View(
             positions[None], velocities[None], self._bob, read_eves(self._eves.at(now_ns) or Eves())
         )
-        outcome = score(self.scenario, truth, self.powers_dbm(now_ns, state)[None])
+        outcome = score(self.scenario, truth, self.powers_dbm(now_ns, state)[None], self._draws, slot)
         links, sinr = outcome.links, outcome.sinr[:, 0]
         receivers = ["bob", *(f"eve{index}" for index in range(len(sinr) - 1))]
         losses = np.concatenate([links.alice_db[:, 0], links.jammer_db[:, 0]])

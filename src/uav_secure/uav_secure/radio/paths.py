@@ -1,0 +1,206 @@
+"""The power that reaches points by the direct ray, over roofs and along a source's beams.
+
+Gains here are powers relative to free space at 1 m. Paths add as powers, so a gain is the local
+mean, without fading.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_secure.arrays import Floats, Ints, compiled, inlined
+from uav_secure.radio import beams as b
+from uav_secure.sites.solids import (
+    DX,
+    DY,
+    RADIUS,
+    TOP,
+    Solids,
+    X,
+    Y,
+    begin_walk,
+    crossing,
+    unblocked,
+    walk_on,
+)
+
+# What scatters from things that no map shows, relative to free space. It keeps a shadow from being
+# taken for perfect silence.
+SCATTERED = 10 ** (-45 / 10)
+# A crown begins at this share of its tree's height.
+TRUNK = 0.2
+# A path that would add less than this share is not followed.
+NEGLIGIBLE = 0.02
+
+
+class Medium(NamedTuple):
+    wavelength_m: float
+    foliage: float
+    """Weissberger's factor for the frequency; 0 where trees are ignored."""
+    shares: Floats
+    """From `beams.reflectances`."""
+
+
+@inlined
+def knife_edge(detour_m: float, wavelength_m: float) -> float:
+    """The share of power that bends into a shadow, by the length that the edge adds to the way."""
+    depth = 2 * math.sqrt(max(detour_m, 0.0) / wavelength_m) - 0.1
+    return 0.204 / (math.sqrt(depth * depth + 1) + depth) ** 2
+
+
+@inlined
+def foliage_db(depth_m: float, factor: float) -> float:
+    """Weissberger's model, where `factor` is the frequency in GHz to the power 0.284."""
+    return factor * (0.45 * depth_m if depth_m <= 14 else 1.33 * min(depth_m, 400.0) ** 0.588)
+
+
+@inlined
+def _detour_m(
+    walls: Floats, wall: int, one: tuple[float, float, float], other: tuple[float, float, float]
+) -> float:
+    """How much longer the shortest way over the wall's top is than the straight one."""
+    wx, wy, top_m = walls[wall, DX], walls[wall, DY], walls[wall, TOP]
+    scale = 1 / (wx * wx + wy * wy)
+    dx, dy, dz = other[0] - one[0], other[1] - one[1], other[2] - one[2]
+    before = (one[0] - walls[wall, X]) * wy - (one[1] - walls[wall, Y]) * wx
+    after = before + dx * wy - dy * wx
+    across_m = math.sqrt(before * before * scale + (top_m - one[2]) ** 2)
+    across_m += math.sqrt(after * after * scale + (top_m - other[2]) ** 2)
+    along2 = (dx * wx + dy * wy) ** 2 * scale
+    return math.sqrt(across_m**2 + along2) - math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@inlined
+def _direct_share(
+    solids: Solids, medium: Medium, one: tuple[float, float, float], other: tuple[float, float, float]
+) -> float:
+    """What roofs and trees leave of the straight ray. Each end's highest roof edge bends it."""
+    columns, rows, walls, cells = solids.columns, solids.rows, solids.walls, solids.cells
+    x, y, z = one
+    dx, dy, dz = other[0] - x, other[1] - y, other[2] - z
+    flat2 = max(dx * dx + dy * dy, 1e-12)
+    column, row, east, north = begin_walk(columns, rows, x, y, dx, dy)
+    entry = wooded = first_rise = last_rise = first_at = last_at = 0.0
+    first = last = -1
+    while entry < 1 and 0 <= column < columns and 0 <= row < rows:
+        cell, leave = row * columns + column, min(east, north, 1.0)
+        if z + dz * (entry if dz > 0 else leave) < solids.tops_m[cell]:
+            for wall in range(cells[cell, 0], cells[cell, 1]):
+                at = crossing(walls, wall, x, y, dx, dy)
+                above_m = walls[wall, TOP] - z - at * dz
+                if 0 < at < 1 and above_m > 0:
+                    if above_m > first_rise * at:
+                        first, first_at, first_rise = wall, at, above_m / at
+                    if above_m > last_rise * (1 - at):
+                        last, last_at, last_rise = wall, at, above_m / (1 - at)
+            for tree in range(cells[cell, 1], cells[cell, 2] if medium.foliage else 0):
+                ox, oy = walls[tree, X] - x, walls[tree, Y] - y
+                middle = (ox * dx + oy * dy) / flat2
+                half2 = middle * middle + (walls[tree, RADIUS] ** 2 - ox * ox - oy * oy) / flat2
+                if half2 > 0:
+                    low = (TRUNK * walls[tree, TOP] - z) / (dz + 1e-9)
+                    high = (walls[tree, TOP] - z) / (dz + 1e-9)
+                    begins = max(middle - math.sqrt(half2), entry, min(low, high))
+                    wooded += max(min(middle + math.sqrt(half2), leave, max(low, high)) - begins, 0.0)
+        elif dz > 0 and z + dz * entry > solids.tallest_m:
+            break
+        entry = leave
+        column, row, east, north = walk_on(column, row, east, north, dx, dy)
+
+    share = 1.0
+    if first >= 0 and last_at - first_at < 1e-6:
+        share = knife_edge(_detour_m(walls, first, one, other), medium.wavelength_m)
+    elif first >= 0:
+        near = (x + first_at * dx, y + first_at * dy, walls[first, TOP])
+        far = (x + last_at * dx, y + last_at * dy, walls[last, TOP])
+        share = knife_edge(_detour_m(walls, first, one, far), medium.wavelength_m)
+        share *= knife_edge(_detour_m(walls, last, near, other), medium.wavelength_m)
+    if wooded > 0:
+        depth_m = min(wooded, 1.0) * math.sqrt(flat2 + dz * dz)
+        share *= 10 ** (-0.1 * foliage_db(depth_m, medium.foliage))
+    return share
+
+
+@inlined
+def _with_ground(shares: Floats, flat2: float, one_m: float, other_m: float) -> float:
+    """Free space over a plan of that squared length, and the same path by way of the ground."""
+    bounced2 = max(flat2 + (one_m + other_m) ** 2, 1.0)
+    reflected = shares[b.angle_row((one_m + other_m) / math.sqrt(bounced2)), 2]
+    return 1 / max(flat2 + (one_m - other_m) ** 2, 1.0) + reflected / bounced2
+
+
+@inlined
+def _beams_near(beams: Floats, points: Floats, begin: int, end: int, near: Ints, flags: Floats) -> int:
+    """Lists in `near` the beams whose wedge comes near any of the points."""
+    west, south, east, north = math.inf, math.inf, -math.inf, -math.inf
+    for i in range(begin, end):
+        west, east = min(west, points[i, 0]), max(east, points[i, 0])
+        south, north = min(south, points[i, 1]), max(north, points[i, 1])
+    x, y = np.float32((west + east) / 2), np.float32((south + north) / 2)
+    slack_m = np.float32(-math.hypot(east - west, north - south) / 2 - 0.01)
+    for beam in range(beams.shape[1]):  # Free of branches, so that it is vectorised.
+        ox, oy = x - beams[b.APEX_X, beam], y - beams[b.APEX_Y, beam]
+        left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
+        right = beams[b.LAST_Y, beam] * ox - beams[b.LAST_X, beam] * oy
+        ahead = beams[b.FIRST_X, beam] * ox + beams[b.FIRST_Y, beam] * oy
+        flags[beam] = (left > slack_m) & (right > slack_m) & (ahead > slack_m)
+    count = 0
+    for beam in range(beams.shape[1]):
+        if flags[beam]:
+            near[count] = beam
+            count += 1
+    return count
+
+
+@compiled
+def add_gains(
+    solids: Solids,
+    medium: Medium,
+    beams: Floats,
+    source: tuple[float, float, float],
+    points: Floats,
+    begin: int,
+    end: int,
+    gains: Floats,
+    near: Ints,
+    flags: Floats,
+) -> None:
+    """From a source with those beams to `points[begin:end]`, which should lie close together."""
+    count, shares, sz = _beams_near(beams, points, begin, end, near, flags), medium.shares, source[2]
+    for i in range(begin, end):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        low, high = ((x, y, z), source) if z < sz else (source, (x, y, z))
+        free = _with_ground(shares, (x - source[0]) ** 2 + (y - source[1]) ** 2, z, sz)
+        direct = _direct_share(solids, medium, low, high)
+        gain = free * (direct + SCATTERED)
+        for index in range(count):
+            beam = near[index]
+            ax, ay = float(beams[b.APEX_X, beam]), float(beams[b.APEX_Y, beam])
+            ox, oy = x - ax, y - ay
+            left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
+            if left < 0 or beams[b.LAST_Y, beam] * ox <= beams[b.LAST_X, beam] * oy:
+                continue
+            level, beyond_m = beams[b.LEVEL, beam], math.sqrt(ox * ox + oy * oy)
+            way_m = beyond_m if level else beyond_m + beams[b.STEEP, beam]
+            if not beams[b.LEAST, beam] * way_m <= z - sz <= beams[b.MOST, beam] * way_m:
+                continue
+            sine2 = (z - sz) ** 2 / (way_m * way_m + (z - sz) ** 2)
+            along = beams[b.GATE_X, beam] * ox + beams[b.GATE_Y, beam] * oy
+            if level:
+                if along <= 1:
+                    continue
+                share = level + (beams[b.STEEP, beam] - level) * min(sine2 / b.STEEP_SINE2, 1.3)
+                # Stops just short of the wall that it came from.
+                back = (1 - 1 / along) * 0.999
+                leg = back
+            else:
+                detour_m = (beyond_m - along) * beams[b.STEEP, beam] / way_m
+                share = knife_edge(detour_m / math.sqrt(1 - sine2), medium.wavelength_m)
+                back, leg = 1.0, beyond_m / way_m
+            more = share * _with_ground(shares, way_m * way_m, z, sz)
+            if more < NEGLIGIBLE * gain:
+                continue
+            if unblocked(solids, x, y, z, -ox * back, -oy * back, (sz - z) * leg):
+                gain += more
+        gains[i] += gain
