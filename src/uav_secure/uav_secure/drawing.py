@@ -1,15 +1,19 @@
 """Plot furniture that the missions' charts share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 
 from uav_secure.arrays import Floats
-from uav_secure.scenario.base import Scenario
-from uav_secure.sites.site import CROWN
+from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M, Scenario
+from uav_secure.schema import Point
+from uav_secure.sites.meshes import plan_of
+from uav_secure.sites.site import CROWN, Building, Site
 
 MAP_COVERS = {"grass": "#e4efdc", "paving": "#f4f3ef", "water": "#cfe3f3", "soil": "#e9e2d3"}
 BASELINE_COLOURS = ("#9aa0a6", "#b07aa1", "#59a14f", "#e15759")
@@ -40,16 +44,22 @@ def score_chart(label: str, scores: Floats, baselines: Mapping[str, Floats]) -> 
     return figure
 
 
-def draw_site(axes: Axes, scenario: Scenario) -> None:
-    site, (width, depth) = scenario.place, scenario.extent_m
+def _plan(building: Building) -> Path:
+    """With its courtyards as holes."""
+    plan = plan_of(building)
+    rings = (plan.exterior, *plan.interiors)
+    return Path.make_compound_path(*(Path(np.array(ring.coords), closed=True) for ring in rings))
+
+
+def _draw_ground(axes: Axes, site: Site, extent_m: Point) -> None:
+    width, depth = extent_m
     axes.set(xlim=(0, width), ylim=(0, depth), aspect="equal", xlabel="east, m", ylabel="north, m")
     axes.set_facecolor(MAP_COVERS[site.ground])
     covers = [MAP_COVERS[area.cover] for area in site.areas]
     axes.add_collection(PolyCollection([area.outline for area in site.areas], facecolors=covers))
     streets = [street.points for street in site.streets]
-    axes.add_collection(LineCollection(streets, colors="#dddcd8", linewidths=4, zorder=1))
-    footprints = [building.footprint for building in site.buildings]
-    axes.add_collection(PolyCollection(footprints, facecolors="#cbc7c0", rasterized=True))
+    widths = [min(street.width_m, 9) * 0.45 for street in site.streets]
+    axes.add_collection(LineCollection(streets, colors="#dddcd8", linewidths=widths, zorder=1))
     trees = np.array(site.trees).reshape(-1, 3)
     size = 2 * CROWN * trees[:, 2]
     crowns = EllipseCollection(
@@ -57,6 +67,54 @@ def draw_site(axes: Axes, scenario: Scenario) -> None:
     )
     crowns.set(facecolor="#b3d1a4", rasterized=True)
     axes.add_collection(crowns)
+    for rings, colour in ((site.fences.keep_in, "#1a9850"), (site.fences.keep_out, "#d7263d")):
+        fences = PolyCollection(rings, facecolors="none", edgecolors=colour, linestyles="--")
+        fences.set_zorder(3)
+        axes.add_collection(fences)
+    for x, y in site.rally_points:
+        axes.plot(x, y, marker="$R$", color="#1d2330", markersize=9, zorder=3)
+    if site.credit:
+        paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.5}
+        credit = axes.text(0.995, 0.005, site.credit, ha="right", va="bottom", size=7, bbox=paper)
+        credit.set(transform=axes.transAxes, parse_math=False, zorder=9, clip_on=True)
+
+
+def _draw_buildings(axes: Axes, buildings: Iterable[Building], **style: Any) -> PathCollection:
+    plans = PathCollection([_plan(building) for building in buildings], rasterized=True, **style)
+    axes.add_collection(plans)
+    return plans
+
+
+def _by_height(site: Site) -> list[Building]:
+    return sorted(site.buildings, key=lambda building: building.height_m)
+
+
+def draw_site(axes: Axes, scenario: Scenario) -> None:
+    """Buildings that reach up to where the mission flies are darker."""
+    _draw_ground(axes, scenario.place, scenario.extent_m)
+    buildings, under_m = _by_height(scenario.place), scenario.lowest_m - OBSTACLE_CLEARANCE_M
+    shades = ["#aaa59c" if b.height_m > under_m + 1e-6 else "#cbc7c0" for b in buildings]
+    _draw_buildings(axes, buildings, facecolors=shades)
+
+
+def draw_outlines(axes: Axes, site: Site) -> None:
+    """Buildings, over a map that would hide them."""
+    veil = {"facecolors": (0.6, 0.6, 0.6, 0.3), "edgecolors": "#444444", "linewidths": 0.5}
+    _draw_buildings(axes, site.buildings, zorder=3, **veil)
+
+
+def site_preview(site: Site) -> Figure:
+    figure = Figure(figsize=(10, 8.6))
+    axes = figure.add_axes((0.07, 0.06, 0.78, 0.89))
+    _draw_ground(axes, site, site.size_m)
+    buildings = _by_height(site)
+    rims = ["#d7263d" if building.guessed else "#444444" for building in buildings]
+    plans = _draw_buildings(axes, buildings, edgecolors=rims, linewidths=0.6, cmap="YlGnBu")
+    plans.set_array([building.height_m for building in buildings])
+    plans.set_clim(0, max(site.tallest_m, 10))
+    figure.colorbar(plans, figure.add_axes((0.88, 0.06, 0.025, 0.89)), label="height, m")
+    axes.set_title(f"{site.name}: a red outline is a guessed height", parse_math=False)
+    return figure
 
 
 def draw_track(

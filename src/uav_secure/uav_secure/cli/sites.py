@@ -1,5 +1,113 @@
 """The `site` commands."""
 
+import re
+import shlex
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+from typer import Argument, Option
+
+from uav_secure.cli import options as o
+from uav_secure.cli.output import progress_bar, say
+from uav_secure.errors import BadInput
+
+_DEGREES = r"([-+]?\d+(?:\.\d*)?)\s*°?\s*"
+_CENTER = re.compile(rf"[(\[]?\s*{_DEGREES}([NS]?)\s*[,;/ ]\s*{_DEGREES}([EW]?)\s*[)\]]?")
+
+
+def parse_center(text: str) -> tuple[float, float]:
+    """As it is copied from a web map: `60.1713, 24.944`, `60.1713/24.944` or `33.9° S 18.4° E`."""
+    found = _CENTER.fullmatch(text.strip().upper().replace("−", "-"))
+    if not found:
+        raise BadInput("--center: write latitude,longitude in decimal degrees, as 60.1713,24.9440")
+    latitude, north, longitude, east = found.groups()
+    return (
+        -abs(float(latitude)) if north == "S" else float(latitude),
+        -abs(float(longitude)) if east == "W" else float(longitude),
+    )
+
+
+def import_site(
+    file: Annotated[Path, Argument(help="An .osm, .osm.bz2, .osm.pbf or GeoJSON file.")],
+    center: Annotated[
+        str | None, Option(metavar="LAT,LON", help="By default the site is the file's extent.")
+    ] = None,
+    size: Annotated[
+        float | None, Option(help="The side of a square site in metres; 500 with --center.")
+    ] = None,
+    plan: Annotated[
+        Path | None, Option(help="A QGroundControl .plan with fences and rally points.")
+    ] = None,
+    credit: Annotated[str | None, Option(help="Whose map it is, if the file does not say.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder. By default the map's name.")
+    ] = None,
+) -> None:
+    """Make a site, its Gazebo world and scenarios from a map."""
+    from uav_secure.api import sites
+
+    middle = None if center is None else parse_center(center)
+    made = sites.import_site(file, center=middle, size_m=size, plan=plan, credit=credit, out=out)
+    site, fences = made.site, made.site.fences
+    say(
+        f"{site.size_m[0]:g} by {site.size_m[1]:g} m of flat ground: {len(site.buildings):,} "
+        f"buildings, {len(site.streets):,} streets, {len(site.trees):,} trees"
+    )
+    say(f"{made.guessed:,} of {len(site.buildings):,} building heights were guessed")
+    say(f"Broken polygons: {made.repaired:,} repaired, {made.skipped:,} skipped")
+    if plan:
+        say(f"{len(fences.keep_in + fences.keep_out)} fences, {len(site.rally_points)} rally points")
+    say(f"Map: {site.credit}" if site.credit else "The map names no credit; --credit gives one")
+    say(f"Preview: {made.folder / 'preview.png'}")
+    for line in made.unfit:
+        say(line)
+    for scenario in made.scenarios:
+        say(f"To fly it: uav-secure fly {shlex.quote(str(scenario))}")
+
+
+def coverage(
+    scenario: o.ScenarioName,
+    slot: Annotated[int | None, Option(help="The moment to map. By default the last.")] = None,
+    cell: Annotated[float | None, Option(help="A cell's side in metres. By default 2.")] = None,
+    policy: o.PolicyName = None,
+    seed: o.Seed = None,
+    settings: o.Settings = None,
+    out: o.Out = None,
+) -> None:
+    """Map SINR and secrecy, and where an undetected Eve could listen."""
+    from uav_secure.api import sites
+
+    with progress_bar("Mapping") as progress:
+        mapped = sites.site_coverage(
+            scenario,
+            slot=slot,
+            cell_m=cell,
+            policy=policy,
+            seed=seed,
+            settings=settings or (),
+            out=out,
+            progress=progress,
+        )
+    for line in mapped.findings:
+        say(line)
+    say(f"Maps: {mapped.page}")
+
+
+def track(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default track.geojson in the run folder.")
+    ] = None,
+) -> None:
+    """Export a run's tracks as GeoJSON."""
+    from uav_secure.api import sites
+
+    say(f"Track: {sites.export_track(run, out=out)}")
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "import": import_site,
+    "coverage": coverage,
+    "track": track,
+}

@@ -153,7 +153,7 @@ def trace(
                         beams[APEX_X, beam], beams[APEX_Y, beam] = hx - total_m * rx, hy - total_m * ry
                         gate = 1 / (total_m * cosine)
                         beams[GATE_X, beam], beams[GATE_Y, beam] = nx * gate, ny * gate
-                        beams[LEAST, beam] = beams[MOST, beam] = 0.0
+                        beams[LEAST, beam], beams[MOST, beam] = least, under
                         beams[LEVEL, beam] = beams[STEEP, beam] = 0.0
                         edge = FIRST_X if turn > 0 else LAST_X
                         beams[edge, beam] = rx * half_cos + ry * turn
@@ -164,8 +164,9 @@ def trace(
                     edge = LAST_X if turn > 0 else FIRST_X
                     beams[edge, beam] = rx * half_cos - ry * turn
                     beams[edge + 1, beam] = ry * half_cos + rx * turn
-                    beams[LEAST, beam] += (least - beams[LEAST, beam]) / members
-                    beams[MOST, beam] += (under - beams[MOST, beam]) / members
+                    # Every slope of every ray, so that merging errs towards being heard.
+                    beams[LEAST, beam] = min(beams[LEAST, beam], least)
+                    beams[MOST, beam] = max(beams[MOST, beam], under)
                     beams[LEVEL, beam] += (kept - beams[LEVEL, beam]) / members
                     beams[STEEP, beam] += (kept_steep - beams[STEEP, beam]) / members
                     now[open_now, 0], now[open_now, 1], now[open_now, 2] = key, beam, members

@@ -30,6 +30,9 @@ from uav_secure.sites.solids import (
 SCATTERED = 10 ** (-45 / 10)
 # A crown begins at this share of its tree's height.
 TRUNK = 0.2
+# A reflected beam's edge is spread this far to each side, about its Fresnel zone, so a narrow beam
+# is not missed by a hair.
+BLUR_M = 1.25
 # A path that would add less than this share is not followed.
 NEGLIGIBLE = 0.02
 
@@ -138,7 +141,7 @@ def _beams_near(beams: Floats, points: Floats, begin: int, end: int, near: Ints,
         west, east = min(west, points[i, 0]), max(east, points[i, 0])
         south, north = min(south, points[i, 1]), max(north, points[i, 1])
     x, y = np.float32((west + east) / 2), np.float32((south + north) / 2)
-    slack_m = np.float32(-math.hypot(east - west, north - south) / 2 - 0.01)
+    slack_m = np.float32(-math.hypot(east - west, north - south) / 2 - BLUR_M)
     for beam in range(beams.shape[1]):  # Free of branches, so that it is vectorised.
         ox, oy = x - beams[b.APEX_X, beam], y - beams[b.APEX_Y, beam]
         left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
@@ -179,7 +182,8 @@ def add_gains(
             ax, ay = float(beams[b.APEX_X, beam]), float(beams[b.APEX_Y, beam])
             ox, oy = x - ax, y - ay
             left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
-            if left < 0 or beams[b.LAST_Y, beam] * ox <= beams[b.LAST_X, beam] * oy:
+            right = beams[b.LAST_Y, beam] * ox - beams[b.LAST_X, beam] * oy
+            if min(left, right) <= -BLUR_M:
                 continue
             level, beyond_m = beams[b.LEVEL, beam], math.sqrt(ox * ox + oy * oy)
             way_m = beyond_m if level else beyond_m + beams[b.STEEP, beam]
@@ -191,9 +195,12 @@ def add_gains(
                 if along <= 1:
                     continue
                 share = level + (beams[b.STEEP, beam] - level) * min(sine2 / b.STEEP_SINE2, 1.3)
+                share *= (min(left, BLUR_M) + min(right, BLUR_M)) / (2 * BLUR_M)
                 # Stops just short of the wall that it came from.
                 back = (1 - 1 / along) * 0.999
                 leg = back
+            elif min(left, right) < 0:
+                continue
             else:
                 detour_m = (beyond_m - along) * beams[b.STEEP, beam] / way_m
                 share = knife_edge(detour_m / math.sqrt(1 - sine2), medium.wavelength_m)

@@ -60,3 +60,10 @@ def charts(
         axes.plot(np.hypot(*offsets), color=colours[name], label=name.title())
     legend(axes)
     yield Chart("Distance from Bob", "Over the ground.", figure)
+
+    if any(uav.height_range_m for uav in scenario.uavs):
+        figure, axes = time_axes("m")
+        for name in UAVS:
+            axes.plot(table[f"{name}_z"], color=colours[name], label=name.title())
+        legend(axes)
+        yield Chart("Height", "Above the ground.", figure)

@@ -16,6 +16,7 @@ from uav_secure.radio.fading import rician_power
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.secrecy import EveRule, leaked_rate, spectral_efficiency
 from uav_secure.radio.shadowing import shadowing
+from uav_secure.radio.site_channel import site_channel
 from uav_secure.radio.units import decibels, linear
 
 # The loss to an Eve who is not there, where working out a real one would take time.
@@ -28,12 +29,18 @@ def loss_model(scenario: SecrecyScenario) -> LossModel:
     """The mean loss between points. Scores, policies and maps all take it from here."""
     channel = scenario.channel
     if scenario.channel_model == "site":
-        from uav_secure.radio.site_channel import site_channel
-
         return site_channel(scenario.place, channel.frequency_hz, channel.foliage).loss_db
     return lambda one, other: air_to_ground_db(
         one, other, channel.frequency_hz, channel.environment
     )
+
+
+def loss_map(scenario: SecrecyScenario, uav: Floats, cells: Floats) -> Floats:
+    """`loss_model` from one UAV to a great many receivers."""
+    channel = scenario.channel
+    if scenario.channel_model == "site":
+        return site_channel(scenario.place, channel.frequency_hz, channel.foliage).map_db(uav, cells)
+    return loss_model(scenario)(uav[None, None], cells)
 
 
 @dataclass(frozen=True)

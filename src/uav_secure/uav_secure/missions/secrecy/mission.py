@@ -77,6 +77,16 @@ class Secrecy(Mission[SecrecyScenario]):
         return charts(scenario, table, baselines, COLOURS)
 
     def caveats(self, scenario: SecrecyScenario) -> list[str]:
+        if scenario.channel_model == "site":
+            buildings = scenario.place.buildings
+            guessed = sum(building.guessed for building in buildings)
+            return [
+                "The channel follows this map's buildings and trees, on flat ground and with every "
+                "wall of concrete. Signals that pass through a building are not counted."
+                + (f" {guessed} of {len(buildings)} heights are guesses." if guessed else "")
+            ]
+        if scenario.channel_model != "statistical":
+            return []
         return [
             "The channel is an average over imaginary cities and ignores the buildings on this map. "
             "It suits comparing algorithms and cannot tell whether a real street is safe."
