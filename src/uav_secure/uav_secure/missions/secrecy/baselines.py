@@ -4,12 +4,15 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.lookahead import SiteGreedy
+from uav_secure.missions.secrecy.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
     JAMMER,
     Commands,
     View,
+    envelopes,
     resting_places,
     unit_moves,
 )
@@ -34,14 +37,19 @@ class Loud:
         self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
         self.powers_dbm = np.array([levels.max() for levels in self.levels])
         self.speeds_mps = np.array([uav.speed_mps for uav in scenario.uavs])
+        self._pilots = [Pilot(scenario, e) for e in envelopes(scenario) if scenario.needs_pilots]
 
     def __call__(self, view: View) -> Commands:
         goals = np.stack([view.bob, nearest_eve(view)], axis=1)
-        velocities = (goals - resting_places(self.scenario, view)) / self.scenario.slot_s
+        rest, powers_dbm = resting_places(self.scenario, view), np.tile(self.powers_dbm, (len(goals), 1))
+        if self._pilots:
+            led = [p.heading_for(rest[:, u], p.stations(goals[:, u])) for u, p in enumerate(self._pilots)]
+            return Commands(np.stack(led, axis=1), powers_dbm)
+        velocities = (goals - rest) / self.scenario.slot_s
         velocities[..., 2] = 0
         speeds = np.hypot(velocities[..., 0], velocities[..., 1])
         velocities *= (self.speeds_mps / np.maximum(speeds, self.speeds_mps))[..., None]
-        return Commands(velocities, np.tile(self.powers_dbm, (len(goals), 1)))
+        return Commands(velocities, powers_dbm)
 
 
 class Silent(Loud):
@@ -73,3 +81,7 @@ class Greedy(Loud):
         commands.velocities[:, ALICE] = moves[move, episodes]
         commands.powers_dbm[:, JAMMER] = levels[level]
         return commands
+
+
+def greedy(scenario: SecrecyScenario) -> Greedy | SiteGreedy:
+    return SiteGreedy(scenario) if scenario.is_site_bound else Greedy(scenario)

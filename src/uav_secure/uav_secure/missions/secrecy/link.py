@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uav_secure import plugins
 from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
 from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
 from uav_secure.radio.fading import rician_power
@@ -30,9 +32,24 @@ def loss_model(scenario: SecrecyScenario) -> LossModel:
     channel = scenario.channel
     if scenario.channel_model == "site":
         return site_channel(scenario.place, channel.frequency_hz, channel.foliage).loss_db
+    if scenario.channel_model != "statistical":
+        theirs = plugins.load("channels", scenario.channel_model)
+        return lambda one, other: _checked(theirs(one, other, channel), one, other)
     return lambda one, other: air_to_ground_db(
         one, other, channel.frequency_hz, channel.environment
     )
+
+
+def _checked(losses: Floats, one: Floats, other: Floats) -> Floats:
+    """A user's losses, as an array of our own."""
+    shape = np.broadcast_shapes(one.shape, other.shape)[:-1]
+    try:
+        losses = np.array(np.broadcast_to(losses, shape), float, order="C")
+    except (TypeError, ValueError):
+        raise BadInput(f"channel.model: must return losses in dB, shaped {shape}") from None
+    if np.isnan(losses).any() and np.isfinite(one).all() and np.isfinite(other).all():
+        raise BadInput("channel.model: returned a loss that is NaN")
+    return losses
 
 
 def loss_map(scenario: SecrecyScenario, uav: Floats, cells: Floats) -> Floats:

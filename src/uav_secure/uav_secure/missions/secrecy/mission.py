@@ -8,9 +8,9 @@ from uav_secure.draws import Draws
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Recipe
+from uav_secure.learning.task import Recipe, Task
 from uav_secure.missions.base import Chart, Mission, Policy, Table
-from uav_secure.missions.secrecy import baselines, learned, training
+from uav_secure.missions.secrecy import baselines, learned, site_learned, training
 from uav_secure.missions.secrecy.layout import Layout, draw_layout
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecySimulator, envelopes
@@ -32,7 +32,7 @@ class Secrecy(Mission[SecrecyScenario]):
     baselines: ClassVar = {
         "loud": baselines.Loud,
         "silent": baselines.Silent,
-        "greedy": baselines.Greedy,
+        "greedy": baselines.greedy,
     }
 
     def simulator(self, scenario: SecrecyScenario, draws: Draws) -> SecrecySimulator:
@@ -58,16 +58,20 @@ class Secrecy(Mission[SecrecyScenario]):
         ]
 
     def contract(self, scenario: SecrecyScenario) -> Contract:
-        return learned.contract(scenario)
+        return (site_learned if scenario.observes_site else learned).contract(scenario)
 
     def learned(self, scenario: SecrecyScenario, choose: Chooser) -> Policy:
+        if scenario.observes_site:
+            return site_learned.SiteLearned(scenario, choose)
         return learned.Learned(scenario, choose)
 
-    def task(self, scenario: SecrecyScenario) -> training.SecrecyTask:
+    def task(self, scenario: SecrecyScenario) -> Task:
+        if scenario.observes_site:
+            return site_learned.SiteTask(scenario)
         return training.SecrecyTask(scenario)
 
     def recipes(self, scenario: SecrecyScenario) -> Mapping[str, Recipe]:
-        return training.recipes(scenario)
+        return (site_learned if scenario.observes_site else training).recipes(scenario)
 
     def charts(
         self, scenario: SecrecyScenario, table: Table, baselines: Mapping[str, Floats]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
 from uav_secure.scenario.base import Scenario
 from uav_secure.schema import (
@@ -71,7 +72,7 @@ class Eve(Section):
 
 
 class Channel(Section):
-    model: Literal["statistical", "site"] | None = None
+    model: Annotated[str, or_plugin("channels", "statistical", "site")] | None = None
     """None is `site` on an imported site, and `statistical` on a shipped one."""
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 5e9
     noise_dbm: Decibels = -97.0
@@ -117,10 +118,10 @@ class SecrecyScenario(Scenario):
     eves: Annotated[tuple[Eve, ...], Field(min_length=1, max_length=MAX_EVES)]
     eve_rule: Literal["worst", "mean", "colluding"] = "worst"
     channel: Channel = Channel()
-    reward: Literal["shaped", "paper"] = "shaped"
+    reward: Annotated[str, or_plugin("rewards", "shaped", "paper")] = "shaped"
     random_layout: RandomLayout | None = None
     observation: Literal["blind", "site"] | None = None
-    """What a policy is trained to see. None is `site` on the site's channel."""
+    """What a policy is trained to see. None is `site` on the site's channel or among its obstacles."""
 
     @property
     def channel_model(self) -> str:
@@ -128,7 +129,16 @@ class SecrecyScenario(Scenario):
 
     @property
     def observes_site(self) -> bool:
-        return self.observation == "site" if self.observation else self.channel_model == "site"
+        return self.observation == "site" if self.observation else self.is_site_bound
+
+    @property
+    def needs_pilots(self) -> bool:
+        """Whether a straight and level line is not always the way."""
+        return self.among_obstacles or any(uav.height_range_m for uav in self.uavs)
+
+    @property
+    def is_site_bound(self) -> bool:
+        return self.channel_model == "site" or self.needs_pilots
 
     @property
     def lowest_m(self) -> float:
