@@ -50,7 +50,9 @@ def sionna(site: Site, fresh: bool = False, **job: Any) -> Any:
         if fresh or not out.exists():
             np.savez(folder / "job.npz", **job)
             script = Path(__file__).with_name("sionna_reference.py")
-            theirs = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+            theirs = {
+                k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")
+            }
             run(os.environ["SIONNA_PYTHON"], script, folder / "job.npz", out, env=theirs)
         return dict(np.load(out))
 
@@ -103,7 +105,9 @@ def loss(site: Site, places: Floats) -> Iterator[Figure]:
     channel, (outdoors, cells) = SiteChannel(site, FREQUENCY_HZ), street_cells(site)
     theirs = np.array([reference_db(site, uav)[0][outdoors] for uav in places])
     seen = np.array([in_sight(solids_of(site), cells, np.tile(u, (len(cells), 1))) for u in places])
-    average = errors(air_to_ground_db(places[:, None], cells, FREQUENCY_HZ, Environment()), theirs, seen)
+    average = errors(
+        air_to_ground_db(places[:, None], cells, FREQUENCY_HZ, Environment()), theirs, seen
+    )
     maps = np.array([channel.map_db(uav, cells) for uav in places])
     links = channel.loss_db(places[:, None], cells[::5])
     for kind, ours, every in (("maps", maps, 1), ("missions", links, 5)):
@@ -117,7 +121,10 @@ def map_speed(site: Site, uav: Floats) -> Iterator[Figure]:
     ours_s = best_seconds(lambda: channel.map_db(uav, cells))
     began = time.process_time()
     channel.map_db(uav, cells)
-    ours_cpu_s, (wall_s, cpu_s) = time.process_time() - began, reference_db(site, uav, fresh=True)[1]
+    ours_cpu_s, (wall_s, cpu_s) = (
+        time.process_time() - began,
+        reference_db(site, uav, fresh=True)[1],
+    )
     yield Figure(
         "A 500 m map at 2 m cells",
         f"{ours_s:.3f} s: {wall_s / ours_s:.0f}× faster, {cpu_s / ours_cpu_s:.0f}× by CPU time",

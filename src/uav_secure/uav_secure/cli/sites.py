@@ -57,7 +57,9 @@ def import_site(
     say(f"{made.guessed:,} of {len(site.buildings):,} building heights were guessed")
     say(f"Broken polygons: {made.repaired:,} repaired, {made.skipped:,} skipped")
     if plan:
-        say(f"{len(fences.keep_in + fences.keep_out)} fences, {len(site.rally_points)} rally points")
+        say(
+            f"{len(fences.keep_in + fences.keep_out)} fences, {len(site.rally_points)} rally points"
+        )
     say(f"Map: {site.credit}" if site.credit else "The map names no credit; --credit gives one")
     say(f"Preview: {made.folder / 'preview.png'}")
     for line in made.unfit:

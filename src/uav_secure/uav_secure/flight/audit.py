@@ -43,7 +43,9 @@ def audit(
         if _beyond(x + dx, y + dy, z + dz, fence_m) and not _beyond(x, y, z, fence_m):
             breaches += 1
         if solids is not None:
-            hit = _touches(solids, x + dx, y + dy, z + dz) or not unblocked(solids, x, y, z, dx, dy, dz)
+            hit = _touches(solids, x + dx, y + dy, z + dz) or not unblocked(
+                solids, x, y, z, dx, dy, dz
+            )
             if hit and math.isfinite(dx + dy + dz) and not _touches(solids, x, y, z):
                 breaches += 1
         for zone in range(len(zones)):

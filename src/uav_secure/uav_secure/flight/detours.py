@@ -38,15 +38,15 @@ def clear_from_m(solids: Solids, one: Point, other: Point, berth_m: float) -> fl
 def _open_steps(solids: Solids, starts: Floats, steps: Floats, height_m: float) -> Bools:
     free = np.empty(len(starts), np.bool_)
     for i in range(len(starts)):
-        top_m = highest_m(solids, starts[i, 0], starts[i, 1], steps[i, 0], steps[i, 1], PLANNED_M, math.inf)
+        top_m = highest_m(
+            solids, starts[i, 0], starts[i, 1], steps[i, 0], steps[i, 1], PLANNED_M, math.inf
+        )
         free[i] = top_m == 0 or top_m + PLANNED_M <= height_m
     return free
 
 
 class Planner:
-    def __init__(
-        self, solids: Solids, fence_m: Vector, speed_mps: float, climb_mps: float
-    ) -> None:
+    def __init__(self, solids: Solids, fence_m: Vector, speed_mps: float, climb_mps: float) -> None:
         from scipy.sparse import coo_array, csgraph
 
         self._sparse, self._shortest = coo_array, csgraph.dijkstra
@@ -88,12 +88,18 @@ class Planner:
             return Route(height_m, [end])
         nodes, count, storey_m = self._nodes, len(self._nodes), float(math.floor(height_m))
         if storey_m not in self._open:
-            self._open[storey_m] = _open_steps(self._solids, nodes[self._edges[0]], self._steps, storey_m)
+            self._open[storey_m] = _open_steps(
+                self._solids, nodes[self._edges[0]], self._steps, storey_m
+            )
         free = self._open[storey_m]
         edges, lengths = [self._edges[:, free]], [np.hypot(*self._steps[free].T)]
         for index, point in enumerate((start, end), start=count):
             away_m = np.hypot(*(nodes - point).T)
-            near = [n for n in np.flatnonzero(away_m < 3 * self._pitch_m) if clear(point, tuple(nodes[n]))]
+            near = [
+                n
+                for n in np.flatnonzero(away_m < 3 * self._pitch_m)
+                if clear(point, tuple(nodes[n]))
+            ]
             edges.append(np.array([[index] * len(near), near], np.int64))
             lengths.append(away_m[edges[-1][1]] + 1e-6)
         graph = self._sparse((np.concatenate(lengths), tuple(np.hstack(edges))), (count + 2,) * 2)
@@ -132,7 +138,10 @@ def lead_to(
         wanted_m = goals[i, 2] if away_m < 2 * LOOK_AHEAD_S * speed_mps else max(z, goals[i, 2])
         # Always to the same side, or it would dither before a wide wall.
         for turn in range(16):
-            east, north = math.cos(bearing + turn * math.pi / 8), math.sin(bearing + turn * math.pi / 8)
+            east, north = (
+                math.cos(bearing + turn * math.pi / 8),
+                math.sin(bearing + turn * math.pi / 8),
+            )
             top_m = highest_m(solids, x, y, east * look_m, north * look_m, FLOWN_M, math.inf)
             if top_m == 0 or top_m + KEPT_M <= highest_flown_m:
                 wanted_m = min(max(wanted_m, top_m + PLANNED_M), highest_flown_m)

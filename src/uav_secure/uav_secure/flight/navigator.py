@@ -9,7 +9,15 @@ from uav_secure.flight.detours import FLOWN_M, Planner, Route, clear_from_m
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
 from uav_secure.flight.routing import towards
-from uav_secure.flight.safety import HIGH, HORIZON_S, LOW, NO_WALLS, NO_ZONES, Envelope, safe_velocity
+from uav_secure.flight.safety import (
+    HIGH,
+    HORIZON_S,
+    LOW,
+    NO_WALLS,
+    NO_ZONES,
+    Envelope,
+    safe_velocity,
+)
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.schema import Point
@@ -91,7 +99,10 @@ class Navigator:
         if route is None:  # The filter still keeps it clear, and the guard gives up in time.
             return goal
         corners = route.corners
-        while len(corners) > 1 and clear_from_m(solids, (x, y), corners[1], FLOWN_M + 0.1) <= route.height_m:
+        while (
+            len(corners) > 1
+            and clear_from_m(solids, (x, y), corners[1], FLOWN_M + 0.1) <= route.height_m
+        ):
             corners.pop(0)
         share = min(1.0, AHEAD_M / max(math.dist((x, y), corners[0]), 1e-9))
         ahead = (x + share * (corners[0][0] - x), y + share * (corners[0][1] - y))

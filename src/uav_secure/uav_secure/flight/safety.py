@@ -175,5 +175,7 @@ def safe_velocity(
     """`filtered` for one vehicle in flight. `walls` are the planes of its obstacles."""
     count = len(walls)
     planes = np.concatenate((walls, np.empty((len(positions) + len(zones), 4))))
-    x, y, z, _ = filtered(me, request, positions, velocities, limits, zones, HORIZON_S, planes, count)
+    x, y, z, _ = filtered(
+        me, request, positions, velocities, limits, zones, HORIZON_S, planes, count
+    )
     return x, y, z

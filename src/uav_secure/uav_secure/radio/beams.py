@@ -143,14 +143,19 @@ def trace(
                             twin = other
                     if twin >= 0:
                         drift = abs(least - before[twin, 3]) + abs(under - before[twin, 4])
-                        if before[twin, 2] * step > WIDEST_RAD or drift > SLOPE_DRIFT * (under - least):
+                        if before[twin, 2] * step > WIDEST_RAD or drift > SLOPE_DRIFT * (
+                            under - least
+                        ):
                             twin = -1
                     turn = half_sin if bounces % 2 else -half_sin  # A mirror reverses the sweep.
                     if twin < 0:
                         beam, members = count, 1.0
                         count += 1
                         now[open_now, 3], now[open_now, 4] = least, under
-                        beams[APEX_X, beam], beams[APEX_Y, beam] = hx - total_m * rx, hy - total_m * ry
+                        beams[APEX_X, beam], beams[APEX_Y, beam] = (
+                            hx - total_m * rx,
+                            hy - total_m * ry,
+                        )
                         gate = 1 / (total_m * cosine)
                         beams[GATE_X, beam], beams[GATE_Y, beam] = nx * gate, ny * gate
                         beams[LEAST, beam], beams[MOST, beam] = least, under
@@ -195,7 +200,19 @@ def trace(
                         count += 1
 
                     if bounces + 1 < BOUNCES:
-                        branch = (hx, hy, rx, ry, total_m, least, under, kept, kept_steep, bounces + 1, key)
+                        branch = (
+                            hx,
+                            hy,
+                            rx,
+                            ry,
+                            total_m,
+                            least,
+                            under,
+                            kept,
+                            kept_steep,
+                            bounces + 1,
+                            key,
+                        )
                         for field in range(11):
                             stack[waiting, field] = branch[field]
                         waiting += 1
@@ -210,7 +227,12 @@ def trace(
             if waiting == 0:
                 break
             waiting -= 1
-            x, y, dx, dy = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2], stack[waiting, 3]
+            x, y, dx, dy = (
+                stack[waiting, 0],
+                stack[waiting, 1],
+                stack[waiting, 2],
+                stack[waiting, 3],
+            )
             way_m, least, most = stack[waiting, 4], stack[waiting, 5], stack[waiting, 6]
             level, steep = stack[waiting, 7], stack[waiting, 8]
             bounces, history = stack[waiting, 9], stack[waiting, 10]

@@ -76,7 +76,10 @@ def _detour_m(
 
 @inlined
 def _direct_share(
-    solids: Solids, medium: Medium, one: tuple[float, float, float], other: tuple[float, float, float]
+    solids: Solids,
+    medium: Medium,
+    one: tuple[float, float, float],
+    other: tuple[float, float, float],
 ) -> float:
     """What roofs and trees leave of the straight ray. Each end's highest roof edge bends it."""
     columns, rows, walls, cells = solids.columns, solids.rows, solids.walls, solids.cells
@@ -105,7 +108,9 @@ def _direct_share(
                     low = (TRUNK * walls[tree, TOP] - z) / (dz + 1e-9)
                     high = (walls[tree, TOP] - z) / (dz + 1e-9)
                     begins = max(middle - math.sqrt(half2), entry, min(low, high))
-                    wooded += max(min(middle + math.sqrt(half2), leave, max(low, high)) - begins, 0.0)
+                    wooded += max(
+                        min(middle + math.sqrt(half2), leave, max(low, high)) - begins, 0.0
+                    )
         elif dz > 0 and z + dz * entry > solids.tallest_m:
             break
         entry = leave
@@ -134,7 +139,9 @@ def _with_ground(shares: Floats, flat2: float, one_m: float, other_m: float) -> 
 
 
 @inlined
-def _beams_near(beams: Floats, points: Floats, begin: int, end: int, near: Ints, flags: Floats) -> int:
+def _beams_near(
+    beams: Floats, points: Floats, begin: int, end: int, near: Ints, flags: Floats
+) -> int:
     """Lists in `near` the beams whose wedge comes near any of the points."""
     west, south, east, north = math.inf, math.inf, -math.inf, -math.inf
     for i in range(begin, end):
@@ -170,7 +177,11 @@ def add_gains(
     flags: Floats,
 ) -> None:
     """From a source with those beams to `points[begin:end]`, which should lie close together."""
-    count, shares, sz = _beams_near(beams, points, begin, end, near, flags), medium.shares, source[2]
+    count, shares, sz = (
+        _beams_near(beams, points, begin, end, near, flags),
+        medium.shares,
+        source[2],
+    )
     for i in range(begin, end):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         low, high = ((x, y, z), source) if z < sz else (source, (x, y, z))

@@ -25,9 +25,13 @@ def shadowing(keys: Floats, uavs: Floats, receivers: Floats, correlation_m: floa
                 wave[axis] = scale * gaussian(key, index + 2 * axis)
             for r in range(len(phases)):
                 x, y, z = receivers[episode, r]
-                phases[r] = 2 * math.pi * unit(key, index + 12) + wave[3] * x + wave[4] * y + wave[5] * z
+                phases[r] = (
+                    2 * math.pi * unit(key, index + 12) + wave[3] * x + wave[4] * y + wave[5] * z
+                )
             for u in range(uavs.shape[1]):
                 x, y, z = uavs[episode, u]
                 for r in range(len(phases)):
-                    values[episode, u, r] += math.cos(phases[r] + wave[0] * x + wave[1] * y + wave[2] * z)
+                    values[episode, u, r] += math.cos(
+                        phases[r] + wave[0] * x + wave[1] * y + wave[2] * z
+                    )
     return values * math.sqrt(2 / WAVES)

@@ -151,7 +151,9 @@ class SiteChannel:
 
     def map_db(self, uav: Floats, receivers: Floats) -> Floats:
         """From one UAV to many (..., 3) receivers, much faster than `loss_db` would be."""
-        outdoors, indoors, on_roof = self._listening_places(np.array(receivers, float).reshape(-1, 3))
+        outdoors, indoors, on_roof = self._listening_places(
+            np.array(receivers, float).reshape(-1, 3)
+        )
         uav = np.array(uav, float)
         gains = self._spread(uav, outdoors)
         if len(indoors):
@@ -175,7 +177,9 @@ class SiteChannel:
         while count < 0:
             beams, room = np.empty((FIELDS, room), np.float32), 4 * room
             source = tuple(uav.tolist())
-            count = trace(self._solids, self._medium.shares, source, heights_m, MAP_RAYS, REACH_M, beams)
+            count = trace(
+                self._solids, self._medium.shares, source, heights_m, MAP_RAYS, REACH_M, beams
+            )
         tile = (points[:, :2] // TILE_M).astype(np.int64) @ np.array([1, 2**20])
         order = np.argsort(tile, kind="stable")
         tiles = np.r_[0, np.flatnonzero(np.diff(tile[order])) + 1, len(points)]

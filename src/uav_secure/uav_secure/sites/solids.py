@@ -53,7 +53,9 @@ def solids_of(site: Site, fences: bool = False) -> Solids:
     tops = np.repeat(np.array(heights, float), counts)
     outlines = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0], tops, 0 * tops])
     x, y, height = np.array(site.trees, float).reshape(-1, 3).T
-    items = np.concatenate([outlines, np.column_stack([x, y, 0 * x, 0 * x, height, CROWN * height])])
+    items = np.concatenate(
+        [outlines, np.column_stack([x, y, 0 * x, 0 * x, height, CROWN * height])]
+    )
     radius = CROWN * height
     crowns = shapely.box(x - radius, y - radius, x + radius, y + radius)
 
@@ -196,11 +198,18 @@ def highest_m(
     for piece in range(pieces):
         mx, my = x + dx * (piece + 0.5) / pieces, y + dy * (piece + 0.5) / pieces
         west, east = cell_along(mx - half_x, columns), cell_along(mx + half_x, columns)
-        for row in range(cell_along(my - half_y, solids.rows), cell_along(my + half_y, solids.rows) + 1):
+        for row in range(
+            cell_along(my - half_y, solids.rows), cell_along(my + half_y, solids.rows) + 1
+        ):
             for wall in range(cells[row * columns + west, 0], cells[row * columns + east, 2]):
                 if not best < walls[wall, TOP] < below_m:
                     continue
-                ox, oy, wx, wy = walls[wall, X] - x, walls[wall, Y] - y, walls[wall, DX], walls[wall, DY]
+                ox, oy, wx, wy = (
+                    walls[wall, X] - x,
+                    walls[wall, Y] - y,
+                    walls[wall, DX],
+                    walls[wall, DY],
+                )
                 gap2 = min(
                     _gap2(ox, oy, wx, wy),
                     _gap2(ox - dx, oy - dy, wx, wy),

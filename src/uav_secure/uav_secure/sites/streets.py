@@ -28,7 +28,9 @@ class Streets:
     def __init__(self, site: Site, area_m: Point) -> None:
         lines = [shapely.LineString(street.points) for street in site.streets]
         inside = shapely.get_parts(shapely.clip_by_rect(lines, -0.001, -0.001, *area_m))
-        points, line = shapely.get_coordinates(shapely.segmentize(inside, STEP_M), return_index=True)
+        points, line = shapely.get_coordinates(
+            shapely.segmentize(inside, STEP_M), return_index=True
+        )
         if len(points) < 2:
             raise BadInput(f"site '{site.name}' has no street inside area_m for an Eve to walk")
         along = np.flatnonzero(line[1:] == line[:-1])
@@ -56,7 +58,9 @@ class Streets:
     def through(self, points: Sequence[Point]) -> Floats:
         """The shortest walk that passes each point's nearest bit of street in turn."""
         legs = [
-            self._way(csgraph.dijkstra(self._graph, indices=start, return_predecessors=True)[1], end)
+            self._way(
+                csgraph.dijkstra(self._graph, indices=start, return_predecessors=True)[1], end
+            )
             for start, end in itertools.pairwise(self._index.query(points)[1])
         ]
         return np.concatenate(legs)

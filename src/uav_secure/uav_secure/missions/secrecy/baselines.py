@@ -41,9 +41,15 @@ class Loud:
 
     def __call__(self, view: View) -> Commands:
         goals = np.stack([view.bob, nearest_eve(view)], axis=1)
-        rest, powers_dbm = resting_places(self.scenario, view), np.tile(self.powers_dbm, (len(goals), 1))
+        rest, powers_dbm = (
+            resting_places(self.scenario, view),
+            np.tile(self.powers_dbm, (len(goals), 1)),
+        )
         if self._pilots:
-            led = [p.heading_for(rest[:, u], p.stations(goals[:, u])) for u, p in enumerate(self._pilots)]
+            led = [
+                p.heading_for(rest[:, u], p.stations(goals[:, u]))
+                for u, p in enumerate(self._pilots)
+            ]
             return Commands(np.stack(led, axis=1), powers_dbm)
         velocities = (goals - rest) / self.scenario.slot_s
         velocities[..., 2] = 0

@@ -155,7 +155,9 @@ def charts(scenario: SecrecyScenario, found: Survey) -> Iterator[tuple[str, Char
             "listening",
             "Where an undetected Eve could listen",
             "The episode's secrecy had she stood there. Inside the black line she takes half or more.",
-            _map(scenario, found, "episode_secrecy_with_eve", rate, cmap="Reds_r", vmin=0, vmax=whole),
+            _map(
+                scenario, found, "episode_secrecy_with_eve", rate, cmap="Reds_r", vmin=0, vmax=whole
+            ),
         ),
         (
             "secrecy_with_eve",

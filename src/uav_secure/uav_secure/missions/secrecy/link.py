@@ -56,7 +56,9 @@ def loss_map(scenario: SecrecyScenario, uav: Floats, cells: Floats) -> Floats:
     """`loss_model` from one UAV to a great many receivers."""
     channel = scenario.channel
     if scenario.channel_model == "site":
-        return site_channel(scenario.place, channel.frequency_hz, channel.foliage).map_db(uav, cells)
+        return site_channel(scenario.place, channel.frequency_hz, channel.foliage).map_db(
+            uav, cells
+        )
     return loss_model(scenario)(uav[None, None], cells)
 
 

@@ -76,7 +76,9 @@ class Lookahead(ABC):
         radio, rest = Radio(scenario, view.bob, view.eves), resting_places(scenario, view)
         by_bob = self.pilots[ALICE].stations(view.bob)
         heard_db = np.where(view.eves.present.T, radio.losses_from(by_bob)[1:], np.inf)
-        by_eve = self.pilots[JAMMER].stations(view.eves.positions[episodes, heard_db.argmin(axis=0)])
+        by_eve = self.pilots[JAMMER].stations(
+            view.eves.positions[episodes, heard_db.argmin(axis=0)]
+        )
         steps = [self._steps(u, radio, rest[:, u], at) for u, at in enumerate((by_bob, by_eve))]
 
         losses = [each.losses_db[:, HOVER, None] for each in steps]

@@ -89,12 +89,16 @@ def score(
     sinr = links.sinr(powers_dbm[:, ALICE], powers_dbm[:, JAMMER])
     bob, leaked = links.rates(sinr)
     logged = channel.is_random or scenario.channel_model != "statistical"
-    return Outcome(truth, powers_dbm, links, sinr, bob, leaked, np.maximum(bob - leaked, 0.0), logged)
+    return Outcome(
+        truth, powers_dbm, links, sinr, bob, leaked, np.maximum(bob - leaked, 0.0), logged
+    )
 
 
 def envelopes(scenario: SecrecyScenario) -> list[Envelope]:
     return [
-        Envelope((0.0, 0.0, uav.heights_m[0]), (*scenario.extent_m, uav.heights_m[1]), uav.speed_mps)
+        Envelope(
+            (0.0, 0.0, uav.heights_m[0]), (*scenario.extent_m, uav.heights_m[1]), uav.speed_mps
+        )
         for uav in scenario.uavs
     ]
 
@@ -112,7 +116,9 @@ class SecrecySimulator:
         self.fleet.advance(commands.velocities)
         self.slot += 1
         self._eves = self.layout.eves_at(self.slot * self.scenario.slot_s)
-        return score(self.scenario, self.view(), commands.powers_dbm, self.layout.draws, self.slot - 1)
+        return score(
+            self.scenario, self.view(), commands.powers_dbm, self.layout.draws, self.slot - 1
+        )
 
 
 def resting_places(scenario: SecrecyScenario, view: View) -> Floats:

@@ -104,7 +104,9 @@ class SiteLearned(Lookahead):
         travelling = np.interp(steps.away_m, TRAVELLING_M[uav], (0.0, 1.0))
         # Along the way, reflections come and go, and should not hold a UAV back.
         rewards = (1 - travelling) * GAIN_PER_BIT * gain.clip(-2, 2)
-        rewards += travelling * ONWARDS_PER_STEP * (onwards.clip(None, 1) + (option == ONWARDS) / 2 - 1.5)
+        rewards += (
+            travelling * ONWARDS_PER_STEP * (onwards.clip(None, 1) + (option == ONWARDS) / 2 - 1.5)
+        )
         return self._chosen(UAVS[uav], features, rewards)
 
     def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
@@ -144,7 +146,9 @@ class SiteTask:
             close = scattered(layout.bob[:, :2], reach * CLOSE_M[index], turn, extent)[:, 0]
             low_m, high_m = uav.heights_m
             height_m = low_m + (high_m - low_m) * up**3 * (0.5 if index == ALICE else 1)
-            starts[:, index] = np.where(pick < CLOSE_SHARE, np.hstack([close, height_m]), starts[:, index])
+            starts[:, index] = np.where(
+                pick < CLOSE_SHARE, np.hstack([close, height_m]), starts[:, index]
+            )
         keep_apart(starts, scenario)
         self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
 

@@ -41,7 +41,9 @@ class SecrecyChannel(Channel):
         truth = View(
             positions[None], velocities[None], self._bob, read_eves(self._eves.at(now_ns) or Eves())
         )
-        outcome = score(self.scenario, truth, self.powers_dbm(now_ns, state)[None], self._draws, slot)
+        outcome = score(
+            self.scenario, truth, self.powers_dbm(now_ns, state)[None], self._draws, slot
+        )
         links, sinr = outcome.links, outcome.sinr[:, 0]
         receivers = ["bob", *(f"eve{index}" for index in range(len(sinr) - 1))]
         losses = np.concatenate([links.alice_db[:, 0], links.jammer_db[:, 0]])

@@ -66,7 +66,9 @@ def read_site(
         name=_printable(path.name.split(".")[0]) or "site",
         size_m=size,
         origin=origin,
-        ground="paving" if shapely.area(built.geometries).sum() > 0.15 * math.prod(size) else "grass",
+        ground="paving"
+        if shapely.area(built.geometries).sum() > 0.15 * math.prod(size)
+        else "grass",
         buildings=buildings,
         streets=_streets(shapes["street"], built),
         areas=[
@@ -99,7 +101,9 @@ def _read(path: Path, center: Point | None, size_m: float | None) -> Map:
 
 def _printable(text: str) -> str:
     """XML cannot hold control characters, and a terminal would obey them."""
-    return "".join(character if character.isprintable() else " " for character in text[:200]).strip()
+    return "".join(
+        character if character.isprintable() else " " for character in text[:200]
+    ).strip()
 
 
 def _points(line: shapely.Geometry) -> Any:

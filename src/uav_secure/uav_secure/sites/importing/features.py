@@ -31,7 +31,9 @@ KEYS = (
 
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)"
 _METRES = re.compile(rf"{_NUMBER}\s*(?:m\.?|meters?|metres?)?")
-_FEET = re.compile(rf"{_NUMBER}\s*(?:'|\u2032|\u2019|ft\.?|feet|foot)\s*(?:{_NUMBER}\s*(?:\"|\u2033|''|in)?)?")
+_FEET = re.compile(
+    rf"{_NUMBER}\s*(?:'|\u2032|\u2019|ft\.?|feet|foot)\s*(?:{_NUMBER}\s*(?:\"|\u2033|''|in)?)?"
+)
 
 
 @dataclass(frozen=True)

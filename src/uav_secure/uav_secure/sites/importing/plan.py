@@ -37,7 +37,10 @@ def with_plan(site: Site, origin: Origin, path: Path) -> Site:
         for polygon in fence.get("polygons", ()):
             rings[polygon["inclusion"]].append(placed(polygon["polygon"]))
         for item in fence.get("circles", ()):
-            centre, radius_m = placed([item["circle"]["center"]])[0], float(item["circle"]["radius"])
+            centre, radius_m = (
+                placed([item["circle"]["center"]])[0],
+                float(item["circle"]["radius"]),
+            )
             # The polygon errs on the safe side of the circle.
             radius_m /= 1 if item["inclusion"] else math.cos(math.pi / CIRCLE_SIDES)
             disc = shapely.Point(centre).buffer(radius_m, quad_segs=CIRCLE_SIDES // 4)
@@ -46,7 +49,9 @@ def with_plan(site: Site, origin: Origin, path: Path) -> Site:
         fences = Fences(keep_in=rings[True], keep_out=rings[False])
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         cause = str(error).splitlines()[0]
-        raise BadInput(f"{path}: a fence or rally point is damaged ({cause}); save it again") from None
+        raise BadInput(
+            f"{path}: a fence or rally point is damaged ({cause}); save it again"
+        ) from None
 
     site = site.model_copy(update={"fences": fences, "rally_points": tuple(rally_points)})
     if not (site.fenced or rally_points):
