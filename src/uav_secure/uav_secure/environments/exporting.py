@@ -1,0 +1,51 @@
+"""From what was trained in an environment to a policy that `simulate` and `fly` take."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.environments.episodes import ScenarioLike, resolved
+from uav_secure.errors import BadInput
+from uav_secure.learning.policy_file import Description, PolicyFile, well_formed
+from uav_secure.missions.base import Policy
+from uav_secure.missions.controls import contract_of, policy_of
+
+Predict = Callable[[Floats], Any]
+# For each layer, its (outputs, inputs) weights and its biases, as PyTorch keeps them.
+Perceptron = Sequence[tuple[Any, Any]]
+
+
+def as_policy(scenario: ScenarioLike, predict: Predict | Mapping[str, Predict]) -> Policy:
+    """From a function of a batch of Gymnasium observations, or one for each PettingZoo agent."""
+    family, by_name = ("joint", {"joint": predict}) if callable(predict) else ("agents", predict)
+
+    def choose(network: str, features: Floats, active: Bools | None = None) -> Ints:
+        return np.asarray(by_name[network](features), np.int64).reshape(len(features), -1)
+
+    return policy_of(resolved(scenario), family, choose)
+
+
+def save_policy(
+    path: Path | str,
+    scenario: ScenarioLike,
+    layers: Perceptron | Mapping[str, Perceptron],
+    algorithm: str = "your own",
+) -> Path:
+    """Writes a ReLU perceptron, or one for each PettingZoo agent, as a policy file.
+
+    Its outputs score the options of each part of the action in turn, and the best is taken.
+    """
+    family, by_name = ("agents", layers) if isinstance(layers, Mapping) else ("joint", {"joint": layers})
+    contract, weights, path = contract_of(resolved(scenario), family), {}, Path(path).expanduser()
+    for network in contract.networks:
+        pairs = ((np.array(w).T, np.array(b)[None]) for w, b in by_name.get(network.name, ()))
+        weights[network.name] = [part for pair in pairs for part in pair]
+        if not well_formed(weights[network.name], network):
+            shape = f"{len(network.features)} inputs to {network.outputs} outputs"
+            raise BadInput(f"layers of '{network.name}': must be finite, and lead from {shape}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PolicyFile(Description(contract=contract, algorithm=algorithm, command=""), weights).save(path)
+    return path
