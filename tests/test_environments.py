@@ -1,0 +1,85 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from pettingzoo.utils import parallel_to_aec
+
+from uav_secure import api
+from uav_secure.environments import MissionEnv, MissionParallelEnv, as_policy, save_policy
+from uav_secure.errors import BadInput
+from uav_secure.rollout import episode_scores
+
+SCENARIOS = ["dual_uav", "wildfire"]
+IDS = {"dual_uav": "uav_secure/Secrecy-v0", "wildfire": "uav_secure/Wildfire-v0"}
+SETTINGS = {"dual_uav": {"slots": 8, "random_layout": {}}, "wildfire": {"slots": 8}}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_gymnasiums_own_check_passes(scenario):
+    check_env(gymnasium.make(IDS[scenario], settings=SETTINGS[scenario]).unwrapped)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Advice on style, such as agents' names.
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_pettingzoos_own_checks_pass(scenario):
+    def make():
+        return MissionParallelEnv(scenario, SETTINGS[scenario], reward="scenario")
+
+    parallel_api_test(make(), num_cycles=20)
+    parallel_seed_test(make, num_cycles=20)
+    api_test(parallel_to_aec(make()), num_cycles=20)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_row_of_the_vector_environment_is_the_single_ones_episode(scenario):
+    vector = gymnasium.make_vec(IDS[scenario], 3, settings=SETTINGS[scenario])
+    vector = gymnasium.wrappers.vector.RecordEpisodeStatistics(vector)
+    single = MissionEnv(scenario, SETTINGS[scenario])
+    first, _ = vector.reset(seed=5, options={"episode": 10})
+    np.testing.assert_array_equal(first[2], single.reset(seed=5, options={"episode": 12})[0])
+    assert not np.array_equal(first[0], first[1])
+    for slot in range(8):
+        actions = vector.action_space.sample()
+        seen, rewards, terminated, truncated, info = vector.step(actions)
+        one = single.step(actions[2])
+        assert seen in vector.observation_space and not terminated.any()
+        np.testing.assert_allclose(seen[2], one[0], atol=1e-6)
+        assert (rewards[2], truncated[2]) == (one[1], slot == 7)
+    assert info["episode"]["l"].tolist() == [8] * 3
+    fresh, rewards, _, truncated, _ = vector.step(actions)
+    np.testing.assert_array_equal(fresh[0], single.reset()[0])
+    assert not rewards.any() and not truncated.any()
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_what_is_trained_in_an_environment_scores_the_same_in_simulate(scenario):
+    env = MissionEnv(scenario, SETTINGS[scenario])
+    weights = np.random.default_rng(0).normal(size=(env.network.outputs, len(env.network.features)))
+    weights, ends = weights.astype(np.float32), np.cumsum(env.action_space.nvec)[:-1]
+
+    def predict(seen):
+        return np.stack([part.argmax(-1) for part in np.split(seen @ weights.T, ends, -1)], -1)
+
+    seen, rewards = env.reset(seed=0, options={"episode": 0})[0], []
+    for _ in range(8):
+        seen, reward, *_ = env.step(predict(seen))
+        rewards.append(reward)
+    path = save_policy("linear.safetensors", env.scenario, [(weights, np.zeros(len(weights)))])
+    run = api.simulate(scenario, policy=path, settings=SETTINGS[scenario])
+    assert run.summary.mean_score == pytest.approx(np.mean(rewards))
+    assert episode_scores(env.scenario, as_policy(env.scenario, predict), 1) == pytest.approx(np.mean(rewards))
+    with pytest.raises(BadInput, match="inputs to"):
+        save_policy("bad.safetensors", env.scenario, [(weights.T, np.zeros(3))])
+
+
+def test_a_bad_action_or_a_step_past_the_end_is_refused():
+    env = MissionEnv("dual_uav", {"slots": 1})
+    env.reset()
+    for action in ([17, 0, 0, 0], [-1, 0, 0, 0], [0.5, 0, 0, 0], [0, 0]):
+        with pytest.raises(ValueError, match="whole numbers"):
+            env.step(action)
+    assert env.step([0, 3, 0, 0])[3]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step([0, 3, 0, 0])
