@@ -15,7 +15,7 @@ from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import Shape, box
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 
-STATES = {"waiting for UEs": "#d7263d", "UEs on their way": "#f2b134", "streamed": "#1a9850"}
+STATES = {"waiting for UEs": "#d7263d", "on the way": "#f2b134", "streamed": "#1a9850"}
 MOST_FIRES_NAMED = 12
 
 

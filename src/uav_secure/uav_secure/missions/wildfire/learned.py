@@ -26,7 +26,7 @@ def contract(scenario: WildfireScenario) -> Contract:
         Network("bs", observation.BS_FEATURES, (Head("bs", len(BS_DIRECTIONS)),), per_option=True),
         Network("power", observation.UE_FEATURES, (Head("power", len(scenario.ues.powers_dbm)),)),
         Network("step", observation.UE_FEATURES, (Head("step", len(UE_STEPS)),)),
-        Network("rung", observation.FIRE_FEATURES, (Head("rung", len(scenario.ladder_bps)),)),
+        Network("rung", observation.RUNG_FEATURES, (Head("rung", len(scenario.ladder_bps)),), per_option=True),
     )
     settings = {
         "ues.powers_dbm": list(scenario.ues.powers_dbm),
@@ -52,9 +52,6 @@ class Decision:
 class Learned:
     def __init__(self, scenario: WildfireScenario, choose: Chooser) -> None:
         self._scenario, self._choose, self._levers = scenario, choose, Levers(scenario)
-        levels_dbm = self._levers.levels_dbm
-        self._middle_dbm = float(levels_dbm[0] + levels_dbm[-1]) / 2
-        self._first_dbm = levels_dbm[len(levels_dbm) // 2]
         # NONE picks the 0 at the end.
         self._utilities = np.append(np.log1p(self._levers.ladder_bps / REFERENCE_BPS), 0.0)
 
@@ -80,7 +77,7 @@ class Learned:
         geometry = np.stack(
             [np.linalg.norm(step, axis=-1) / 50, (step[..., :2] * outwards).sum(-1) / 20], -1
         )
-        features = observation.bs_features(gains_db, view.streaming, view.posts != NONE, geometry)
+        features = observation.bs_features(gains_db, view.streaming, view.posts != NONE, geometry, self._levers.levels_dbm)
         move: Ints = self._choose("bs", features)[:, 0]
         moved_and_still = np.stack(
             [gains_db[np.arange(len(move)), move, :2], gains_db[:, 0, :2]], axis=1
@@ -104,17 +101,18 @@ class Learned:
                 places,
                 view.posts != NONE,
                 last_utilities,
-                self._middle_dbm,
+                self._levers.levels_dbm,
             )
             return self._choose(network, features, view.streaming)[..., 0]
 
-        before_dbm = np.where(np.isnan(view.last_powers_dbm), self._first_dbm, view.last_powers_dbm)
+        before_dbm = observation.balancing_powers(held_db, view.streaming, self._levers.levels_dbm)
         powers_dbm = self._levers.levels_dbm[choose_for_ues("power", before_dbm)]
         step = choose_for_ues("step", powers_dbm)
         gains_db = np.take_along_axis(step_gains_db, step[..., None], axis=-1)[..., 0]
         log_rates = self._log_rates(view, gains_db, powers_dbm)
-        rungs = self._choose("rung", *observation.fire_features(log_rates, places, last_utilities))[
-            ..., 0
-        ]
+        features, watched = observation.rung_features(
+            log_rates, places, view.posts != NONE, last_utilities, self._utilities[:-1]
+        )
+        rungs = self._choose("rung", features, watched)[..., 0]
         commands = Commands(bs, picked(steps, step), powers_dbm, rungs)
         return Decision(commands, bs_gains_db, held_db, gains_db, before_dbm)

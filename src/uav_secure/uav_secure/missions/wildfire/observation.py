@@ -9,16 +9,18 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
 from uav_secure.missions.wildfire.scenario import CREW
 
 VERSION = 1
-_PER_DB = 0.25
+_PER_DB, _PER_NEPER = 0.25, math.log(10) / 10
 _SPREAD = ("mean", "deviation", "above", "below")
-_SETS = ("streaming", "dispatched", "dispatched_far")
+_SETS = ("streaming_balanced", "dispatched_balanced", "dispatched", "dispatched_far")
+_CHANGE_SCALES = (2.0, 2.0, 4.0, 0.8)
 
 BS_FEATURES = (
     *(f"{group}.{name}_change" for group in _SETS for name in _SPREAD),
-    *(f"{group}.{name}" for group in _SETS[:2] for name in (*_SPREAD, "count")),
+    *(f"{group}.{name}" for group in _SETS[:3] for name in (*_SPREAD, "count")),
     "step_length",
     "outwards",
 )
@@ -44,17 +46,25 @@ UE_FEATURES = (
     "dispatched",
     "gain_if_nearer",
     "gain_if_farther",
+    "power_to_balance",
+    "headroom",
+    "fire.headroom",
+    "others.least_headroom",
+    "others.tightness",
+    "share",
+    "fire.others_least_rate",
 )
-FIRE_FEATURES = (
-    "least_rate",
-    "soft_least_rate",
-    "mean_rate",
+RUNG_FEATURES = (
+    "least_headroom",
+    "soft_least_headroom",
+    "mean_headroom",
+    "utility",
+    "switch",
     "crew",
     "count",
-    "was_streamed",
-    "last_utility",
+    "dispatched",
 )
-_BS_WIDTH, _UE_WIDTH, _FIRE_WIDTH = len(BS_FEATURES), len(UE_FEATURES), len(FIRE_FEATURES)
+_BS_WIDTH, _UE_WIDTH, _RUNG_WIDTH = len(BS_FEATURES), len(UE_FEATURES), len(RUNG_FEATURES)
 
 
 @inlined
@@ -83,29 +93,73 @@ def _rate(log_rate: float) -> float:
     return max((log_rate - 13.0) * 2, -6.0)
 
 
+@inlined
+def _log_bitrate(utility: float) -> float:
+    """A fire that was not streamed counts as being on a low rung."""
+    return math.log(REFERENCE_BPS * max(math.expm1(utility), 1.0))
+
+
+# Common levels that are tried, from that of the weakest UE at full power.
+_TARGETS_DB = (-2.5, -1.0, 0.3, 1.6, 3.0, 5.0)
+
+
+@inlined
+def _balance(gains_db: Floats, among: Bools, levels_dbm: Floats, balanced: Floats) -> float:
+    """Fills in the most even received levels that the power steps allow, and returns their mean."""
+    top = _summary(gains_db, among)[2] + levels_dbm[-1]
+    best, least_spread = top, np.inf
+    for attempt in range(len(_TARGETS_DB) + 1):
+        target = top + _TARGETS_DB[attempt] if attempt < len(_TARGETS_DB) else best
+        for ue in range(len(gains_db)):
+            level, wanted = 0, 2 * (target - gains_db[ue])
+            while level + 1 < len(levels_dbm) and levels_dbm[level] + levels_dbm[level + 1] < wanted:
+                level += 1
+            balanced[ue] = gains_db[ue] + levels_dbm[level]
+        mean, deviation, least, _, _ = _summary(balanced, among)
+        if deviation + mean - least < least_spread - 1e-6:
+            best, least_spread = target, deviation + mean - least
+    return mean
+
+
 @compiled
-def bs_features(gains_db: Floats, streaming: Bools, dispatched: Bools, geometry: Floats) -> Floats:
-    """`gains_db` is (episodes, moves, sets, UEs), and `geometry` the last two features."""
-    episodes, moves = gains_db.shape[:2]
+def balancing_powers(gains_db: Floats, streaming: Bools, levels_dbm: Floats) -> Floats:
+    balanced = np.empty(gains_db.shape)
+    for b in range(len(gains_db)):
+        _balance(gains_db[b], streaming[b], levels_dbm, balanced[b])
+    return balanced - gains_db
+
+
+@compiled
+def bs_features(
+    gains_db: Floats, streaming: Bools, dispatched: Bools, geometry: Floats, levels_dbm: Floats
+) -> Floats:
+    """`gains_db` is (episodes, moves, 3, UEs): to the UEs, to where they are sent, and to there
+    from further along the move. `geometry` is the last two features."""
+    episodes, moves, _, ues = gains_db.shape
     out, still = np.zeros((episodes, moves, _BS_WIDTH), np.float32), np.empty((len(_SETS), 5))
+    balanced, middle_dbm = np.empty(ues), (levels_dbm[0] + levels_dbm[-1]) / 2
     for b in range(episodes):
         for move in range(moves):
             for group in range(len(_SETS)):
                 among = dispatched[b] if group else streaming[b]
-                mean, deviation, least, most, count = _summary(gains_db[b, move, group], among)
-                spread = (mean, deviation, most - mean, mean - least)
+                if group < 2:
+                    _balance(gains_db[b, move, group], among, levels_dbm, balanced)
+                    mean, deviation, least, most, count = _summary(balanced, among)
+                    spread = (mean - middle_dbm, 2 * deviation, most - mean, 2 * (mean - least))
+                else:
+                    mean, deviation, least, most, count = _summary(gains_db[b, move, group - 1], among)
+                    spread = (mean, deviation, most - mean, mean - least)
                 for part in range(4):
                     if move == 0:
                         still[group, part], still[group, 4] = spread[part], _count(count)
-                    scale = 0.8 if group == 2 else 4.0
-                    change = (spread[part] - still[group, part]) * scale
+                    change = (spread[part] - still[group, part]) * _CHANGE_SCALES[group]
                     out[b, move, 4 * group + part] = min(max(change, -5.0), 5.0)
-            for group in range(2):
-                at = 12 + 5 * group
-                out[b, move, at], out[b, move, at + 4] = still[group, 0] * _PER_DB, still[group, 4]
-                for part in range(1, 4):
+            for group in range(3):
+                at = 4 * len(_SETS) + 5 * group
+                out[b, move, at + 4] = still[group, 4]
+                for part in range(4):
                     out[b, move, at + part] = still[group, part] * _PER_DB
-            out[b, move, 22], out[b, move, 23] = geometry[b, move, 0], geometry[b, move, 1]
+            out[b, move, -2], out[b, move, -1] = geometry[b, move, 0], geometry[b, move, 1]
     return out
 
 
@@ -118,12 +172,14 @@ def ue_features(
     places: Ints,
     dispatched: Bools,
     last_utilities: Floats,
-    middle_dbm: float,
+    levels_dbm: Floats,
 ) -> Floats:
     """`step_gains_db` is (episodes, UEs, steps), in the order of `UE_STEPS`."""
     episodes, ues = places.shape
     out = np.zeros((episodes, ues, _UE_WIDTH), np.float32)
     levels, streaming, crew = np.empty(ues), np.empty(ues, np.bool_), np.empty(ues, np.bool_)
+    balanced, middle_dbm = np.empty(ues), (levels_dbm[0] + levels_dbm[-1]) / 2
+    headrooms, bitrates = np.empty(last_utilities.shape[1]), np.empty(ues)
     for b in range(episodes):
         gains = step_gains_db[b, :, 0]
         for ue in range(ues):
@@ -133,14 +189,31 @@ def ue_features(
             _summary(dispatched_gains_db[b], dispatched[b]),
             _summary(log_rates[b], streaming)[2],
         )
+        total = 0.0
+        for place in range(last_utilities.shape[1]):
+            headrooms[place] = np.inf
+        for ue in range(ues):
+            if streaming[ue]:
+                total += math.exp(levels[ue] * _PER_NEPER)
+                bitrates[ue] = _log_bitrate(last_utilities[b, places[b, ue]])
+                headroom = log_rates[b, ue] - bitrates[ue]
+                headrooms[places[b, ue]] = min(headrooms[places[b, ue]], headroom)
+        even = _balance(gains, streaming, levels_dbm, balanced)
         count, planned_count = _count(gain[4]), _count(planned[4])
         for place in range(last_utilities.shape[1]):
             for ue in range(ues):
                 crew[ue] = places[b, ue] == place
             fire, fire_rate = _summary(levels, crew), _summary(log_rates[b], crew)[2]
+            least_headroom, tightness = 1.5, 0.0
+            for other, headroom in enumerate(headrooms):
+                if other != place and headroom < np.inf:
+                    least_headroom = min(least_headroom, headroom)
+                    tightness += 1 / (1 + math.exp(4 * headroom - 2))
             for ue in range(ues):
                 if not crew[ue]:
                     continue
+                crew[ue] = False
+                mates_rate, crew[ue] = _summary(log_rates[b], crew)[2], True
                 row = (
                     (gains[ue] - gain[0]) * _PER_DB,
                     (gains[ue] - gain[2]) * _PER_DB - 1,
@@ -163,6 +236,13 @@ def ue_features(
                     planned_count,
                     min((step_gains_db[b, ue, 1] - gains[ue]) * 3, 5.0),
                     max((step_gains_db[b, ue, -1] - gains[ue]) * 3, -5.0),
+                    (even - gains[ue] - middle_dbm) * _PER_DB,
+                    min(log_rates[b, ue] - bitrates[ue], 2.0) * 4 - 2,
+                    min(headrooms[place], 2.0) * 4 - 2,
+                    least_headroom * 3 - 2,
+                    2 * tightness - 1,
+                    6 * math.exp(levels[ue] * _PER_NEPER) / total - 1,
+                    _rate(mates_rate),
                 )
                 for index in range(_UE_WIDTH):
                     out[b, ue, index] = min(max(row[index], -8.0), 8.0)
@@ -170,15 +250,19 @@ def ue_features(
 
 
 @compiled
-def fire_features(log_rates: Floats, places: Ints, last_utilities: Floats) -> tuple[Floats, Bools]:
-    """With which places are streamed."""
-    out = np.zeros((*last_utilities.shape, _FIRE_WIDTH), np.float32)
+def rung_features(
+    log_rates: Floats, places: Ints, dispatched: Bools, last_utilities: Floats, utilities: Floats
+) -> tuple[Floats, Bools]:
+    """(episodes, places, rungs, features), and which places are streamed."""
+    out = np.zeros((*last_utilities.shape, len(utilities), _RUNG_WIDTH), np.float32)
     watched, crew = np.zeros(last_utilities.shape, np.bool_), np.empty(places.shape[1], np.bool_)
+    log_bitrates = np.array([_log_bitrate(utility) for utility in utilities])
     for b in range(len(places)):
         for place in range(last_utilities.shape[1]):
-            streaming, near_least = 0, 0.0
+            streaming, sent, near_least = 0, 0, 0.0
             for ue in range(places.shape[1]):
-                crew[ue], streaming = places[b, ue] == place, streaming + (places[b, ue] != NONE)
+                crew[ue] = places[b, ue] == place
+                streaming, sent = streaming + (places[b, ue] != NONE), sent + dispatched[b, ue]
             mean, _, least, _, count = _summary(log_rates[b], crew)
             if not count:
                 continue
@@ -186,16 +270,18 @@ def fire_features(log_rates: Floats, places: Ints, last_utilities: Floats) -> tu
                 if crew[ue]:
                     near_least += math.exp(4 * (least - log_rates[b, ue]))
             last, soft_least = last_utilities[b, place], least - math.log(near_least) / 4
-            row = (
-                _rate(least),
-                _rate(soft_least),
-                _rate(mean),
-                count / CREW - 0.5,
-                _count(streaming),
-                1.0 if last > 0 else 0.0,
-                last - 1.5,
-            )
-            for index in range(_FIRE_WIDTH):
-                out[b, place, index] = row[index]
+            for rung, utility in enumerate(utilities):
+                row = (
+                    2 * (least - log_bitrates[rung]),
+                    2 * (soft_least - log_bitrates[rung]),
+                    2 * (mean - log_bitrates[rung]),
+                    utility - 2,
+                    abs(utility - last) if last else 0.0,
+                    2 * count / CREW - 1,
+                    _count(streaming),
+                    _count(sent),
+                )
+                for index in range(_RUNG_WIDTH):
+                    out[b, place, rung, index] = min(max(row[index], -8.0), 4.0)
             watched[b, place] = True
     return out, watched

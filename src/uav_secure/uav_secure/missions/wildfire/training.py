@@ -18,6 +18,7 @@ from uav_secure.missions.wildfire.forecast import (
     with_inverting_powers,
 )
 from uav_secure.missions.wildfire.learned import Decision, Learned
+from uav_secure.missions.wildfire.qoe import SWITCH_WEIGHT
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.radio.units import linear
@@ -30,6 +31,7 @@ HEADROOM_WEIGHT = 0.05
 SCALES = {"bs": 12.0, "power": 4.0, "step": 25.0, "rung": 1.0}
 # The BS's reward gives this weight to the UEs that are still on their way.
 FORESIGHT = 0.5
+SWITCHING = 0.3
 
 
 def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
@@ -38,10 +40,10 @@ def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
         rounds=400,
         episodes=128,
         slots=60,
-        discounts={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.5},
+        discounts={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.0},
         hidden=(48, 48),
-        learning_rate=3e-3,
-        entropy={"bs": 0.05, "power": 0.05, "step": 0.05, "rung": 0.3},
+        learning_rate=2e-3,
+        entropy={"bs": 0.2, "power": 0.15, "step": 0.4, "rung": 0.3},
     )
     return {
         "actor-critic": actor_critic,
@@ -75,7 +77,7 @@ class WildfireTask:
     def __init__(self, scenario: WildfireScenario) -> None:
         self._usual = scenario.model_copy(update={"fires": None})
         self._model = model_of(
-            scenario, margin=SOFT_MARGIN, soft=True, headroom_weight=HEADROOM_WEIGHT, switching=0.0
+            scenario, margin=SOFT_MARGIN, soft=True, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING
         )
         self._levels = linear(np.array(scenario.ues.powers_dbm))
 
@@ -89,10 +91,16 @@ class WildfireTask:
         view = self._simulator.view()
         decision = Learned(self._simulator.scenario, choose).decide(view)
         outcome = self._simulator.step(decision.commands)
-        rewards = self._expected_gains(view, decision) | {"rung": outcome.experience.by_fire}
+        rewards = self._expected_gains(view, decision) | {"rung": outcome.experience.by_fire + self._refund(view, decision)}
         return Feedback(
             {name: SCALES[name] * reward for name, reward in rewards.items()}, outcome.score
         )
+
+    def _refund(self, view: View, decision: Decision) -> Floats:
+        """Part of a switch's cost, since it is paid once and its gain lasts."""
+        utilities = self._model.utilities
+        change = np.abs(utilities[decision.commands.rungs] - utilities[view.last_rungs])
+        return (1 - SWITCHING) * SWITCH_WEIGHT * change * (view.last_rungs != NONE)
 
     def _expected_gains(self, view: View, decision: Decision) -> dict[str, Floats]:
         model, places, powers_dbm = (

@@ -1,0 +1,95 @@
+"""Scenario files as people save and mistype them."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import cli
+
+from uav_secure import api, shipped
+
+CLEAN = """extends: dual_uav
+slots: 10
+bob: [280, 250]
+jammer: {powers_dbm: [off, -10, 20]}
+channel:
+  frequency_hz: 5000000000
+"""
+
+
+def loaded(content):
+    Path("mine.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return api.load_scenario("mine.yaml")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("5000000000", "5e9"),
+        CLEAN.replace("5000000000", "5_000_000_000"),
+        CLEAN.replace("slots: 10", "slots: '10'").replace("280", '"280"'),
+        CLEAN.replace("slots: 10", "slots: 010"),
+        CLEAN.replace("off", "'Off'"),
+        "---\n# Höyrylaiva\n" + CLEAN.rstrip(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(saved):
+    assert loaded(saved) == loaded(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("slot: 3", "mine.yaml:2: slot: is not a known key; did you mean 'slots'"),
+        ("alice: {strat: [1, 1]}", "alice.strat: is not a known key; did you mean 'start'"),
+        ("slots: many", "slots: got 'many'; write a whole number"),
+        ("slots: 1\nslots: 2", "mine.yaml:3: slots: is given twice"),
+        ("slots: 100000000", "slots: got '100000000'; it should be less than or equal to 100000"),
+        ("bob: [.nan, 0]", "bob.0: got '.nan'"),
+        ("bob: [nan, 0]", "write a finite number"),
+        ("slot_s: 1 s", "with no unit"),
+        ("slot_s: 0,5", "write a plain number"),
+        ("alice: {start: [600, 0]}", "alice.start: (600, 0) is outside the area"),
+        ("eves: []", "eves: has 0 items; list at least 1"),
+        ("alice:\n\tstart: [1, 1]", "indent with spaces"),
+        ("format: 2", "upgrade uav_secure"),
+        ("site: nowhere", "mine.yaml:2: site:"),
+    ],
+)
+def test_a_mistake_is_named_with_file_key_and_remedy(line, message):
+    with pytest.raises(api.BadInput, match=re.escape(message)):
+        loaded(f"extends: dual_uav\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "must hold keys and values"),
+        ("slots: 3", "begin the file with 'extends"),
+        ("extends: mine.yaml", "extending itself"),
+        ("# Höyry\nextends: dual_uav".encode("cp1252"), "save it as UTF-8"),
+        ("#" * 1_000_001, "over the limit"),
+        ("a: &a [x, x]\n" + "".join(f"{k}: &{k} [{f'*{j}, ' * 9}]\n" for j, k in zip("abcdefg", "bcdefgh", strict=True)), "holds over"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_is_no_scenario_is_refused(content, message):
+    with pytest.raises(api.BadInput, match=message):
+        loaded(content)
+
+
+@pytest.mark.parametrize("command", ["simulate", "train", "fly"])
+def test_commands_exit_2_before_anything_starts(command):
+    done = cli(command, "dual_uav", "--set", "slot=3")
+    assert (done.returncode, list(Path().iterdir())) == (2, [])
+    assert done.stderr == "error: --set slot: slot: is not a known key; did you mean 'slots'?\n"
+
+
+@pytest.mark.parametrize("name", sorted(shipped.scenarios()))
+def test_a_run_repeats_from_its_saved_scenario(name):
+    api.simulate(name, settings=["slots=4"], seed=7, out="first")
+    api.simulate("first/scenario.yaml", out="again")
+    assert Path("again/slots.csv").read_bytes() == Path("first/slots.csv").read_bytes()
