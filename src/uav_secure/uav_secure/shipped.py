@@ -1,5 +1,6 @@
 """Where the package's own scenarios, policies and sites are."""
 
+import functools
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parent / "data"
@@ -9,13 +10,16 @@ RVIZ_CONFIG = DATA / "config" / "uav_secure.rviz"
 WORLDS = DATA / "worlds"
 
 
+@functools.cache
 def scenarios() -> dict[str, Path]:
     return {path.stem: path for path in SCENARIOS.glob("*.yaml")}
 
 
+@functools.cache
 def policies() -> dict[str, Path]:
     return {path.stem: path for path in POLICIES.glob("*.safetensors")}
 
 
+@functools.cache
 def sites() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in WORLDS.glob("*/site.json")}

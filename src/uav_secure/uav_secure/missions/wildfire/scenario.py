@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, Scenario
 from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
 
@@ -73,7 +74,7 @@ class Channel(Section):
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 2e9
     bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 3e6
     noise_dbm: Decibels = -96.0
-    path_loss: Literal["free_space", "power_law"] = "free_space"
+    path_loss: Annotated[str, or_plugin("channels", "free_space", "power_law")] = "free_space"
     eta_los_db: Decibels = 0.1
     gain_at_1m_db: Decibels = -31.5
     exponent: Annotated[float, Field(ge=1, le=6)] = 2.0
@@ -105,6 +106,7 @@ class WildfireScenario(Scenario):
     ] = (80e3, 300e3, 700e3, 1000e3, 2000e3, 3000e3)
     qoe: Literal["delivered", "paper"] = "delivered"
     channel: Channel = Channel()
+    reward: Annotated[str, or_plugin("rewards", "shaped")] = "shaped"
 
     @property
     def ue_count(self) -> int:
@@ -156,6 +158,7 @@ class WildfireScenario(Scenario):
         else:
             self._check_listed(self.fires)
         self.require_inside("bs.start", self.base)
+        self.require_clear("bs.start", self.base, self.bs.height_m)
         room_m = self.pad_ring_m + self.separation_m
         if not all(
             room_m <= at <= side - room_m for at, side in zip(self.base, self.extent_m, strict=True)
