@@ -1,11 +1,14 @@
-"""Power drawn by the rotors (Zeng, Xu and Zhang, 2019)."""
+"""Power drawn by the rotors (Zeng, Xu and Zhang, 2019), and the battery that gives it."""
 
+import math
 from typing import Any
 
 from uav_secure.scenario.airframe import AIR_KG_M3, Airframe
 
 PROFILE_DRAG = 0.012
 INDUCED_CORRECTION = 1.1
+# The way home may lead round zones, and end with a wait over the pad.
+DETOUR, SETTLING_S = 1.5, 15.0
 
 
 class RotorPower:
@@ -27,3 +30,28 @@ class RotorPower:
             + self._drag * speed_mps**3
             + self._weight_n * climb_mps * (climb_mps > 0)
         )
+
+
+class Battery:
+    """What is left, by the rotor model or by the autopilot's own gauge, whichever says less."""
+
+    def __init__(self, airframe: Airframe, reserve: float) -> None:
+        self.fraction = 1.0
+        self._airframe, self._reserve, self._power = airframe, reserve, RotorPower(airframe)
+        self._capacity_j = 3600 * (airframe.battery_wh or math.inf)
+        self._cruise_w, self._hover_w = map(self._power.watts, (airframe.max_speed_mps, 0.0))
+
+    def drain(self, speed_mps: float, climb_mps: float, seconds: float) -> None:
+        used = self._power.watts(speed_mps, climb_mps) * seconds / self._capacity_j
+        self.fraction = max(0.0, self.fraction - used)
+
+    def read_gauge(self, fraction: float) -> None:
+        if fraction < self.fraction:  # Never so for NaN, which is no gauge.
+            self.fraction = fraction
+
+    def is_low(self, range_m: float, height_m: float) -> bool:
+        """Whether flying home from here would eat into the reserve."""
+        cruise_s = DETOUR * range_m / self._airframe.max_speed_mps
+        descent_s = height_m / self._airframe.climb_mps + SETTLING_S
+        home_j = cruise_s * self._cruise_w + descent_s * self._hover_w
+        return self.fraction < home_j / self._capacity_j + self._reserve

@@ -23,3 +23,24 @@ def to_body(attitude: Quaternion, vector: Vector) -> Vector:
 def yaw_of(attitude: Quaternion) -> float:
     w, i, j, k = attitude
     return math.atan2(2 * (w * k + i * j), 1 - 2 * (j * j + k * k))
+
+
+def swap_world(vector: Vector) -> Vector:
+    """From east-north-up to an autopilot's north-east-down, or back."""
+    return vector[1], vector[0], -vector[2]
+
+
+def flip_body(vector: Vector) -> Vector:
+    """From forward-left-up to an autopilot's forward-right-down, or back."""
+    return vector[0], -vector[1], -vector[2]
+
+
+def swap_attitude(attitude: Quaternion) -> Quaternion:
+    """From an autopilot's world and body frames to ours, or back."""
+    (w, i, j, k), half = attitude, math.sqrt(0.5)
+    return half * (w + k), half * (i + j), half * (i - j), half * (w - k)
+
+
+def heading_deg(yaw_rad: float) -> float:
+    """Clockwise from north, within ±180."""
+    return math.remainder(90 - math.degrees(yaw_rad), 360)

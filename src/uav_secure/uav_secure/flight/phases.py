@@ -5,6 +5,7 @@ from enum import StrEnum
 
 
 class Phase(StrEnum):
+    CHECKING = "checking"
     GROUNDED = "grounded"
     TAKEOFF = "takeoff"
     TRANSIT = "transit"
@@ -14,6 +15,10 @@ class Phase(StrEnum):
     RETURN = "return"
     LAND = "land"
     LANDED = "landed"
+    RELEASED = "released"
+    """A pilot or PX4 flies it, and we never will again."""
+    LOST = "lost"
+    """Not heard for so long that the flight no longer waits for it."""
 
 
 class Stage(StrEnum):
@@ -24,24 +29,62 @@ class Stage(StrEnum):
     FINISHED = "finished"
 
 
+class Control(StrEnum):
+    """How far we are with a vehicle's PX4."""
+
+    CHECKING = "checking"
+    READY = "ready"
+    ARMING = "arming"
+    FLYING = "flying"
+    RELEASED = "released"
+    DISARMED = "disarmed"
+
+
+class Order(StrEnum):
+    HOLD = "hold"
+    RESUME = "resume"
+    RETURN = "return"
+    LAND = "land"
+
+
 IN_MISSION = (Phase.READY, Phase.MISSION)
-LEAVING = (Phase.RETURN, Phase.LAND, Phase.LANDED)
+WAITING = (Phase.CHECKING, Phase.GROUNDED)
+OVER = (Phase.LANDED, Phase.LOST)
+LEAVING = (Phase.RETURN, Phase.LAND, Phase.RELEASED, *OVER)
+# The phases in which a guard is flying its vehicle, and so can obey an order.
+GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *OVER, Phase.RELEASED))
+
+
+def can_obey(order: Order, phase: str, last_order: str) -> bool:
+    if order == Order.RESUME:
+        return phase in GUIDED and last_order == Order.HOLD
+    return phase in GUIDED
 
 
 class Sequencer:
     """Starts the slots once every vehicle is on station or has given up, and ends once all are down."""
 
-    def __init__(self, slots: int, ticks_per_slot: int) -> None:
+    def __init__(self, slots: int, ticks_per_slot: int, confirmed: bool = True) -> None:
+        self.confirmed = confirmed
+        """Nothing takes off until this is true."""
+        self._needs_operator = not confirmed
         self._slots, self._ticks_per_slot, self._ticks = slots, ticks_per_slot, 0
         self.stage, self.slot, self.boundary = Stage.PREFLIGHT, 0, False
+
+    def confirm(self) -> None:
+        self.confirmed = True
 
     def tick(self, phases: Sequence[str]) -> None:
         self.boundary = False
         abandoned = all(phase in LEAVING for phase in phases)
         if self.stage == Stage.PREFLIGHT:
-            self.stage = Stage.DEPLOYING
+            if self.confirmed and Phase.CHECKING not in phases:
+                self.stage = Stage.DEPLOYING
+            elif self._needs_operator:
+                # A confirmation is for now. It must not launch a vehicle that gets ready later.
+                self.confirmed = False
         elif self.stage == Stage.RECOVERING:
-            if all(phase == Phase.LANDED for phase in phases):
+            if all(phase in OVER for phase in phases):
                 self.stage = Stage.FINISHED
         elif abandoned and self.stage != Stage.FINISHED:
             self.stage = Stage.RECOVERING
