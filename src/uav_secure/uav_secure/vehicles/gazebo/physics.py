@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,10 @@ from uav_secure.vehicles.gazebo.world import Briefing
 from uav_secure.vehicles.rotors import Craft, spin_rotors
 from uav_secure.vehicles.world import POSITION, STATE_WIDTH
 
-# Full rotors for this long must have moved something.
+if TYPE_CHECKING:
+    from uav_secure.vehicles.px4.bridge import Bridge
+
+# Thrust above the weight for this long must have moved something.
 PHYSICS_PROOF_S = 1.0
 
 
@@ -33,7 +36,13 @@ class Physics:
         self._links: list[Any] = []
         self._steps = 0
         self._unproven_s: float | None = 0.0
+        self._bridge: Bridge | None = None
         self._fly()  # Compiled now, so that no tick has to wait for it.
+        self._free_running = bool(briefing.bridge and briefing.bridge.speed)
+        if briefing.bridge:
+            from uav_secure.vehicles.px4 import bridge
+
+            self._bridge = bridge.Bridge(briefing.bridge, briefing.vehicles, briefing.step_s)
 
     def before_step(self, _info: Any, ecm: Any) -> None:
         try:
@@ -85,8 +94,11 @@ class Physics:
     def _exchange(self, ecm: Any) -> None:
         self._require_motion()
         self._line.send(self._state.tobytes())
+        if self._free_running and not self._line.poll():
+            return
         setpoints, props = self._line.recv()
-        self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
+        if setpoints:
+            self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
         if props is not None:
             scene.move_props(ecm, self._props, np.frombuffer(props).reshape(-1, 3))
 
@@ -96,7 +108,7 @@ class Physics:
             return
         if (self._state[:, POSITION] != self._pads).any():
             self._unproven_s = None
-        elif self._thrusts_n.any():
+        elif self._thrusts_n.sum(axis=1).max() > self._briefing.airframe.weight_n:
             self._unproven_s += TICK_S
             if self._unproven_s > PHYSICS_PROOF_S:
                 raise RunFailure(
@@ -105,7 +117,10 @@ class Physics:
 
     def _fly(self) -> None:
         lag_s, step_s = self._briefing.airframe.lag_s - TICK_S, self._briefing.step_s
-        steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
+        if self._bridge:
+            self._bridge.step(self._state, self._motors)
+        else:
+            steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
         spin_rotors(self._craft, self._state, self._motors, self._thrusts_n, step_s, self._wrenches)
 
 

@@ -1,5 +1,6 @@
 """The Gazebo world as the bridge sees it."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
+from uav_secure.vehicles.px4.handoff import BridgePlan
 from uav_secure.vehicles.world import STATE_WIDTH
 
 STEP_S = 0.01
@@ -28,6 +30,8 @@ class Briefing:
     props: list[str]
     airframe: Airframe
     step_s: float
+    bridge: BridgePlan | None
+    """Without one, the built-in autopilot flies."""
 
 
 class GazeboWorld:
@@ -44,6 +48,7 @@ class GazeboWorld:
         logs: Path,
         gui: bool = False,
         step_s: float = STEP_S,
+        bridge: BridgePlan | None = None,
     ) -> None:
         props = props if gui else []
         self._stage = stage = Stage(
@@ -56,7 +61,8 @@ class GazeboWorld:
             gui=gui,
         )
         names = [vehicle.name for vehicle in vehicles], [prop.name for prop in props]
-        stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s))
+        stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s, bridge))
+        self._free_running = bool(bridge and bridge.speed)
         self._props: bytes | None = None
         self._window = None
         if gui:
@@ -86,3 +92,27 @@ class GazeboWorld:
         if self._window:
             self._window.stop()
         self._stage.close()
+
+
+class BridgedWorld(GazeboWorld):
+    """PX4 works the rotors, so setpoints go to it and not through here.
+
+    In lockstep Gazebo, and PX4 with it, stands still while the nodes think. Off lockstep it runs by
+    itself, and a step is only a look at its latest state.
+    """
+
+    def start(self) -> Floats:
+        self._latest, self._heard_s = self._state(STARTUP_S), time.monotonic()
+        return self._latest
+
+    def step(self, setpoints: Floats) -> Floats:
+        if not self._free_running:
+            return super().step(np.zeros((len(self._latest), 4)))
+        if self._props:
+            self._stage.send((None, self._props))
+            self._props = None
+        while self._stage.line.poll():
+            self._latest, self._heard_s = self._state(PATIENCE_S), time.monotonic()
+        if time.monotonic() - self._heard_s > PATIENCE_S:
+            raise self._stage.failure(f"gave no answer for {PATIENCE_S:g} s")
+        return self._latest

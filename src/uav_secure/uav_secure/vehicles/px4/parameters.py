@@ -1,0 +1,95 @@
+"""PX4's parameters: those that we give our own SITL, and those that any autopilot must have."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from uav_secure.scenario.airframe import ROTORS, Airframe
+from uav_secure.vehicles.rotors import TORQUE_ARM, TORQUE_SIGNS, Craft
+
+# The bandwidth to which the body-rate loops are tuned, whatever the airframe's size.
+TILT_RATE_RAD_S, YAW_RATE_RAD_S = 18.0, 5.0
+OFFBOARD_LOSS_S = 0.5
+
+
+@dataclass(frozen=True)
+class Requirement:
+    name: str
+    kind: type
+    holds: Callable[[float], bool]
+    remedy: str
+
+
+FAILSAFES = (
+    Requirement(
+        "COM_OBL_RC_ACT",
+        int,
+        lambda action: action in (3, 4, 5),
+        "3 (return), 4 (land) or 5 (hold), for when our setpoints stop",
+    ),
+    Requirement("COM_OF_LOSS_T", float, lambda delay: delay <= 1, "1 s or less"),
+    Requirement(
+        "GF_ACTION",
+        int,
+        lambda action: action in (2, 3, 5),
+        "2 (hold), 3 (return) or 5 (land), for a breach of the fence",
+    ),
+    Requirement(
+        "COM_LOW_BAT_ACT",
+        int,
+        lambda action: action in (2, 3),
+        "3 (return) or 2 (land), for a low battery",
+    ),
+    Requirement(
+        "COM_DISARM_LAND", float, lambda delay: delay > 0, "2 s, so that it disarms once down"
+    ),
+)
+
+
+def _common(airframe: Airframe) -> dict[str, float]:
+    return {
+        "COM_OBL_RC_ACT": 3,
+        "COM_OF_LOSS_T": OFFBOARD_LOSS_S,
+        "GF_ACTION": 3,
+        "COM_LOW_BAT_ACT": 3,
+        # There is no pilot, and the guard models the battery.
+        "COM_RC_IN_MODE": 4,
+        "SIM_BAT_MIN_PCT": 100,
+        # MAVSDK's heartbeats keep the wall's time, and so are rare in a fast simulation.
+        "COM_OBC_LOSS_T": 60,
+        # A level start spares half a minute of settling.
+        "EKF2_ANGERR_INIT": 0.01,
+        "SDLOG_MODE": 0,
+        "SDLOG_PROFILE": 1,
+        "MPC_XY_VEL_MAX": airframe.max_speed_mps + 1,
+        "MPC_Z_VEL_MAX_UP": airframe.climb_mps + 0.5,
+        "MPC_Z_VEL_MAX_DN": airframe.climb_mps + 0.5,
+        "MPC_TILTMAX_AIR": max(airframe.max_tilt_deg, 20),
+    }
+
+
+def for_own_simulator(airframe: Airframe, altitude_m: float) -> dict[str, float]:
+    """PX4 simulates its own 1 kg quadrotor, whose stock drag would hold it to a crawl."""
+    return _common(airframe) | {"SIH_KDV": 0.1, "SIH_LOC_H0": altitude_m}
+
+
+def for_bridge(airframe: Airframe, step_s: float) -> dict[str, float]:
+    """Describes the scenario's airframe to PX4, and tunes the rate loops to it."""
+    craft = Craft.of(airframe)
+    parameters = _common(airframe) | {
+        "IMU_INTEG_RATE": round(1 / step_s),
+        "MPC_THR_HOVER": round(1 / airframe.thrust_to_weight, 3),
+    }
+    for rotor, (roll, pitch, yaw) in enumerate(TORQUE_SIGNS):
+        parameters[f"CA_ROTOR{rotor}_PX"] = round(-pitch * airframe.rotor_offset_m, 4)
+        parameters[f"CA_ROTOR{rotor}_PY"] = round(-roll * airframe.rotor_offset_m, 4)
+        parameters[f"CA_ROTOR{rotor}_KM"] = round(-yaw * TORQUE_ARM * airframe.rotor_radius_m, 4)
+    # PX4's mixer gives each rotor this share of a unit of torque.
+    loops = [("ROLL", math.sqrt(0.5), TILT_RATE_RAD_S), ("PITCH", math.sqrt(0.5), TILT_RATE_RAD_S)]
+    for axis, (name, share, bandwidth) in enumerate([*loops, ("YAW", 1.0, YAW_RATE_RAD_S)]):
+        torque = ROTORS * share * craft.max_rotor_n * craft.arms_m[axis]
+        gain = bandwidth * craft.inertia_kg_m2[axis] / torque
+        parameters[f"MC_{name}RATE_P"] = round(gain, 4)
+        parameters[f"MC_{name}RATE_I"] = round(gain, 4)
+        parameters[f"MC_{name}RATE_D"] = round(0.015 * gain * (name != "YAW"), 5)
+    return parameters

@@ -1,0 +1,282 @@
+"""Takes one PX4 from pre-flight to disarming, and lets go of it for good when it must.
+
+Requests to PX4 block, so they run on the pilot's own thread. That thread is also the watchdog:
+MAVSDK would repeat the last setpoint for ever if the nodes froze.
+"""
+
+import contextlib
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from uav_secure.errors import RunFailure
+from uav_secure.flight.fieldwork import return_height_m
+from uav_secure.flight.frames import yaw_of
+from uav_secure.flight.phases import Control
+from uav_secure.flight.vehicle import Vehicle
+from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
+from uav_secure.vehicles.px4 import preflight
+from uav_secure.vehicles.px4.connection import Connection
+from uav_secure.vehicles.px4.link import Refused
+from uav_secure.vehicles.px4.tracking import Tracker
+from uav_secure.vehicles.world import REST_HEIGHT_M
+
+# On the wall clock. Together they keep a refusal within a minute of the start.
+CONNECT_S, ARMABLE_S, ARMING_S = 20.0, 25.0, 8.0
+WORLD_S, LOG_S, POLL_S = 120.0, 60.0, 0.05
+# In lockstep the world can outrun MAVSDK's threads, so a tick waits this long for news.
+NEWS_S = 0.3
+# By now PX4's own failsafe has begun, and a returning setpoint would undo it.
+LINK_LOST_S = 1.0
+STILL = (0.0, 0.0, 0.0)
+
+
+class _Cancelled(Exception):
+    """The flight ended before the take-off."""
+
+
+class Pilot:
+    def __init__(
+        self,
+        connection: Connection,
+        scenario: Scenario,
+        vehicle: Vehicle,
+        index: int,
+        run: Path,
+        speed: float | None,
+    ) -> None:
+        """`speed` is that of the flight's clock against the wall's; None in lockstep."""
+        self.control, self.reason, self.mode = Control.CHECKING, "its autopilot is not heard", ""
+        self.estimate: list[float] | None = None
+        self.age_s, self.battery_fraction = math.inf, math.nan
+        self.notes: deque[tuple[str, str]] = deque()
+        """Text and level of events that are yet to be published."""
+        self._connection, self.link, self._source = connection, connection.link, connection.source
+        self._scenario, self._vehicle, self._index = scenario, vehicle, index
+        self._run, self._speed = run, speed
+        self._motion: tuple[float, ...] = ()
+        self._heard_s, self._ground_m = -math.inf, 0.0
+        self._tracker: Tracker | None = None
+        self._flown_s, self._commanded_at = 0.0, 0.0
+        self._failure: Exception | None = None
+        self._cleared, self._leaving = threading.Event(), threading.Event()
+        # Held to send a setpoint and to let go, so that no setpoint follows the letting go.
+        self._stick = threading.Lock()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def check(self) -> None:
+        if self._connection.sitl:
+            self._connection.sitl.check()
+        if self._failure:
+            raise self._failure
+
+    def clear_for_takeoff(self) -> None:
+        """Nothing on the autopilot is changed before this."""
+        self._cleared.set()
+
+    def leave(self) -> None:
+        """The flight is over. A vehicle that we still fly is handed to PX4's Return."""
+        self._leaving.set()
+
+    @property
+    def busy(self) -> bool:
+        return self._thread.is_alive()
+
+    def join(self, timeout_s: float) -> None:
+        self._thread.join(timeout_s)
+
+    def observe(self, time_s: float) -> None:
+        """Brings the estimate and `control` up to date. Call it at every tick."""
+        link = self.link
+        if not link.system_id:
+            return
+        self._read_estimate(time.monotonic() * self._speed if self._speed else time_s)
+        # Read before the mode, so that a mode that we set meanwhile is not taken for another's.
+        control = self.control
+        self.mode, armed, self.battery_fraction = link.mode, link.armed, link.battery_fraction
+        if control in (Control.FLYING, Control.RELEASED):
+            while link.said:
+                warning, text = link.said.popleft()
+                self.notes.append((f"PX4 says: {text}", "warning" if warning else "info"))
+            if not armed:
+                self._let_go("", Control.DISARMED)
+            elif self.age_s >= LINK_LOST_S - 1e-6:
+                self._let_go("the link to PX4 is lost, and PX4's own failsafe has it")
+            elif self.mode != "offboard":
+                self._let_go(f"a pilot or PX4 chose {self.mode.replace('_', ' ')} mode")
+
+    def _read_estimate(self, clock_s: float) -> None:
+        motion = self.link.motion()
+        if not self._speed and self.control == Control.FLYING and self.age_s == 0:
+            deadline = time.monotonic() + NEWS_S
+            while motion == self._motion and time.monotonic() < deadline:
+                time.sleep(0.001)
+                motion = self.link.motion()
+        if motion != self._motion and (row := self.link.estimate(motion)):
+            # The ground is flat, and two receivers' altitudes differ by metres: each pad is zero.
+            if self.control in (Control.CHECKING, Control.READY):
+                self._ground_m = row[2] - REST_HEIGHT_M
+            row[2] -= self._ground_m
+            self.estimate, self._motion, self._heard_s = row, motion, clock_s
+        self.age_s = clock_s - self._heard_s
+
+    def fly(self, setpoint: Sequence[float], time_s: float) -> Sequence[float] | None:
+        """Takes the guard's setpoint for this tick, and returns what it sent PX4, if it flies."""
+        step_s = min(max(time_s - self._flown_s, TICK_S), STALE_S)
+        self._flown_s, self._commanded_at = time_s, time.monotonic()
+        with self._stick:
+            if not (self._tracker and self.estimate):
+                return None
+            if self.control == Control.FLYING and all(map(math.isfinite, setpoint)):
+                position = self.estimate[:3] if self.age_s < 2 * TICK_S else None
+                motion = self._tracker.step(setpoint, position, step_s)
+                self.link.send_setpoint(*motion, self._tracker.yaw_rad)
+                return (*motion[0], setpoint[3])
+            if self.control in (Control.ARMING, Control.FLYING):
+                self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+        return None
+
+    def _let_go(self, reason: str, control: Control = Control.RELEASED) -> bool:
+        """Whether it was ours until now."""
+        with self._stick:
+            was_ours = self.control in (Control.ARMING, Control.FLYING)
+            if was_ours:
+                self.link.stop_setpoints()
+                self.reason = reason
+            if was_ours or control == Control.DISARMED:
+                self.control = control
+        return was_ours
+
+    def _work(self) -> None:
+        try:
+            self._check()
+            while not self._cleared.wait(POLL_S):
+                self._pause(0)
+            self._take_off()
+            self._watch()
+            if self.control == Control.DISARMED and not self._source.ours:
+                self._fetch_log()
+        except _Cancelled:
+            pass
+        except Exception as error:
+            self._failure = error
+            self._let_go("its link failed")
+
+    def _pause(self, seconds: float = POLL_S) -> None:
+        if self._leaving.wait(seconds):
+            raise _Cancelled
+
+    def _wait_for(self, condition: Callable[[], object], seconds: float) -> bool:
+        # Polls are counted, not seconds, so that a suspended flight resumes without timing out.
+        for _ in range(round(seconds / POLL_S)):
+            if condition():
+                return True
+            self._pause()
+        return False
+
+    def _check(self) -> None:
+        link = self.link
+        if not self._wait_for(self._connection.join_world, WORLD_S):
+            raise RunFailure("its PX4 and Gazebo never met; see the logs of both")
+        # Our own SITL's clock waits for the world, and so for the slowest node to start.
+        if not self._wait_for(link.find_autopilot, WORLD_S if self._source.ours else CONNECT_S):
+            raise RunFailure(f"no autopilot was heard at {self._source} in {CONNECT_S:g} s")
+        self.reason = "its failsafe parameters are being read"
+        preflight.require_disarmed(link)
+        link.ask_for_estimates()
+        preflight.require_failsafes(link, self._source)
+        self.notes.append((f"PX4 {link.version()} at {self._source}, failsafes checked", "info"))
+        self.reason = "PX4 is not yet ready to arm"
+        if not self._wait_for(lambda: link.armable, ARMABLE_S):
+            raise RunFailure(f"PX4 is not ready to arm: {link.objections()}")
+        while not self._wait_for(lambda: self.estimate, ARMING_S):
+            if not link.estimate(link.motion()):  # Else it is only the clock that has not begun.
+                raise RunFailure("PX4 sends no position")
+        self._require_fit()
+        self.control, self.reason = Control.READY, ""
+
+    def _require_fit(self) -> None:
+        assert self.estimate
+        self.link.find_autopilot()
+        if not self._source.ours:
+            preflight.require_alone(self.link)
+        preflight.require_disarmed(self.link)
+        preflight.require_on_pad(self._scenario, self._vehicle, self.estimate)
+
+    def _take_off(self) -> None:
+        link, scenario = self.link, self._scenario
+        # Again, as the operator may have taken minutes to confirm.
+        self._require_fit()
+        link.upload_fence(preflight.fence_corners(scenario))
+        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + preflight.FENCE_MARGIN_M)
+        # PX4 descends to the second of these over its home, before it lands.
+        for name in ("RTL_RETURN_ALT", "RTL_DESCEND_ALT"):
+            link.set_parameter(name, return_height_m(scenario, self._index))
+        assert self.estimate
+        x, y, z, w, i, j, k = self.estimate[:7]
+        self._tracker = Tracker(scenario.airframe, (x, y, z), yaw_of((w, i, j, k)))
+        self.control = Control.ARMING
+        link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+        try:
+            self._insist(link.enter_offboard, lambda: link.mode == "offboard")
+            self._insist(link.arm, lambda: link.armed)
+        except (_Cancelled, RunFailure):
+            self._let_go("it did not take off")
+            with contextlib.suppress(Refused):
+                link.disarm()
+            raise
+        self._commanded_at, self.control = time.monotonic(), Control.FLYING
+
+    def _insist(self, request: Callable[[], None], granted: Callable[[], bool]) -> None:
+        """PX4 turns requests down for a moment after a new fence or a first setpoint."""
+        deadline = time.monotonic() + ARMING_S
+        while True:
+            self._pause()
+            try:
+                request()
+                break
+            except Refused as refusal:
+                if time.monotonic() > deadline:
+                    raise RunFailure(f"{refusal}: {self.link.objections()}") from None
+                self._pause(0.2)
+        # What it accepted is not asked for twice, as a pilot may have undone it.
+        if not self._wait_for(granted, ARMING_S):
+            raise RunFailure(f"PX4 agreed, but stayed in {self.link.mode} mode or disarmed")
+
+    def _watch(self) -> None:
+        while self.control != Control.DISARMED:
+            if self._leaving.wait(POLL_S):
+                return self._hand_over("the flight was stopped")
+            silent_s = (time.monotonic() - self._commanded_at) * (self._speed or 0)
+            if silent_s > STALE_S + self._scenario.failsafes.hold_s:
+                self._hand_over("its guard is silent")
+            elif silent_s > STALE_S:
+                with self._stick:
+                    if self.control == Control.FLYING and self._tracker:
+                        self._tracker.stop()
+                        self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+
+    def _hand_over(self, why: str) -> None:
+        with self._stick:
+            # A pilot may have taken over while no tick was there to notice.
+            ours = self.control == Control.FLYING and self.link.mode == "offboard"
+            if ours and self._tracker:
+                self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+        # A SITL in lockstep stops with the world, and could not answer.
+        if self._let_go(why) and ours and self._speed:
+            try:
+                self.link.return_home()
+                self.notes.append((f"{why}; PX4 acknowledged Return", "warning"))
+            except Refused as refusal:
+                self.notes.append((f"{why}; {refusal}: take manual control", "error"))
+
+    def _fetch_log(self) -> None:
+        file = self._run / "ulog" / self._vehicle.name / "flight.ulg"
+        try:
+            self.link.fetch_last_log(file, LOG_S)
+        except Refused as refusal:
+            self.notes.append((f"no ULog: {refusal}", "info"))
