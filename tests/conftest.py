@@ -1,5 +1,5 @@
 import pytest
-from support import Programs
+from support import Operator, Programs
 
 from uav_secure.nodes.network import private_domain
 
@@ -22,3 +22,11 @@ def domain():
     """A ROS domain that no other test or flight is on."""
     with private_domain() as number:
         yield number
+
+
+@pytest.fixture
+def operator(domain):
+    """Calls the services of the flight that is on `domain`."""
+    caller = Operator(domain)
+    yield caller
+    caller.close()

@@ -7,6 +7,7 @@ import subprocess
 import time
 import uuid
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
@@ -119,3 +120,53 @@ def stop_all(processes):
         process.terminate()
     for process in processes:
         process.wait(30)
+
+
+class Operator:
+    """A plain rclpy node on a flight's domain, as an operator's own tools would be."""
+
+    def __init__(self, domain):
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+
+        from uav_secure.nodes.network import dds_environment
+
+        self._context = rclpy.Context()
+        with mock.patch.dict(os.environ, dds_environment(False, None)):
+            no_signals = rclpy.signals.SignalHandlerOptions.NO
+            rclpy.init(context=self._context, domain_id=domain, signal_handler_options=no_signals)
+            self._node = rclpy.create_node("operator", context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self._node)
+        self._clients = {}
+
+    def call(self, service, vehicle=""):
+        from std_srvs.srv import Trigger
+
+        from uav_secure_msgs.srv import Order
+
+        kind, fields = (Trigger, {}) if service == "start" else (Order, {"vehicle": vehicle})
+        if service not in self._clients:
+            self._clients[service] = self._node.create_client(kind, f"/mission/{service}")
+        assert self._clients[service].wait_for_service(120)
+        answer = self._clients[service].call_async(kind.Request(**fields))
+        self._executor.spin_until_future_complete(answer, 60)
+        return answer.result()
+
+    def close(self):
+        self._executor.shutdown()
+        self._node.destroy_node()
+        self._context.try_shutdown()
+
+
+def wait_for_event(folder, source, words, program=None):
+    """The first event of that source which has those words."""
+
+    def found():
+        ended = program and program.poll() is not None
+        events = summary_of(folder)["events"] if (Path(folder) / "summary.json").exists() else []
+        event = next((e for e in events if e["source"] == source and words in e["text"]), None)
+        assert event or not ended, program.output()
+        return event
+
+    return wait_for(found, f"'{words}' from {source}", timeout=240)

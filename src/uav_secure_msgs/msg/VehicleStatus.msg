@@ -1,7 +1,7 @@
 # Published by a guard once a second and whenever the phase changes.
 std_msgs/Header header
-# grounded, takeoff, transit, ready, mission, hold, return, land, landed or released
+# checking, grounded, takeoff, transit, ready, mission, hold, return, land, landed, released or lost
 string phase
-# Why the vehicle left the mission, if it did.
+# What its pre-flight checks wait for, or why it left the mission.
 string reason
 float64 battery_fraction

@@ -13,11 +13,16 @@ if TYPE_CHECKING:
 def fly(
     scenario: PathLike,
     *,
-    vehicles: str = "gazebo",
+    vehicles: str | None = None,
     speed: float | str | None = None,
     gui: bool = False,
     external: Sequence[str] = (),
     lan: bool = False,
+    wait: bool = False,
+    autopilots: Sequence[str] = (),
+    qgc: str | None = None,
+    uav: str | None = None,
+    remote: Sequence[str] = (),
     domain: int | None = None,
     policy: PathLike | None = None,
     seed: int | None = None,
@@ -28,7 +33,20 @@ def fly(
 ) -> "Run":
     """Flies the node graph in this process. A flight that fails is returned with that status."""
     resolved = resolve(scenario, settings, policy, seed)
-    from uav_secure.operations.fly import flight_options, fly
+    from uav_secure.operations.fly import fly
+    from uav_secure.operations.planning import flight_options
 
-    options = flight_options(vehicles=vehicles, speed=speed, gui=gui, external=external, lan=lan)
+    options = flight_options(
+        resolved,
+        vehicles=vehicles,
+        speed=speed,
+        gui=gui,
+        external=external,
+        lan=lan,
+        wait=wait,
+        autopilots=autopilots,
+        qgc=qgc,
+        uav=uav,
+        remote=remote,
+    )
     return fly(resolved, options, domain, out, progress, say)

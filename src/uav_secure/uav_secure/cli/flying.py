@@ -1,6 +1,7 @@
 """The commands that need ROS."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +10,37 @@ import typer
 from uav_secure.cli import options as o
 from uav_secure.cli.output import conclude, progress_bar, say
 
+Vehicles = Annotated[
+    str | None,
+    typer.Option(
+        metavar="gazebo|kinematic|px4", help="What moves the vehicles. By default gazebo."
+    ),
+]
+Wait = Annotated[bool, typer.Option("--wait", help="Take-off waits for /mission/start.")]
+Autopilot = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]SOURCE",
+        help="One vehicle's PX4, or every other's: sitl (the default), sih, udpin://HOST:PORT, "
+        "udpout://HOST:PORT, serial://DEVICE:BAUD or hil://DEVICE:BAUD.",
+    ),
+]
+Qgc = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="Forwards MAVLink to QGroundControl: 127.0.0.1:14550."),
+]
+Uav = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Runs one vehicle's nodes, as its companion computer."),
+]
+Remote = Annotated[
+    str, typer.Option(metavar="NAME,...", help="Vehicles that run on their companion computers.")
+]
+
 
 def fly(
     scenario: o.ScenarioName,
-    vehicles: o.Vehicles = "gazebo",
+    vehicles: Vehicles = None,
     speed: o.Speed = None,
     gui: o.Gui = False,
     policy: o.PolicyName = None,
@@ -21,6 +49,11 @@ def fly(
     out: o.Out = None,
     external: o.External = "",
     lan: o.Lan = False,
+    wait: Wait = False,
+    autopilot: Autopilot = None,
+    qgc: Qgc = None,
+    uav: Uav = None,
+    remote: Remote = "",
     domain: Annotated[
         int | None, typer.Option(help="The ROS domain. By default a private one.")
     ] = None,
@@ -36,6 +69,11 @@ def fly(
             gui=gui,
             external=o.listed(external),
             lan=lan,
+            wait=wait,
+            autopilots=o.listed(",".join(autopilot or ())),
+            qgc=qgc,
+            uav=uav,
+            remote=o.listed(remote),
             domain=domain,
             policy=policy,
             seed=seed,
@@ -49,7 +87,7 @@ def fly(
 
 def plan(
     scenario: o.ScenarioName,
-    vehicles: o.Vehicles = "gazebo",
+    vehicles: Vehicles = None,
     speed: o.Speed = None,
     gui: o.Gui = False,
     rviz: bool = False,
@@ -59,17 +97,33 @@ def plan(
     out: o.Out = None,
     external: o.External = "",
     lan: o.Lan = False,
+    wait: Wait = False,
+    autopilot: Autopilot = None,
+    qgc: Qgc = None,
+    uav: Uav = None,
+    remote: Remote = "",
 ) -> None:
     """Make a flight's run folder and print its nodes as JSON. The launch files call this."""
-    from uav_secure import shipped
+    from uav_secure import plugins, shipped
     from uav_secure.api.common import resolve
 
     resolved = resolve(scenario, settings or (), policy, seed)
     from uav_secure.nodes.graph import FAILURE_FILE
-    from uav_secure.operations.fly import flight_options, plan_flight
+    from uav_secure.operations.planning import flight_options, plan_flight
 
     chosen = flight_options(
-        watched=rviz, vehicles=vehicles, speed=speed, gui=gui, external=o.listed(external), lan=lan
+        resolved,
+        watched=rviz,
+        vehicles=vehicles,
+        speed=speed,
+        gui=gui,
+        external=o.listed(external),
+        lan=lan,
+        wait=wait,
+        autopilots=o.listed(",".join(autopilot or ())),
+        qgc=qgc,
+        uav=uav,
+        remote=o.listed(remote),
     )
     flight = plan_flight(resolved, chosen, out)
     description = {
@@ -77,6 +131,7 @@ def plan(
         "failure_file": str(flight.folder / FAILURE_FILE),
         "nodes": [{"name": node.name, "vital": node.role != "agent"} for node in flight.nodes],
         "environment": flight.environment(),
+        "plugins": {plugins.ALLOWED: os.environ.get(plugins.ALLOWED, "")},
         "rviz_config": str(shipped.RVIZ_CONFIG),
     }
     say(json.dumps(description))

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from uav_secure.flight.guard import STILL
 from uav_secure.flight.phases import Stage
+from uav_secure.flight.situation import STILL
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import FlightNode, Host, Outlet
 from uav_secure.nodes.graph import Flight, NodeSpec

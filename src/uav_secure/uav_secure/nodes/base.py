@@ -11,6 +11,8 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 
 BEAT_S = 0.1
+# A PX4 link's last event, for which the recorder waits.
+FAREWELL = "done with its autopilot"
 
 
 class Host(Protocol):
@@ -57,9 +59,12 @@ class FlightNode(Node):
     patience_s = 2.0
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
-        super().__init__(spec.name, context=host.context, start_parameter_services=False)
+        # Every computer has a recorder.
+        uav = flight.options.uav
+        name = f"{uav}_{spec.name}" if uav and not spec.vehicle else spec.name
+        super().__init__(name, context=host.context, start_parameter_services=False)
         self.host, self.flight, self.spec, self.scenario = host, flight, spec, flight.scenario
-        self.now_ns, self.alive = 0, True
+        self.now_ns, self.alive, self.ending = 0, True, False
         self._ticks: deque[int] = deque()
         self._awaited: list[Inbox] = []
         self._unmatched: list[Any] | None = []
@@ -75,6 +80,10 @@ class FlightNode(Node):
 
     def on_absent(self, inbox: Inbox) -> None:
         """An awaited topic missed a tick, which now goes on without it."""
+
+    def wind_down(self) -> bool:
+        """The flight is ending. Called at each beat, with ROS still running, until it is true."""
+        return True
 
     def close(self, interrupted: bool) -> None:
         """The flight is over."""
@@ -113,7 +122,7 @@ class FlightNode(Node):
             wire.FROM_ANYONE if external else wire.SUBSCRIBING,
             raw=raw,
         )
-        if not external and self._unmatched is not None:
+        if self.flight.is_local(topic) and self._unmatched is not None:
             self._unmatched.append(subscription)
 
     def inbox(self, topic: str, awaited: bool = False, driving: bool = False) -> Inbox:
@@ -152,7 +161,7 @@ class FlightNode(Node):
         if self._unmatched is not None:
             self._unmatched = [s for s in self._unmatched if not s.get_publisher_count()]
             if not self._unmatched:
-                self._unmatched, self._roll_call.message.data = None, self.spec.name
+                self._unmatched, self._roll_call.message.data = None, self.get_name()
                 self._roll_call.send(0)
         # Beats are counted, not seconds, so that a suspended flight resumes without timing out.
         self._waited_beats += bool(self._ticks)

@@ -3,32 +3,22 @@
 import importlib
 import importlib.util
 import os
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions import mission_of
 from uav_secure.nodes.network import dds_environment
+from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.runs.folder import scenario_of
 from uav_secure.scenario.base import Scenario
-from uav_secure.schema import Section
+from uav_secure.vehicles.px4.sources import Source, sources_of
 
-OPTIONS_FILE = "flight.json"
 # The first node to fail leaves its cause here, for the recorder in another process.
 FAILURE_FILE = ".failure"
-
-
-class FlightOptions(Section):
-    format: Literal[1] = 1
-    vehicles: Literal["gazebo", "kinematic"] = "gazebo"
-    speed: Annotated[float, Field(ge=0.01, le=1000)] | Literal["max"] = "max"
-    gui: bool = False
-    external: tuple[str, ...] = ()
-    lan: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +27,7 @@ class NodeSpec:
     factory: str
     """`module:Class` under uav_secure.nodes."""
     vehicle: str | None = None
+    """The vehicle on whose companion computer it would run."""
     role: Literal["agent", "source", "core"] = "core"
     """A flight outlives an agent. Agents and sources may be left to the user."""
 
@@ -77,34 +68,87 @@ class Flight:
         return [vehicle.name for vehicle in self.vehicles]
 
     @cached_property
+    def px4(self) -> bool:
+        return self.options.vehicles == "px4"
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """The PX4 autopilots that this computer talks to."""
+        options = self.options
+        here = [options.uav] if options.uav else [n for n in self.names if n not in options.remote]
+        return sources_of(options.autopilots, self.names, here) if self.px4 else {}
+
+    @cached_property
+    def real(self) -> bool:
+        """Whether real aircraft may be in it. No computer can tell what another's autopilot is."""
+        foreign = any(not source.ours for source in self.sources.values())
+        return foreign or bool(self.options.uav or self.options.remote)
+
+    @cached_property
+    def lockstep(self) -> bool:
+        """Whether the clock waits for the nodes. It cannot if an autopilot keeps its own time."""
+        return not self.real and all(source.bridged for source in self.sources.values())
+
+    @property
+    def wall_speed(self) -> float | None:
+        """The clock's rate against the wall's, unless it is in lockstep."""
+        return None if self.lockstep else float(self.options.speed)
+
+    @cached_property
+    def bridged(self) -> list[str]:
+        """The vehicles that PX4 flies in our Gazebo world."""
+        return [name for name, source in self.sources.items() if source.bridged]
+
+    @property
+    def bridge_step_s(self) -> float:
+        """A board expects its IMU at 250 Hz. Our own SITL is told to do with 100."""
+        return 0.01 if all(self.sources[name].ours for name in self.bridged) else 0.004
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of what all the computers of a flight must agree on."""
+        scenario = self.scenario
+        keys = scenario.model_dump_json(exclude={"site", "policy"})
+        place = scenario.geodetic_origin, scenario.extent_m, scenario.floor_m
+        return zlib.crc32(f"{keys}{place}{self.real}".encode())
+
+    @cached_property
     def _mission_graph(self) -> tuple[list[NodeSpec], list[Topic]]:
-        return importlib.import_module(f"uav_secure.nodes.{self.scenario.mission}").graph(
-            self.names
-        )
+        module = importlib.import_module(f"uav_secure.nodes.{self.scenario.mission}")
+        return module.graph(self.names)
 
     @cached_property
     def all_nodes(self) -> list[NodeSpec]:
+        links = [NodeSpec(f"{name}_px4", "px4:Px4Link", name) for name in self.names]
         return [
             # First, so that Gazebo loads while the others are made.
-            NodeSpec("world", "world:WorldBridge"),
+            NodeSpec("world", "world:WorldBridge" if self.lockstep else "wall:WallWorld"),
             NodeSpec("recorder", "recorder:Recorder"),
             NodeSpec("mission", "mission:MissionControl"),
             *self._mission_graph[0],
             *(NodeSpec(f"{name}_guard", "guard:GuardNode", name) for name in self.names),
             NodeSpec("markers", "markers:Markers"),
             NodeSpec("diagnostics", "diagnostics:Diagnostics"),
+            *([NodeSpec("traffic", "estimates:TrafficNode"), *links] if self.px4 else []),
         ]
 
     @cached_property
     def nodes(self) -> list[NodeSpec]:
-        """Those that we start."""
-        return [node for node in self.all_nodes if node.name not in self.options.external]
+        """Those that we start on this computer."""
+        options = self.options
+        return [
+            node
+            for node in self.all_nodes
+            if node.name not in options.external
+            and node.vehicle not in options.remote
+            and (not options.uav or node.vehicle == options.uav or node.name == "recorder")
+        ]
 
     @cached_property
     def topics(self) -> dict[str, Topic]:
         topics = [
             Topic("/clock", "rosgraph_msgs/msg/Clock", "world"),
-            Topic("/traffic", ours("Traffic"), "world"),
+            Topic("/traffic", ours("Traffic"), "traffic" if self.px4 else "world"),
             Topic("/truth/traffic", ours("Traffic"), "world"),
             Topic("/mission/state", ours("MissionState"), "mission"),
             Topic("/mission/row", ours("SlotRow"), "channel"),
@@ -121,16 +165,29 @@ class Flight:
             topics.append(Topic("/tf", "tf2_msgs/msg/TFMessage", "markers"))
         for name in self.names:
             topics += [
-                Topic(f"/{name}/odom", ODOMETRY, "world"),
+                Topic(f"/{name}/odom", ODOMETRY, f"{name}_px4" if self.px4 else "world"),
                 Topic(f"/truth/{name}/odom", ODOMETRY, "world"),
                 Topic(f"/{name}/cmd_vel", TWIST, name),
                 Topic(f"/{name}/cmd_vel_safe", TWIST, f"{name}_guard"),
                 Topic(f"/{name}/status", ours("VehicleStatus"), f"{name}_guard"),
             ]
+            if self.px4:
+                topics += [
+                    Topic(f"/{name}/autopilot", ours("AutopilotState"), f"{name}_px4"),
+                    Topic(f"/{name}/cmd_vel_sent", TWIST, f"{name}_px4"),
+                ]
         return {topic.name: topic for topic in topics}
 
     def is_external(self, topic: str) -> bool:
         return self.topics[topic].publisher in self.options.external
+
+    def is_local(self, topic: str) -> bool:
+        """Whether a node that we start on this computer publishes it."""
+        return self.topics[topic].publisher in self._local_publishers
+
+    @cached_property
+    def _local_publishers(self) -> set[str | None]:
+        return {None, *(node.name for node in self.nodes)}
 
     def environment(self) -> dict[str, str]:
         """What the process of each of its nodes needs set."""

@@ -17,6 +17,9 @@ from uav_secure.errors import BadInput, RunFailure
 from uav_secure.nodes.base import BEAT_S, FlightNode
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 
+# The longest that nodes may take to wind down, as a stopped flight must end within 10 s.
+WIND_DOWN_S = 4.0
+
 
 class NodeHost:
     def __init__(
@@ -31,6 +34,7 @@ class NodeHost:
         self.interrupted = False
         self._nodes: list[FlightNode] = []
         self._done = Future()
+        self._ending, self._ending_beats = False, 0
 
     def run(
         self, specs: Sequence[NodeSpec], domain: int | None, ros_args: Sequence[str] = ()
@@ -50,7 +54,7 @@ class NodeHost:
                     if not (self.interrupted or self.failure):
                         self._start(spec, executor)
                 if self._nodes and not self.failure:
-                    self._nodes[0].create_timer(BEAT_S, self._heed_signals)
+                    self._nodes[0].create_timer(BEAT_S, self._wind_down)
                     # Else each full collection walks every object that the imports made.
                     gc.freeze()
                     while not self._done.done():
@@ -66,8 +70,8 @@ class NodeHost:
                 self.context.try_shutdown()
 
     def finish(self) -> None:
-        if not self._done.done():
-            self._done.set_result(None)
+        self._ending = True
+        self._wind_down(beats=0)
 
     def node_failed(self, node: FlightNode, error: Exception) -> None:
         if node.spec.role == "agent" and len(self._nodes) > 1:
@@ -108,9 +112,15 @@ class NodeHost:
                 note.write(self.failure)
         self.finish()
 
-    def _heed_signals(self) -> None:
-        if self.interrupted:
-            self.finish()
+    def _wind_down(self, beats: int = 1) -> None:
+        if not (self._ending or self.interrupted) or self._done.done():
+            return
+        self._ending_beats += beats
+        for node in self._nodes:
+            node.ending = True
+        settled = [node.wind_down() for node in self._nodes]
+        if all(settled) or self._ending_beats * BEAT_S > WIND_DOWN_S:
+            self._done.set_result(None)
 
     @contextlib.contextmanager
     def _catching_signals(self) -> Iterator[None]:

@@ -18,16 +18,21 @@ from launch_ros.actions import Node
 
 VALUES = {
     "policy": "A baseline, a shipped policy or a policy file",
-    "vehicles": "gazebo or kinematic",
+    "vehicles": "gazebo, kinematic or px4",
     "seed": "Replaces the scenario's seed",
     "speed": "Times real time, or max. By default max, or 1 when watched",
     "out": "A new run folder",
     "external": "Nodes that you run yourself, such as alice,eves",
+    "autopilot": "PX4 for each vehicle, such as alice=udpin://0.0.0.0:14540,jammer=sitl",
+    "qgc": "HOST:PORT of QGroundControl",
+    "uav": "Starts only this vehicle's nodes, as on its companion computer",
+    "remote": "Vehicles whose nodes run on their companion computers",
 }
 SWITCHES = {
     "gui": "Opens Gazebo's window",
     "rviz": "Opens RViz",
     "lan": "Lets ROS traffic leave this machine",
+    "wait": "Take-off waits for /mission/start",
 }
 
 
@@ -80,6 +85,7 @@ def _start_nodes(context: LaunchContext) -> list[Node]:
             exec_name=node["name"],
             arguments=["node", plan["folder"], node["name"]],
             output="screen",
+            additional_env=plan["plugins"],
             on_exit=on_exit(node["name"]) if node["vital"] else None,
         )
         for node in plan["nodes"]

@@ -1,29 +1,122 @@
-"""Mission control: publishes the mission's stage and slot at every tick."""
+"""Mission control: publishes the mission's stage and slot at every tick, and takes orders."""
 
+from functools import partial
 from typing import Any
 
-from uav_secure.flight.phases import IN_MISSION, Phase, Sequencer
+from std_srvs.srv import Trigger
+
+from uav_secure.errors import suggestion
+from uav_secure.flight.phases import IN_MISSION, OVER, Order, Phase, Sequencer, Stage, can_obey
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
-from uav_secure.nodes.wire import TICK_NS
+from uav_secure.nodes.wire import SECOND_NS, TICK_NS
+from uav_secure_msgs.srv import Order as OrderService
+
+# A guard reports once a second.
+UNHEARD_NS = 2 * SECOND_NS
+CONFIRMATION = "the operator's /mission/start"
 
 
 class MissionControl(FlightNode):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._sequencer = Sequencer(self.scenario.slots, self.scenario.ticks_per_slot)
+        scenario, count = self.scenario, len(flight.names)
+        confirmed = not (flight.real or flight.options.wait)
+        self._sequencer = Sequencer(scenario.slots, scenario.ticks_per_slot, confirmed)
         self._state = self.outlet("/mission/state")
+        self._state.message.scenario_crc = flight.checksum
         self._statuses = [self.inbox(f"/{name}/status") for name in flight.names]
+        self._phases: list[str] = [Phase.CHECKING] * count
+        self._orders, self._counts = [""] * count, [0] * count
+        self._unheard: set[int] = set()
         self.inbox("/clock", driving=True)
+        self.create_service(Trigger, "/mission/start", self._start)
+        for order in Order:
+            self.create_service(OrderService, f"/mission/{order}", partial(self._order, order))
 
     def on_tick(self, now_ns: int) -> None:
-        statuses: list[Any] = [inbox.at(now_ns - TICK_NS) for inbox in self._statuses]
-        phases = [status.phase if status else Phase.GROUNDED for status in statuses]
         sequencer, message, before = self._sequencer, self._state.message, self._sequencer.stage
+        phases = [self._phase_of(index, now_ns) for index in range(len(self._phases))]
+        if phases != self._phases or not now_ns:
+            self._phases = phases
+            message.in_mission = [phase in IN_MISSION for phase in phases]
         sequencer.tick(phases)
         if sequencer.stage != before:
             self.event(sequencer.stage.value)
+        if before == Stage.PREFLIGHT:
+            self._list_obstacles(now_ns)
         message.phase, message.slot = sequencer.stage.value, sequencer.slot
         message.boundary = sequencer.boundary
-        message.in_mission = [phase in IN_MISSION for phase in phases]
         self._state.send(now_ns)
+
+    def _phase_of(self, index: int, now_ns: int) -> str:
+        inbox, name = self._statuses[index], self.flight.names[index]
+        status = inbox.at(now_ns - TICK_NS)
+        if status is None:
+            return Phase.CHECKING if self.flight.px4 else Phase.GROUNDED
+        silent_ns = now_ns - inbox.newest_ns
+        if silent_ns < UNHEARD_NS or status.phase in OVER:
+            if index in self._unheard:
+                self._unheard.remove(index)
+                self.event("it is heard again", source=name)
+            return status.phase
+        if index not in self._unheard:
+            self._unheard.add(index)
+            self.event("no word from its guard", "warning", name)
+        if self._sequencer.stage == Stage.PREFLIGHT:
+            return Phase.CHECKING
+        if silent_ns < self.scenario.failsafes.lost_s * SECOND_NS:
+            return Phase.HOLD
+        if self._phases[index] != Phase.LOST:
+            self.event("lost: the flight no longer waits for it", "error", name)
+        return Phase.LOST
+
+    def _unready(self) -> list[str]:
+        lines = []
+        for index, name in enumerate(self.flight.names):
+            if self._phases[index] == Phase.CHECKING:
+                status = index not in self._unheard and self._statuses[index].at(
+                    self.now_ns - TICK_NS
+                )
+                lines.append(f"{name}: {status.reason if status else 'its guard is not heard'}")
+        return lines
+
+    def _list_obstacles(self, now_ns: int) -> None:
+        message = self._state.message
+        waiting_for = self._unready() or ([] if self._sequencer.confirmed else [CONFIRMATION])
+        if waiting_for == [CONFIRMATION] != message.waiting_for:
+            self.event("every vehicle has passed its checks; call /mission/start to take off")
+        message.waiting_for = waiting_for
+
+    def _start(self, _request: Any, response: Any) -> Any:
+        if self._sequencer.stage != Stage.PREFLIGHT or self.ending:
+            response.message = "the mission has already started"
+        elif unready := self._unready():
+            response.message = f"not ready. {'; '.join(unready)}"
+        else:
+            self._sequencer.confirm()
+            response.success, response.message = True, "taking off"
+            self.event("start", source="operator")
+        return response
+
+    def _order(self, order: Order, request: Any, response: Any) -> Any:
+        names, asked = self.flight.names, request.vehicle.strip()
+        if asked and asked not in names:
+            response.message = f"no vehicle '{asked}' flies here; {suggestion(asked, names)}"
+            return response
+        chosen = [names.index(asked)] if asked else range(len(names))
+        able = [
+            index for index in chosen if can_obey(order, self._phases[index], self._orders[index])
+        ]
+        if not able:
+            states = ", ".join(f"{names[index]}: {self._phases[index]}" for index in chosen)
+            response.message = f"no vehicle can {order} now ({states})"
+            return response
+        for index in able:
+            self._orders[index] = order.value
+            self._counts[index] += 1
+        self._state.message.orders, self._state.message.order_counts = self._orders, self._counts
+        who = (names[i] + (" (once it is heard again)" if i in self._unheard else "") for i in able)
+        response.success, response.message = True, f"{order}: {', '.join(who)}"
+        self.event(response.message, source="operator")
+        return response

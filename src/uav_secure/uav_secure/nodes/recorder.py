@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from uav_secure.flight.audit import audit
-from uav_secure.flight.phases import Stage
+from uav_secure.flight.phases import Phase, Stage
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
-from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.base import FAREWELL, FlightNode, Host
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
@@ -31,7 +31,9 @@ class Recorder(FlightNode):
         self._positions: Any = None
         self._zones, self._fence_m = NO_ZONES, self.scenario.fence_m
         self._took_off: tuple[int, float] | None = None
-        self._finished = False
+        self._finished, self._uav = False, flight.options.uav
+        self._open_links = {f"{name}_px4" for name in flight.sources}
+        self._landed: set[str] = set()
         audit(
             np.zeros((1, 3)), np.zeros((1, 3)), self._fence_m, NO_ZONES
         )  # Compiled before tick 0.
@@ -42,7 +44,9 @@ class Recorder(FlightNode):
             "/airspace": self._on_airspace,
         }
         for topic in flight.topics:
-            self.subscribe(topic, self._recorder_of(topic, readers.get(topic)), raw=True)
+            # A companion keeps its vehicle's own topics, which the ground misses when it is cut off.
+            if not self._uav or flight.is_local(topic):
+                self.subscribe(topic, self._recorder_of(topic, readers.get(topic)), raw=True)
         self.every(FLUSH_S, self._flush)
 
     def _recorder_of(
@@ -82,21 +86,36 @@ class Recorder(FlightNode):
             self._summary,
             message.header.stamp.sec + message.header.stamp.nanosec / 1e9,
         )
+        if message.text == FAREWELL:
+            self._open_links.discard(message.source)
+            return self._finish_if_over()
         if len(summary.events) < MAX_EVENTS:
             event = Event(
                 time_s=time_s, level=message.level, source=message.source, text=message.text
             )
             summary.events.append(event)
-        if message.level != "info" or message.source == "mission":
+        if message.level != "info" or message.source in ("mission", "operator"):
             self.host.say(f"{time_s:7.1f} s  {message.source}: {message.text}")
         stage = message.text if message.source == "mission" else None
         if stage == Stage.DEPLOYING:
             self._took_off = self.now_ns, time.monotonic()
         elif stage == Stage.RUNNING:
             summary.mission_start_s = time_s
-        elif stage == Stage.FINISHED:
+        elif message.text.partition(":")[0] == Phase.LANDED:
+            self._landed.add(message.source)
+        elif message.text.partition(":")[0] == Phase.LOST:
+            self._open_links.discard(f"{message.source}_px4")
+        if self._uav in self._landed if self._uav else stage == Stage.FINISHED:
             self._finished = True
+        self._finish_if_over()
+
+    def _finish_if_over(self) -> None:
+        if self._finished and not self._open_links:
             self.host.finish()
+
+    def wind_down(self) -> bool:
+        """Whether PX4 acknowledged Return belongs in the record."""
+        return not (self._open_links and self.alive)
 
     def _flush(self) -> None:
         summary = self._summary
@@ -113,7 +132,10 @@ class Recorder(FlightNode):
 
     def close(self, interrupted: bool) -> None:
         summary, note = self._summary, self.flight.folder / FAILURE_FILE
-        if self._finished and summary.scored_slots == self.scenario.slots:
+        lost = [name for name in self.flight.names if name not in self._landed]
+        if self._finished and lost and not self._uav:
+            summary.reason = f"{', '.join(lost)} was never heard to land"
+        elif self._finished and (self._uav or summary.scored_slots == self.scenario.slots):
             summary.status, summary.reason = "complete", ""
         elif self._finished:
             summary.reason = "every vehicle left the mission before its last slot"

@@ -11,8 +11,10 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 from uav_secure.nodes.wire import TICK_NS
 from uav_secure.scenario.base import TICK_S
-from uav_secure.vehicles.gazebo.world import GazeboWorld
+from uav_secure.vehicles.gazebo.world import BridgedWorld, GazeboWorld
 from uav_secure.vehicles.kinematic import KinematicWorld
+from uav_secure.vehicles.px4.handoff import BridgePlan, meeting_place
+from uav_secure.vehicles.px4.sources import origin_of
 from uav_secure.vehicles.world import World
 
 ROLL_CALL_S = 180.0
@@ -20,56 +22,106 @@ ROLL_CALL_S = 180.0
 BACKLOG_TICKS = 5
 
 
+def open_bridged_world(flight: Flight) -> World:
+    scenario = flight.scenario
+    plan = BridgePlan(
+        meeting_place(flight.folder), origin_of(scenario), scenario.seed, flight.wall_speed
+    )
+    return BridgedWorld(
+        scenario,
+        [vehicle for vehicle in flight.vehicles if vehicle.name in flight.bridged],
+        mission_of(scenario).props(scenario),
+        flight.folder / "logs",
+        flight.options.gui,
+        flight.bridge_step_s,
+        plan,
+    )
+
+
 def open_world(flight: Flight) -> World:
     scenario = flight.scenario
+    if flight.px4:
+        return open_bridged_world(flight)
     if flight.options.vehicles == "kinematic":
         return KinematicWorld(scenario, flight.vehicles)
     props = mission_of(scenario).props(scenario)
     return GazeboWorld(scenario, flight.vehicles, props, flight.folder / "logs", flight.options.gui)
 
 
-class WorldBridge(FlightNode):
-    # Longer than the guards wait for agents, so that a dead agent is not taken for a dead guard.
-    patience_s = 7.0
+class WorldNode(FlightNode):
+    """Begins once every node has answered the roll call, and publishes the clock and the truth."""
 
-    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec, world: World | None) -> None:
         super().__init__(host, flight, spec)
-        self._world = open_world(flight)
+        self.world, self.no_setpoints = world, np.zeros((len(flight.names), 4))
         self._clock_out = self.outlet("/clock")
-        self._traffic = [self.outlet("/truth/traffic"), self.outlet("/traffic")]
+        # With PX4, the estimates are the autopilots' own.
+        prefixes = ["/truth"] if flight.px4 else ["/truth", ""]
+        self._traffic = [self.outlet(f"{prefix}/traffic") for prefix in prefixes]
         for outlet in self._traffic:
             outlet.message.names = flight.names
         self._odometry = [
-            (self.outlet(f"/truth/{n}/odom"), self.outlet(f"/{n}/odom")) for n in flight.names
+            [traffic.OdometryOutlet(self, f"{prefix}/{name}/odom", name) for prefix in prefixes]
+            for name in flight.names
         ]
-        for name, (truth, estimate) in zip(flight.names, self._odometry, strict=True):
-            truth.message.child_frame_id = f"{name}/base_link"
-            estimate.share(truth)
-        self._setpoints = [
-            self.inbox(f"/{name}/cmd_vel_safe", awaited=True) for name in flight.names
-        ]
-        # Awaited too, so that scoring never falls behind and a hung channel is noticed.
+        # Awaited, so that scoring never falls behind and a hung channel is noticed.
         self._scenery = self.inbox("/scenery", awaited=True)
         self._missing = {node.name for node in flight.nodes}
         self._startup_beats = 0
         self.subscribe("/mission/roll_call", lambda message: self._answered(message.data))
         self.every(BEAT_S, self._watch)
-        self._paced = flight.options.speed != "max"
-        self._allowed_ticks, self._step_is_due = 0, False
-        if flight.options.speed != "max":
-            self.every(TICK_S / flight.options.speed, self._allow_tick)
+
+    def begin(self, world: World | None) -> None:
+        raise NotImplementedError
 
     def _answered(self, name: str) -> None:
         if name in self._missing:
             self._missing.remove(name)
             if not self._missing:
-                self._publish(0, self._world.start())
+                self.begin(self.world)
 
     def _watch(self) -> None:
-        self._world.check()
+        if self.world:
+            self.world.check()
         self._startup_beats += bool(self._missing)
         if self._startup_beats * BEAT_S > ROLL_CALL_S:
             raise RunFailure(f"these nodes never came up: {', '.join(sorted(self._missing))}")
+
+    def show_props(self) -> None:
+        if self.flight.options.gui and self.world and (scenery := self._scenery.at(self.now_ns)):
+            self.world.show(np.array(scenery.positions_m))
+
+    def publish(self, time_ns: int, state: Floats) -> None:
+        self._clock_out.send(time_ns)
+        for outlet in self._traffic:
+            traffic.fill_traffic(outlet.message, state)
+            outlet.send(time_ns)
+        for outlets, row in zip(self._odometry, state.tolist(), strict=True):
+            data = outlets[0].packed(time_ns, row)
+            for odometry in outlets:
+                odometry.publish(data)
+
+    def close(self, interrupted: bool) -> None:
+        if self.world:
+            self.world.close()
+
+
+class WorldBridge(WorldNode):
+    # Longer than the guards wait for agents, so that a dead agent is not taken for a dead guard.
+    patience_s = 7.0
+    world: World
+
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec, open_world(flight))
+        last = "cmd_vel_sent" if flight.px4 else "cmd_vel_safe"
+        self._setpoints = [self.inbox(f"/{name}/{last}", awaited=True) for name in flight.names]
+        self._paced = flight.options.speed != "max"
+        self._allowed_ticks, self._step_is_due = 0, False
+        if flight.options.speed != "max":
+            self.every(TICK_S / flight.options.speed, self._allow_tick)
+
+    def begin(self, world: World | None) -> None:
+        self._publish(0, self.world.start())
 
     def on_absent(self, inbox: Inbox) -> None:
         raise RunFailure(f"node {self.flight.topics[inbox.topic].publisher} stopped answering")
@@ -86,21 +138,11 @@ class WorldBridge(FlightNode):
         if not self._step_is_due or (self._paced and not self._allowed_ticks):
             return
         self._step_is_due, self._allowed_ticks = False, self._allowed_ticks - self._paced
-        if self.flight.options.gui:
-            self._world.show(np.array(self._scenery.at(self.now_ns).positions_m))
-        setpoints = [traffic.read_setpoint(inbox.at(self.now_ns)) for inbox in self._setpoints]
-        self._publish(self.now_ns + TICK_NS, self._world.step(np.array(setpoints)))
+        self.show_props()
+        messages = (inbox.raw_at(self.now_ns)[1] or b"" for inbox in self._setpoints)
+        setpoints = np.array([traffic.setpoint_in(data) for data in messages])
+        self._publish(self.now_ns + TICK_NS, self.world.step(setpoints))
 
     def _publish(self, time_ns: int, state: Floats) -> None:
         self.expect_tick(time_ns)
-        self._clock_out.send(time_ns)
-        for outlet in self._traffic:
-            traffic.fill_traffic(outlet.message, state)
-            outlet.send(time_ns)
-        for (truth, estimate), row in zip(self._odometry, state.tolist(), strict=True):
-            traffic.fill_odometry(truth.message, row)
-            truth.send(time_ns)
-            estimate.send(time_ns)
-
-    def close(self, interrupted: bool) -> None:
-        self._world.close()
+        self.publish(time_ns, state)

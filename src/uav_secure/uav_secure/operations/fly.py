@@ -1,70 +1,22 @@
-"""`fly`, and the two halves of `ros2 launch`: planning a flight and running one of its nodes."""
+"""`fly`, and one node of a flight for `ros2 launch`."""
 
 import contextlib
-import importlib.util
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
 
 from uav_secure.errors import BadInput, RunFailure, suggestion
-from uav_secure.files import write_whole
-from uav_secure.nodes.graph import OPTIONS_FILE, Flight, FlightOptions
+from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.network import private_domain
+from uav_secure.nodes.options import FlightOptions
+from uav_secure.operations.planning import plan_flight
 from uav_secure.operations.result import Progress, Run
-from uav_secure.policies import load_policy
 from uav_secure.processes import die_with_parent
-from uav_secure.runs.folder import create_run
 from uav_secure.runs.summary import UNFINISHED, Summary
 from uav_secure.scenario.base import Scenario
-from uav_secure.vehicles.gazebo.bindings import installed_release
 
 Say = Callable[[str], None]
-
-
-def flight_options(*, watched: bool = False, **options: Any) -> FlightOptions:
-    """Unless told, a flight runs flat out, but in real time if someone watches or takes part."""
-    if options["speed"] is None:
-        options["speed"] = 1.0 if watched or options["gui"] or options["external"] else "max"
-    try:
-        return FlightOptions(**options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        remedy = (
-            "use a number from 0.01 to 1000, or max" if first["loc"][0] == "speed" else first["msg"]
-        )
-        raise BadInput(f"{first['loc'][0]}: got '{first['input']}'; {remedy}") from None
-
-
-def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
-    """Refuses whatever can be known to fail, and only then makes the run folder."""
-    for module in ("rclpy", "uav_secure_msgs"):
-        if not importlib.util.find_spec(module):
-            raise BadInput(
-                f"flying needs ROS 2, and {module} is not installed; use ./run, or `simulate`"
-            )
-    if options.vehicles == "gazebo":
-        installed_release()
-    if options.gui and options.vehicles == "kinematic":
-        raise BadInput("gui: kinematic vehicles have no Gazebo world to show; watch them in RViz")
-    if options.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise BadInput("gui: there is no display; leave it out, and open the report afterwards")
-    load_policy(scenario)
-    replaceable = [
-        node.name for node in Flight(Path(), scenario, options).all_nodes if node.role != "core"
-    ]
-    for name in options.external:
-        if name not in replaceable:
-            raise BadInput(
-                f"external: '{name}' cannot be left to you; {suggestion(name, replaceable)}"
-            )
-    folder = create_run(scenario, out, options.vehicles)
-    (folder / "logs").mkdir()
-    write_whole(folder / OPTIONS_FILE, options.model_dump_json(indent=2) + "\n")
-    return Flight.load(folder)
 
 
 @contextlib.contextmanager
@@ -109,6 +61,8 @@ def fly(
     from uav_secure.nodes.host import NodeHost
 
     host = NodeHost(flight, say, progress)
+    if domain is None and (options.uav or options.remote):  # The computers must meet.
+        domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
     claim = private_domain() if domain is None else contextlib.nullcontext(domain)
     with _flight_environment(flight), claim as domain:
         say(f"ROS_DOMAIN_ID={domain}" + ("" if options.lan else ", on loopback only"))

@@ -1,0 +1,62 @@
+"""Where PX4 autopilots believe their vehicles to be, gathered into `/traffic`."""
+
+import math
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.errors import RunFailure
+from uav_secure.flight.phases import Stage
+from uav_secure.nodes import traffic
+from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.wire import SECOND_NS
+from uav_secure.scenario.base import STALE_S
+from uav_secure.vehicles.world import POSITION, VELOCITY, on_pads
+
+
+class Estimates:
+    def __init__(self, node: FlightNode) -> None:
+        flight = node.flight
+        self._pads = on_pads(flight.vehicles)
+        self.inboxes = [
+            node.inbox(f"/{n}/autopilot", awaited=flight.lockstep) for n in flight.names
+        ]
+
+    def at(self, now_ns: int) -> tuple[Floats, Floats]:
+        """The state, carried forward to now, and each row's age. The unheard stand on their pads."""
+        state, ages_s = self._pads.copy(), np.full(len(self._pads), math.inf)
+        for index, inbox in enumerate(self.inboxes):
+            message = inbox.at(now_ns)
+            if message and message.estimate:
+                state[index] = message.estimate
+                ages_s[index] = message.age_s + (now_ns - inbox.raw_at(now_ns)[0]) / SECOND_NS
+        state[:, POSITION] += state[:, VELOCITY] * np.minimum(ages_s, STALE_S)[:, None]
+        state[ages_s > STALE_S, VELOCITY] = 0.0
+        return state, ages_s
+
+
+class TrafficNode(FlightNode):
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec)
+        self._out, self._estimates = self.outlet("/traffic"), Estimates(self)
+        self._out.message.names = flight.names
+        self._mission = self.inbox("/mission/state", driving=True)
+
+    def on_tick(self, now_ns: int) -> None:
+        if self._mission.at(now_ns).phase == Stage.PREFLIGHT:
+            self._require_distinct_ids(now_ns)
+        state, ages_s = self._estimates.at(now_ns)
+        traffic.fill_traffic(self._out.message, state)
+        self._out.message.ages_s = traffic.doubles(ages_s)
+        self._out.send(now_ns)
+
+    def _require_distinct_ids(self, now_ns: int) -> None:
+        owners: dict[int, str] = {}
+        for name, inbox in zip(self.flight.names, self._estimates.inboxes, strict=True):
+            system_id = getattr(inbox.at(now_ns), "system_id", 0)
+            if system_id and owners.setdefault(system_id, name) != name:
+                raise RunFailure(
+                    f"the autopilots of {owners[system_id]} and {name} both have system id "
+                    f"{system_id}; give each its own MAV_SYS_ID"
+                )

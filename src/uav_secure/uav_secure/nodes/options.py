@@ -1,0 +1,28 @@
+"""How a scenario is to be flown: flight.json in its run folder."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from uav_secure.schema import Section
+
+OPTIONS_FILE = "flight.json"
+
+
+class FlightOptions(Section):
+    format: Literal[1] = 1
+    vehicles: Literal["gazebo", "kinematic", "px4"] = "gazebo"
+    speed: Annotated[float, Field(ge=0.01, le=1000)] | Literal["max"] = "max"
+    gui: bool = False
+    external: tuple[str, ...] = ()
+    lan: bool = False
+    wait: bool = False
+    """Take-off waits for /mission/start, as it always does with real aircraft."""
+    autopilots: tuple[str, ...] = ()
+    """`NAME=SOURCE` for one vehicle, and a bare `SOURCE` for the rest."""
+    qgc: str | None = None
+    """HOST:PORT of a ground station, to which every autopilot's MAVLink is forwarded."""
+    uav: str | None = None
+    """This computer is that vehicle's companion."""
+    remote: tuple[str, ...] = ()
+    """Vehicles whose nodes run on their companion computers."""
