@@ -33,9 +33,11 @@ def write_report(folder: Path) -> Path:
         compared = len(table["slot"]) // slots
         ours = table[mission.metric][: compared * slots].reshape(compared, slots)
         draws = Draws.of(scenario.seed, scenario.episode, compared)
+        # A run that was cut short is compared on its own slots, however many it was to have.
+        scored = scenario.model_copy(update={"slots": slots})
         comparison, curves = [("this run", ours.mean(), "")], {}
         for name, baseline in mission.baselines.items():
-            theirs = roll_out(scenario, baseline(scenario), draws).scores[:, :slots]
+            theirs = roll_out(scored, baseline(scored), draws).scores
             lead = estimate(np.mean(ours - theirs, axis=1))
             comparison.append((name, theirs.mean(), f"{lead:+.3f}"))
             curves[name] = theirs[0]
