@@ -1,5 +1,6 @@
 """The site file, `site.json`. Ground is flat; the origin is the south-west corner."""
 
+import os
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -96,14 +97,30 @@ def site_folder(name: str) -> Path:
 
 
 def load_site(name: str) -> Site:
-    file = site_folder(name) / "site.json"
-    return _parsed(file, file.stat().st_mtime_ns)
+    """Quick enough to be called every slot, and it notices a file that has changed."""
+    try:
+        file = _file_of(name, os.getcwd())  # noqa: PTH109
+        return _read(file, file.stat().st_mtime_ns)
+    except OSError:
+        _file_of.cache_clear()
+        raise BadInput(f"{site_folder(name) / 'site.json'}: cannot be read") from None
 
 
 @lru_cache(maxsize=8)
-def _parsed(file: Path, _modified_ns: int) -> Site:
+def _file_of(name: str, _working_folder: str) -> Path:
+    return (site_folder(name) / "site.json").absolute()
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> Site:
+    """A copy of a site, as in a run folder, is the same object and shares its indexes."""
+    return Site.model_validate_json(text)
+
+
+@lru_cache(maxsize=8)
+def _read(file: Path, _modified_ns: int) -> Site:
     try:
-        return Site.model_validate_json(file.read_text("utf-8-sig"))
+        return _parsed(file.read_text("utf-8-sig"))
     except ValidationError as error:
         first = error.errors()[0]
         raise BadInput(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

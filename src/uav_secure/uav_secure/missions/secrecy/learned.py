@@ -40,6 +40,10 @@ class Options:
 
 class Learned:
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
+        if scenario.channel_model == "site":
+            # It is blind to the site, and does better on the gains that it was trained with.
+            channel = scenario.channel.model_copy(update={"model": "statistical"})
+            scenario = scenario.model_copy(update={"channel": channel})
         self._scenario, self._choose, self._options = scenario, choose, Options(scenario)
 
     def __call__(self, view: View) -> Commands:

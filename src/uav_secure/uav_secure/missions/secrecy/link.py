@@ -29,11 +29,11 @@ LossModel = Callable[[Floats, Floats], Floats]
 
 def loss_model(scenario: SecrecyScenario) -> LossModel:
     """The mean loss between points. Scores, policies and maps all take it from here."""
-    channel = scenario.channel
-    if scenario.channel_model == "site":
+    channel, model = scenario.channel, scenario.channel_model
+    if model == "site":
         return site_channel(scenario.place, channel.frequency_hz, channel.foliage).loss_db
-    if scenario.channel_model != "statistical":
-        theirs = plugins.load("channels", scenario.channel_model)
+    if model != "statistical":
+        theirs = plugins.load("channels", model)
         return lambda one, other: _checked(theirs(one, other, channel), one, other)
     return lambda one, other: air_to_ground_db(
         one, other, channel.frequency_hz, channel.environment

@@ -102,7 +102,7 @@ class SiteGreedy(Lookahead):
     """Each UAV flies to its station, and near it takes the step with the most secrecy."""
 
     # Alice's and Jammer's. Farther off, the best single step leads to the nearest reflection.
-    within_m = (12.0, 25.0)
+    within_m = (5.0, 38.0)
 
     def __init__(self, scenario: SecrecyScenario) -> None:
         super().__init__(scenario, scenario.headings)

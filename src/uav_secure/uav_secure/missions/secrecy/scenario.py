@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure import shipped
 from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
 from uav_secure.scenario.base import Scenario
@@ -22,6 +23,7 @@ from uav_secure.schema import (
 MAX_EVES = 64
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
+SHIPPED_SITES = frozenset(shipped.sites())
 UAVS = ("alice", "jammer")
 EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
@@ -125,7 +127,9 @@ class SecrecyScenario(Scenario):
 
     @property
     def channel_model(self) -> str:
-        return self.channel.model or ("site" if self.place.imported else "statistical")
+        if self.channel.model:
+            return self.channel.model
+        return "site" if self.site not in SHIPPED_SITES and self.place.imported else "statistical"
 
     @property
     def observes_site(self) -> bool:

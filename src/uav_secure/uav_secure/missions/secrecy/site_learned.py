@@ -29,7 +29,7 @@ POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
 
 GAIN_PER_BIT, ONWARDS_PER_STEP = 2.0, 0.5
 # Between these ranges from its station, the reward for pressing on gives way to that for secrecy.
-TRAVELLING_M = ((6.0, 16.0), (12.0, 30.0))
+TRAVELLING_M = ((3.0, 9.0), (15.0, 35.0))
 # Training episodes are short, so this share of starts is drawn near where a long one spends its time.
 CLOSE_SHARE, CLOSE_M = 0.7, (20.0, 60.0)
 

@@ -1,7 +1,6 @@
 """Turns a map's features into a site: projected, repaired, cut to size and given heights."""
 
 import math
-import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,6 +109,11 @@ def _points(line: shapely.Geometry) -> Any:
     return shapely.get_coordinates(line).round(2).tolist()
 
 
+def _reaching(shapes: Any, size_m: Point) -> Any:
+    west, south, east, north = shapely.bounds(shapes).T
+    return (east >= 0) & (north >= 0) & (west <= size_m[0]) & (south <= size_m[1])
+
+
 def _placed(found: Map, origin: Origin, size_m: Point) -> tuple[dict[str, Shapes], int, int]:
     """By kind, in metres and inside the site, with how many were repaired and skipped."""
     frame = shapely.box(0, 0, *size_m)
@@ -118,7 +122,7 @@ def _placed(found: Map, origin: Origin, size_m: Point) -> tuple[dict[str, Shapes
         lambda degrees: np.stack(to_local(origin, degrees[:, 1], degrees[:, 0]), axis=1),
     )
     shapes, repaired, skipped = defaultdict(list), 0, found.skipped
-    for index in np.flatnonzero(shapely.intersects(shapely.envelope(projected), frame)):
+    for index in np.flatnonzero(_reaching(projected, size_m)):
         feature, shape = found.features[index], projected[index]
         if shapely.get_dimensions(shape) == 2:
             broken = feature.mended or not shape.is_valid
@@ -134,10 +138,17 @@ def _placed(found: Map, origin: Origin, size_m: Point) -> tuple[dict[str, Shapes
     return shapes, repaired, skipped
 
 
+def _usual_height_m(told: list[tuple[float, float]]) -> float:
+    """The median of heights by ground covered, so that a few kiosks do not flatten a city block."""
+    if len(told) < 5:
+        return USUAL_HEIGHT_M
+    heights_m, areas_m2 = np.array(sorted(told)).T
+    return float(heights_m[np.searchsorted(areas_m2.cumsum(), areas_m2.sum() / 2)])
+
+
 def _buildings(outlines: Shapes, parts: Shapes) -> list[Building]:
     known = [height_of(tags) for _, tags in outlines]
-    told = [height_m for height_m in known if height_m]
-    usual_m = statistics.median(told) if len(told) >= 5 else USUAL_HEIGHT_M
+    usual_m = _usual_height_m([(h, s.area) for (s, _), h in zip(outlines, known, strict=True) if h])
     solids = [
         (shape, tags, h or (HUT_HEIGHT_M if tags.get("building") in HUTS else usual_m), not h)
         for (shape, tags), h in zip(outlines, known, strict=True)

@@ -93,13 +93,18 @@ def _multipolygons(relations: Any) -> Iterator[tuple[Tags, list[int]]]:
             yield tags, [member.ref for member in relation.members if member.type == "w"]
 
 
+def _add_remains(found: Map, kind: str, place: Point) -> None:
+    """A polygon without area, which is counted as skipped if it lies on the site."""
+    found.features.append(Feature(kind, shapely.Polygon([place] * 4), {}))
+
+
 def _add_way(found: Map, tags: Tags, line: list[Point | None]) -> None:
     kind, points = kind_of(tags), [point for point in line if point]
     if kind in ("street", "tree_row"):
         if len(points) > 1:
             found.features.append(Feature(kind, shapely.LineString(points), tags))
     elif kind and len(set(points)) < 3:
-        found.skipped += kind == "building"
+        _add_remains(found, kind, points[0])
     elif kind:
         mended = len(points) < len(line) or points[0] != points[-1]
         found.features.append(Feature(kind, shapely.Polygon(points), tags, mended))
@@ -115,7 +120,7 @@ def _add_multipolygon(found: Map, tags: Tags, lines: list[list[Point | None]]) -
     for ring in shapely.make_valid(rings, method="structure", keep_collapsed=False):
         shape ^= ring
     if shape.is_empty:
-        found.skipped += 1
+        _add_remains(found, kind_of(tags) or "", next(line[0] for line in known if line))
         return
     whole = all(map(all, lines)) and shapely.is_ring(chains).all()
     found.features.append(Feature(kind_of(tags) or "", shape, tags, mended=not whole))
