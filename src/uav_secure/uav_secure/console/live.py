@@ -1,0 +1,121 @@
+"""The server's process during a flight. The console's node starts it, and feeds it over a line."""
+
+import asyncio
+import itertools
+import select
+import signal
+import socket
+import sys
+import time
+from typing import Any
+
+from uav_secure.console.access import Role
+from uav_secure.console.feed import SECOND_NS
+from uav_secure.console.line import Briefing, Command, Line, Reply
+from uav_secure.console.picture import TRAIL_S, Picture
+from uav_secure.console.server import Answer, Request, Server, Source
+from uav_secure.console.setting import checklist_of
+from uav_secure.flight.phases import Order
+from uav_secure.missions.display import Json
+from uav_secure.runs.folder import scenario_of
+
+# A command lapses this long after the frame that it was given on. One held up by a bad link must
+# not launch or land anything later. A hold is safe whenever it comes.
+LAPSES_S = 5.0
+REPLY_PATIENCE_S = 5.0
+VERBS = ("start", *Order, "inject", "watch")
+
+
+class LiveFlight(Source):
+    def __init__(self, line: Line, briefing: Briefing) -> None:
+        picture = Picture(scenario_of(briefing.folder), briefing.schemas)
+        super().__init__(picture, briefing.folder / "logs" / "camera.log")
+        self._line, self._briefing = line, briefing
+        self._numbers = itertools.count()
+        self._replies: dict[int, asyncio.Future[Answer]] = {}
+        self._heard_s = time.monotonic()
+
+    def now_ns(self) -> int:
+        return self.picture.feed.newest_ns
+
+    def setting(self, role: Role) -> Json:
+        return {"run": str(self._briefing.folder), "real": self._briefing.real}
+
+    def status(self) -> Json:
+        return {"silent_s": time.monotonic() - self._heard_s}
+
+    def listen(self) -> None:
+        self.take(self._line.receive())
+        self._line.flush()
+        if not self._line.open:
+            asyncio.get_running_loop().remove_reader(self._line.socket)
+            self.picture.read_slots(self.now_ns() + 1)
+            self.over.set()
+
+    def take(self, items: list[Any]) -> None:
+        before_ns = self.now_ns()
+        for item in items:
+            if not isinstance(item, Reply):
+                self.picture.take(item)
+            elif (reply := self._replies.get(item.number)) and not reply.done():
+                reply.set_result((item.success, item.text))
+        if (now_ns := self.now_ns()) > before_ns:
+            self._heard_s = time.monotonic()
+            self.picture.read_slots(now_ns)
+            if now_ns // SECOND_NS > before_ns // SECOND_NS:
+                self.picture.feed.forget_before(now_ns - (TRAIL_S + 2) * SECOND_NS)
+
+    async def obey(self, role: Role, request: Request) -> Answer:
+        verb, argument = request.verb, request.argument
+        expires_s = min(request.seen_s, time.monotonic()) + LAPSES_S
+        if verb == Order.HOLD:
+            expires_s = float("inf")
+        refusal = self._refusal(role, request, expires_s)
+        if verb == "start":
+            if not refusal:
+                confirmed = f"confirmed on the {role}'s link"
+                self._line.send(Command(next(self._numbers), "checklist", confirmed, expires_s))
+            argument = ""
+        elif verb == "watch" and not refusal:
+            refusal, argument = self.watch(argument)[1], argument or "no camera"
+        return await self._ask(Command(next(self._numbers), verb, argument, expires_s, refusal))
+
+    def _refusal(self, role: Role, request: Request, expires_s: float) -> str:
+        if request.verb not in VERBS:
+            return f"a flight takes only {', '.join(VERBS)}"
+        if request.verb == "inject" and role != "instructor":
+            return "only the instructor's link can inject a fault"
+        if time.monotonic() > expires_s:
+            return "it was given on a picture that is out of date"
+        if request.verb == "start" and request.argument.split("\n") != checklist_of(self.picture):
+            return "the pre-flight checklist is not complete"
+        return ""
+
+    async def _ask(self, command: Command) -> Answer:
+        self._replies[command.number] = reply = asyncio.get_running_loop().create_future()
+        self._line.send(command)
+        try:
+            return await asyncio.wait_for(reply, REPLY_PATIENCE_S)
+        except TimeoutError:
+            return False, "the flight has not answered; see the log for whether it obeyed"
+        finally:
+            del self._replies[command.number]
+
+
+async def serve(line: Line, listener: socket.socket) -> None:
+    items: list[Any] = []
+    while line.open and not items:
+        select.select([line.socket], [], [])
+        items = line.receive()
+    briefing, *early = items
+    flight, loop = LiveFlight(line, briefing), asyncio.get_running_loop()
+    flight.take(early)
+    loop.add_reader(line.socket, flight.listen)
+    # The node closes the line first, so its last messages are read before we go.
+    loop.add_signal_handler(signal.SIGTERM, flight.over.set)
+    await Server(flight, listener, briefing.tokens).serve(ready=lambda: line.send("ready"))
+
+
+if __name__ == "__main__":
+    to_node, to_browsers = (socket.socket(fileno=int(number)) for number in sys.argv[1:])
+    asyncio.run(serve(Line(to_node), to_browsers))

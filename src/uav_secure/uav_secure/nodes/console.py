@@ -1,0 +1,135 @@
+"""The console's node. It only relays: the page is served by a process that may stall or die."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from uav_secure.console.access import Tokens, invitation, listening_socket
+from uav_secure.console.line import Briefing, Command, Line, Message, Reply
+from uav_secure.console.topics import all_topics, display_of
+from uav_secure.errors import RunFailure
+from uav_secure.flight.phases import Order
+from uav_secure.nodes import wire
+from uav_secure.nodes.base import BEAT_S, FlightNode, Host
+from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.processes import Child
+from uav_secure_msgs.srv import Inject
+from uav_secure_msgs.srv import Order as OrderService
+
+# How long an operator's command may lie unread.
+POLL_S = 0.02
+RESTARTS = 3
+
+
+class ConsoleNode(FlightNode):
+    def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
+        super().__init__(host, flight, spec)
+        # The port and the tokens are the node's, so that links outlive a server that dies.
+        self._socket, self._tokens = listening_socket(flight.options.listen), Tokens.new()
+        topics = sorted(all_topics(display_of(self.scenario, flight.names)) & set(flight.topics))
+        types = {topic: flight.topics[topic].type for topic in topics}
+        schemas = {topic: (name, wire.definition(name)) for topic, name in types.items()}
+        self._briefing = Briefing(flight.folder, self._tokens, schemas, flight.real)
+        self._servers, self._invited = 0, False
+        self._start_server()
+        self._heard: list[Message] = []
+        for topic in topics:
+            self.subscribe(topic, self._relay_of(topic), raw=True)
+        self._services_by_verb = {
+            "start": self.create_client(Trigger, "/mission/start"),
+            "inject": self.create_client(Inject, "/mission/inject"),
+            **{o.value: self.create_client(OrderService, f"/mission/{o}") for o in Order},
+        }
+        self.every(POLL_S, self._exchange)
+        self.every(5 * BEAT_S, self._watch_server)
+
+    def _start_server(self) -> None:
+        self._line, theirs = Line.pair()
+        with theirs:
+            shared = [theirs.fileno(), self._socket.fileno()]
+            command = [sys.executable, "-m", "uav_secure.console.live", *shared]
+            log = self.flight.folder / "logs" / "console.log"
+            self._server = Child(command, log, pass_fds=shared)
+        self._line.send(self._briefing)
+        self._servers += 1
+
+    def _relay_of(self, topic: str) -> Callable[[bytes], None]:
+        stamped = not self.flight.is_external(topic)
+
+        def relay(data: bytes) -> None:
+            time_ns = wire.stamp_of(data) if stamped else self.now_ns
+            self.now_ns = max(self.now_ns, time_ns)
+            self._heard.append((topic, time_ns, data))
+
+        return relay
+
+    def _exchange(self) -> None:
+        for item in self._line.receive():
+            if isinstance(item, Command):
+                self._obey(item)
+            elif not self._invited:  # The server is up.
+                self._invited = True
+                for line in invitation(self._socket, self._tokens):
+                    self.host.say(line)
+        self._pass_on()
+
+    def _pass_on(self) -> None:
+        heard, self._heard = self._heard, []
+        if heard and not self._line.clogged:
+            self._line.send(heard)
+        self._line.flush()
+
+    def _obey(self, command: Command) -> None:
+        client = self._services_by_verb.get(command.verb)
+        if command.refusal:
+            self._answer(command, False, command.refusal)
+        elif client is None:
+            self._record(command, f"{command.verb}: {command.argument}")
+            self._answer(command, True, "")
+        elif time.monotonic() > command.expires_s:
+            self._answer(command, False, "it reached the flight too late")
+        elif not client.service_is_ready():
+            self._answer(command, False, f"nothing serves {client.srv_name}")
+        else:
+            request = client.srv_type.Request()
+            for field in request.get_fields_and_field_types():
+                setattr(request, field, command.argument)
+            answered = self.shielded(partial(self._on_response, command))
+            client.call_async(request).add_done_callback(answered)
+
+    def _on_response(self, command: Command, future: Any) -> None:
+        self._answer(command, future.result().success, future.result().message)
+
+    def _answer(self, command: Command, success: bool, text: str) -> None:
+        # A service records what it accepts.
+        if not success:
+            asked = f"{command.verb} {command.argument}".strip()
+            self._record(command, f"refused: {asked} ({text})", "warning")
+        self._line.send(Reply(command.number, success, text))
+
+    def _record(self, command: Command, text: str, level: str = "info") -> None:
+        self.event(text, level, "faults" if command.verb == "inject" else "operator")
+
+    def _watch_server(self) -> None:
+        if self._server.process.poll() is None or self._servers > RESTARTS + 1:
+            return
+        self._line.close()
+        if not self._invited:
+            raise RunFailure(f"its server did not start: {self._server.last_words()}")
+        if self._servers <= RESTARTS:
+            self.event(f"its server died and is starting again (see {self._server.log})", "warning")
+            self._start_server()
+        else:
+            self._servers += 1
+            self._socket.close()
+            self.event("its server keeps dying; the flight goes on without a console", "error")
+
+    def close(self, interrupted: bool) -> None:
+        self._pass_on()
+        self._line.close()
+        self._server.stop()
+        self._socket.close()
