@@ -1,0 +1,89 @@
+// The vehicles' health, and the orders to one of them or to all.
+
+import { $, capital, make, put, write } from "./dom.js";
+
+const ORDERS = ["hold", "resume", "return", "land"];
+// These cannot be taken back, so they are asked twice.
+const CONSEQUENCES = {
+  return: "It flies to its pad and lands, and does not rejoin the mission.",
+  land: "It lands where it is, or on the nearest open ground, and does not rejoin the mission.",
+};
+const FEW = 4;
+
+function agreed(order, name) {
+  const dialog = $("confirm"), consequence = CONSEQUENCES[order];
+  if (!consequence) return true;
+  write($("question"), `${capital(order)} ${name || "all vehicles"}?`);
+  write($("consequence"), name ? consequence : consequence.replace("It", "Each"));
+  write($("agree"), `${capital(order)} ${name || "all"}`);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+export class Fleet {
+  #rows = []; #everyone; #reserve; #command; #onChoose;
+
+  constructor(command, onChoose) {
+    [this.#command, this.#onChoose] = [command, onChoose];
+    this.#everyone = this.#buttons("");
+    $("everyone").append(...this.#everyone);
+  }
+
+  #buttons(name) {
+    return ORDERS.map((order) => make("button", {
+      className: order,
+      textContent: name ? capital(order) : `${capital(order)} all`,
+      ariaLabel: `${capital(order)} ${name || "all"}`,
+      onclick: async () => (await agreed(order, name)) && this.#command(order, name),
+    }));
+  }
+
+  set({ vehicles, reserve }) {
+    this.#reserve = reserve;
+    this.#rows = vehicles.map(({ name, colour }) => {
+      const row = {
+        name, phase: make("span"), bar: make("i"), charge: make("span", { className: "charge" }),
+        motion: make("span"), radio: make("span"), reason: make("p", { className: "reason" }),
+        buttons: this.#buttons(name),
+      };
+      row.battery = make("span", { title: "Battery" }, row.bar);
+      row.item = make("li", { onclick: () => this.#onChoose(name) },
+        make("div", { className: "line" }, make("button", { className: "name" }, name), row.phase, row.battery, row.charge),
+        make("div", { className: "line facts" }, row.motion, row.radio),
+        row.reason,
+        make("div", { className: "orders" }, ...row.buttons));
+      row.item.dataset.vehicle = name;
+      row.item.style.setProperty("--colour", colour);
+      return row;
+    });
+    $("fleet").className = vehicles.length <= FEW ? "few" : "";
+    $("fleet").replaceChildren(...this.#rows.map(({ item }) => item));
+  }
+
+  choose(name) {
+    for (const row of this.#rows) row.item.className = row.name === name ? "chosen" : "";
+    this.#rows.find((row) => row.name === name)?.item.scrollIntoView({ block: "nearest" });
+  }
+
+  show({ vehicles }, linked) {
+    const enable = (buttons, whom) => buttons.forEach((button, index) =>
+      put(button, { disabled: !(linked && whom.some(({ obeys }) => obeys.includes(ORDERS[index]))) }));
+    enable(this.#everyone, vehicles);
+    vehicles.forEach((vehicle, index) => {
+      const row = this.#rows[index], { at, velocity, battery, phase } = vehicle;
+      put(row.phase, { textContent: phase, className: `phase ${vehicle.heard ? phase : "unheard"}` });
+      const level = battery <= this.#reserve ? "spent" : battery <= 2 * this.#reserve ? "low" : "";
+      put(row.battery, { className: `battery ${level}` });
+      put(row.bar.style, { width: `${Math.round(battery)}%` });
+      write(row.charge, battery === null ? "–" : `${Math.round(battery)}%`);
+      const speed = Math.hypot(velocity[0], velocity[1]).toFixed(1);
+      write(row.motion, at[2] === null ? "no position" : `${Math.round(at[2])} m up · ${speed} m/s`);
+      write(row.radio, vehicle.radio);
+      write(row.reason, vehicle.reason);
+      enable(row.buttons, [vehicle]);
+    });
+    const working = vehicles.filter(({ phase }) => phase === "mission").length;
+    write($("fleet-note"), `${working} of ${vehicles.length} in the mission`);
+  }
+}
