@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support import Operator, Programs
 
@@ -30,3 +32,32 @@ def operator(domain):
     caller = Operator(domain)
     yield caller
     caller.close()
+
+
+@pytest.fixture(params=["peer", "real"])
+def px4(request, tmp_path, monkeypatch):
+    """Points PX4_BIN at the MAVLink peer, and then at real PX4."""
+    pytest.importorskip("mavsdk")
+    from px4_desk import install_peer
+
+    if request.param == "peer":
+        monkeypatch.setenv("PX4_BIN", str(install_peer(tmp_path / "peer")))
+    elif not os.environ.get("PX4_BIN"):
+        pytest.skip("PX4_BIN is not set, so there is no real PX4 to fly")
+    return request.param
+
+
+@pytest.fixture
+def desk(px4, tmp_path):
+    """Starts autopilots that the product will find running."""
+    from px4_desk import DeskAutopilot
+
+    started = []
+
+    def start(*arguments, **options):
+        started.append(DeskAutopilot(tmp_path / f"desk-{len(started)}", *arguments, **options))
+        return started[-1]
+
+    yield start
+    for autopilot in started:
+        autopilot.close()

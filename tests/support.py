@@ -170,3 +170,15 @@ def wait_for_event(folder, source, words, program=None):
         return event
 
     return wait_for(found, f"'{words}' from {source}", timeout=240)
+
+
+def set_options(settings):
+    return [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+
+
+def phases_of(folder, vehicle):
+    """The phases that it went through after its checks."""
+    from uav_secure.flight.phases import WAITING, Phase
+
+    words = (text.partition(":")[0] for text in events_of(folder, vehicle))
+    return [word for word in words if word in set(Phase) - set(WAITING)]

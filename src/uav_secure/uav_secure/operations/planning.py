@@ -93,7 +93,7 @@ def _require_px4(flight: Flight) -> None:
     if flight.real:
         require_room(scenario, flight.vehicles, mission_of(scenario).props(scenario))
     if any(source.ours for source in flight.sources.values()):
-        px4_installation()
+        px4_installation(any(source.kind == "sitl" for source in flight.sources.values()))
 
 
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:

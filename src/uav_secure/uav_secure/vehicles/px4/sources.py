@@ -77,7 +77,7 @@ def origin_of(scenario: Scenario) -> Origin:
     return scenario.geodetic_origin or SIMULATED_ORIGIN
 
 
-def px4_installation() -> tuple[Path, Path]:
+def px4_installation(bridged: bool = False) -> tuple[Path, Path]:
     """The SITL binary that PX4_BIN names, and its start-up files."""
     named = os.environ.get("PX4_BIN")
     if not named:
@@ -91,4 +91,9 @@ def px4_installation() -> tuple[Path, Path]:
     etc = binary.parent.parent / "etc"
     if not (etc / "init.d-posix" / "rcS").is_file():
         raise BadInput(f"PX4_BIN: {etc} has no init.d-posix/rcS; keep PX4's etc/ beside its bin/")
+    if bridged and not binary.with_name("px4-simulator_mavlink").exists():
+        raise BadInput(
+            f"PX4_BIN: {named} was built without simulator_mavlink, which our Gazebo bridge needs; "
+            "use a px4_sitl_default build, or --autopilot sih"
+        )
     return binary, etc

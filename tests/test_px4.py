@@ -1,0 +1,122 @@
+"""Flights with the PX4 that the product starts itself."""
+
+import socket
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from support import (
+    cli,
+    needs,
+    needs_gazebo,
+    needs_ros,
+    phases_of,
+    recorded,
+    set_options,
+    summary_of,
+    wait_for_event,
+)
+
+from uav_secure import api
+from uav_secure.errors import BadInput
+
+pytestmark = [needs_ros, needs("mavsdk")]
+WHOLE_FLIGHT = ["takeoff", "transit", "ready", "mission", "return", "land", "landed"]
+SHORT = {"site": "flat", "alice.height_m": 5, "jammer.height_m": 6, "slots": 8}
+PLACED = {"origin": {"latitude_deg": 47.4, "longitude_deg": 8.5, "altitude_m": 450}}
+
+
+@pytest.mark.parametrize(
+    "how",
+    [pytest.param(["--vehicles=px4"], marks=needs_gazebo), ["--autopilot=sih", "--speed=2"]],
+    ids=["bridge", "sih"],
+)
+def test_the_mission_flies_lands_and_disarms(px4, programs, how):
+    flight = programs.start(
+        "uav-secure", "fly", "dual_uav", *how, *set_options(SHORT), "--out", "my run"
+    )
+    assert flight.wait(300) == 0, flight.output()
+    summary, run = summary_of("my run"), Path("my run")
+    assert (
+        summary["mean_secrecy"]
+        >= 0.95 * api.simulate("dual_uav", settings=SHORT).summary.mean_score
+    )
+    assert (
+        summary["fence_breaches"] == 0
+        and "is modelled from the flown" in (run / "report.html").read_text()
+    )
+    for name, pad in (("alice", (250, 250)), ("jammer", (150, 150))):
+        assert phases_of(run, name) == WHOLE_FLIGHT
+        assert recorded(run, f"/{name}/autopilot")[-1].control == "disarmed"
+        assert next((run / "ulog" / name).rglob("*.ulg")).read_bytes().startswith(b"ULog")
+        for topic in (f"/{name}/odom", f"/truth/{name}/odom"):
+            at = recorded(run, topic)[-1].pose.pose.position
+            np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=1)
+
+
+@needs_gazebo
+def test_px4_is_off_the_network_a_ground_station_can_watch_and_its_death_ends_the_run(
+    px4, programs
+):
+    from pymavlink.dialects.v20 import common as mavlink
+
+    with socket.socket(type=socket.SOCK_DGRAM) as station:
+        station.bind(("127.0.0.1", 0))
+        station.settimeout(120)
+        options = "--qgc", f"127.0.0.1:{station.getsockname()[1]}", "--wait", "--out", "run"
+        flight = programs.start("uav-secure", "fly", "dual_uav", *options)
+        parser, placed = mavlink.MAVLink(None), set()
+        while len(placed) < 2:
+            messages = parser.parse_buffer(station.recv(65536)) or ()
+            placed |= {m.get_srcSystem() for m in messages if m.get_type() == "GLOBAL_POSITION_INT"}
+    wait_for_event("run", "mission", "call /mission/start", flight)
+    autopilots = [
+        child for child in psutil.Process(flight.pid).children() if "-w" in child.cmdline()
+    ]
+    networks = {
+        Path(f"/proc/{pid}/ns/net").readlink() for pid in (flight.pid, *(a.pid for a in autopilots))
+    }
+    assert len(autopilots) == 2
+    assert len(networks) == 3 or "listens on every interface" in flight.output()
+    autopilots[0].kill()
+    assert flight.wait(60) == 1 and "PX4 died" in summary_of("run")["reason"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"vehicles": "px4"}, "PX4_BIN is not set"),
+        ({"autopilots": ["alise=sih"]}, "did you mean 'alice'"),
+        ({"autopilots": ["alice=14540"]}, "use sitl, sih, udpin"),
+        ({"autopilots": ["udpin://127.0.0.1:14540"]}, "alice and jammer are both at"),
+        ({"autopilots": ["sih"], "vehicles": "kinematic"}, "is for PX4"),
+        ({"autopilots": ["sih"], "speed": "max"}, "cannot wait for us"),
+        ({"autopilots": ["alice=udpin://127.0.0.1:14540"]}, "needs the site's place on Earth"),
+        ({"autopilots": ["alice=udpin://127.0.0.1:14540"], "speed": 2}, "on the wall clock"),
+        ({"uav": "alice", "settings": PLACED}, "has no Gazebo"),
+        ({"remote": ["bob"]}, "no vehicle 'bob'"),
+        ({"qgc": "14550"}, "use HOST:PORT"),
+    ],
+)
+def test_a_flight_that_cannot_work_is_refused_before_anything_starts(monkeypatch, options, words):
+    monkeypatch.delenv("PX4_BIN", raising=False)
+    with pytest.raises(BadInput, match=words):
+        api.fly("dual_uav", out="run", **options)
+    assert not Path("run").exists()
+
+
+def test_a_missing_binary_is_named(monkeypatch):
+    monkeypatch.setenv("PX4_BIN", "no/px4")
+    result = cli("fly", "dual_uav", "--vehicles", "px4")
+    assert result.returncode == 2 and "no/px4 is no program" in result.stderr
+
+
+def test_a_busy_port_is_named(px4, programs):
+    with socket.socket(type=socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        address = f"udpin://127.0.0.1:{other.getsockname()[1]}"
+        options = f"--autopilot=alice=sih,jammer={address}", *set_options(PLACED), "--out", "run"
+        flight = programs.start("uav-secure", "fly", "dual_uav", *options)
+        assert flight.wait(120) == 1
+    assert f"{address} cannot be opened: it is busy" in flight.output()
