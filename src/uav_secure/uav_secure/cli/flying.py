@@ -17,6 +17,15 @@ Vehicles = Annotated[
     ),
 ]
 Wait = Annotated[bool, typer.Option("--wait", help="Take-off waits for /mission/start.")]
+Console = Annotated[
+    bool, typer.Option("--console", help="Serves the operator's console, and waits for its Start.")
+]
+Listen = Annotated[
+    str | None,
+    typer.Option(
+        metavar="[HOST:]PORT", help="Where the console listens. By default a free port on loopback."
+    ),
+]
 Autopilot = Annotated[
     list[str] | None,
     typer.Option(
@@ -50,6 +59,8 @@ def fly(
     external: o.External = "",
     lan: o.Lan = False,
     wait: Wait = False,
+    console: Console = False,
+    listen: Listen = None,
     autopilot: Autopilot = None,
     qgc: Qgc = None,
     uav: Uav = None,
@@ -70,6 +81,8 @@ def fly(
             external=o.listed(external),
             lan=lan,
             wait=wait,
+            console=console,
+            listen=listen,
             autopilots=o.listed(",".join(autopilot or ())),
             qgc=qgc,
             uav=uav,
@@ -98,6 +111,8 @@ def plan(
     external: o.External = "",
     lan: o.Lan = False,
     wait: Wait = False,
+    console: Console = False,
+    listen: Listen = None,
     autopilot: Autopilot = None,
     qgc: Qgc = None,
     uav: Uav = None,
@@ -120,6 +135,8 @@ def plan(
         external=o.listed(external),
         lan=lan,
         wait=wait,
+        console=console,
+        listen=listen,
         autopilots=o.listed(",".join(autopilot or ())),
         qgc=qgc,
         uav=uav,

@@ -16,6 +16,7 @@ from uav_secure.scenario.base import Scenario
 
 MAX_YAW_RATE = 1.0
 ARRIVED_M = 0.3
+OVER_SPOT_M = 2.0
 TOUCHDOWN_MPS = 0.6
 DOWN_BELOW_M = 0.2
 # A vehicle that another keeps from its goal settles for being this near, after this long.
@@ -69,7 +70,7 @@ class Guard:
             # The next step resumes, unless a failsafe holds it too.
             self._held_by_operator = False
         elif order == Order.LAND:
-            self._enter(Phase.LAND, self._here, ORDERED)
+            self._land_nearby(ORDERED)
         elif self.phase != Phase.RETURN:
             self._go_home(ORDERED)
 
@@ -92,7 +93,11 @@ class Guard:
             yaw_rate = min(max(now.request[3], -MAX_YAW_RATE), MAX_YAW_RATE)
             return (*self._navigator.safe_request(now.request[:3], *traffic), yaw_rate)
         east, north, up = self._navigator.velocity_to(self._here, self._goal, zones)
-        landing = self.phase == Phase.LAND
+        landing = self.phase == Phase.LAND and (
+            math.dist(self._here[:2], self._goal[:2]) < OVER_SPOT_M
+            or not self._clear()
+            or now.time_s > self._deadline_s
+        )
         if landing:
             up = -min(
                 max((self._here[2] - 1) / APPROACH_S, TOUCHDOWN_MPS), self._airframe.climb_mps
@@ -198,7 +203,7 @@ class Guard:
             if self._arrived():
                 self._enter(Phase.LAND, self._goal)
             elif now.time_s > self._deadline_s:
-                self._enter(Phase.LAND, self._here, "it could not reach its pad")
+                self._land_nearby("it could not reach its pad")
         elif self.phase == Phase.LAND and not now.control:  # PX4 knows best when it is down.
             resting = abs(self._climb_mps) < 0.1
             if resting and (self._here[2] < DOWN_BELOW_M or now.time_s > self._deadline_s):
@@ -225,6 +230,10 @@ class Guard:
         if self._real:
             height_m = fieldwork.return_height_m(self._scenario, self._me)
         self._enter(Phase.RETURN, (*self._pad, height_m), reason)
+
+    def _land_nearby(self, reason: str) -> None:
+        spot = self._navigator.landing_spot(self._here) if self._clear() else self._here[:2]
+        self._enter(Phase.LAND, (*spot, self._here[2]), reason)
 
     def _enter(self, phase: Phase, goal: tuple[float, ...], reason: str = "") -> None:
         self.phase, self._goal = phase, (goal[0], goal[1], goal[2])

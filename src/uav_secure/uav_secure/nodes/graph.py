@@ -129,6 +129,7 @@ class Flight:
             *(NodeSpec(f"{name}_guard", "guard:GuardNode", name) for name in self.names),
             NodeSpec("markers", "markers:Markers"),
             NodeSpec("diagnostics", "diagnostics:Diagnostics"),
+            *([NodeSpec("console", "console:ConsoleNode")] if self.options.console else []),
             *([NodeSpec("traffic", "estimates:TrafficNode"), *links] if self.px4 else []),
         ]
 

@@ -24,6 +24,7 @@ VALUES = {
     "out": "A new run folder",
     "external": "Nodes that you run yourself, such as alice,eves",
     "autopilot": "PX4 for each vehicle, such as alice=udpin://0.0.0.0:14540,jammer=sitl",
+    "listen": "[HOST:]PORT of the console",
     "qgc": "HOST:PORT of QGroundControl",
     "uav": "Starts only this vehicle's nodes, as on its companion computer",
     "remote": "Vehicles whose nodes run on their companion computers",
@@ -32,6 +33,7 @@ SWITCHES = {
     "gui": "Opens Gazebo's window",
     "rviz": "Opens RViz",
     "lan": "Lets ROS traffic leave this machine",
+    "console": "Serves the operator's console, and waits for its Start",
     "wait": "Take-off waits for /mission/start",
 }
 

@@ -18,6 +18,9 @@ class FlightOptions(Section):
     lan: bool = False
     wait: bool = False
     """Take-off waits for /mission/start, as it always does with real aircraft."""
+    console: bool = False
+    listen: str = ""
+    """[HOST:]PORT of the console. Empty is a free port on loopback."""
     autopilots: tuple[str, ...] = ()
     """`NAME=SOURCE` for one vehicle, and a bare `SOURCE` for the rest."""
     qgc: str | None = None

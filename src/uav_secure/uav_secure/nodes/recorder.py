@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from uav_secure.flight.audit import audit
+from uav_secure.flight.obstacles import obstacles_of
 from uav_secure.flight.phases import Phase, Stage
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
@@ -34,9 +35,8 @@ class Recorder(FlightNode):
         self._finished, self._uav = False, flight.options.uav
         self._open_links = {f"{name}_px4" for name in flight.sources}
         self._landed: set[str] = set()
-        audit(
-            np.zeros((1, 3)), np.zeros((1, 3)), self._fence_m, NO_ZONES
-        )  # Compiled before tick 0.
+        self._solids, nowhere = obstacles_of(self.scenario), np.zeros((1, 3))
+        audit(nowhere, nowhere, self._fence_m, NO_ZONES, self._solids)  # Compiled before tick 0.
         readers = {
             "/truth/traffic": self._on_truth,
             "/mission/row": self._on_row,
@@ -70,7 +70,7 @@ class Recorder(FlightNode):
     def _on_truth(self, message: Any) -> None:
         positions = np.array(message.positions_m).reshape(-1, 3)
         before = positions if self._positions is None else self._positions
-        self._summary.add_audit(*audit(before, positions, self._fence_m, self._zones))
+        self._summary.add_audit(*audit(before, positions, self._fence_m, self._zones, self._solids))
         self._positions = positions
 
     def _on_airspace(self, message: Any) -> None:

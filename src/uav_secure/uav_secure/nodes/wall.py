@@ -6,7 +6,7 @@ from uav_secure.nodes.base import Host
 from uav_secure.nodes.estimates import Estimates
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import TICK_NS
-from uav_secure.nodes.world import WorldNode, open_bridged_world
+from uav_secure.nodes.world import BACKLOG_TICKS, WorldNode, open_bridged_world
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.world import World
 
@@ -33,7 +33,7 @@ class WallWorld(WorldNode):
     def _keep_time(self) -> None:
         """No tick is skipped, or a slot would go unscored."""
         due_ns = int((time.monotonic() - self._began_s) / self._tick_s) * TICK_NS
-        if self.now_ns < due_ns:
+        for _ in range(min((due_ns - self.now_ns) // TICK_NS, BACKLOG_TICKS)):
             self.now_ns += TICK_NS
             state, _ = self._estimates.at(self.now_ns)
             if self.world:

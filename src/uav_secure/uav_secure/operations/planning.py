@@ -32,6 +32,8 @@ def flight_options(scenario: Scenario, *, watched: bool = False, **given: Any) -
         given["lan"] = True
     if any(given.get(key) for key in PX4_ONLY):
         given.setdefault("vehicles", "px4")
+    if given.get("console") or given.get("listen"):
+        given |= {"console": True, "wait": True}
     try:
         options = FlightOptions(**given)
     except ValidationError as error:
@@ -109,6 +111,12 @@ def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | No
         raise BadInput("gui: these vehicles have no Gazebo world to show; watch them in RViz")
     if options.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise BadInput("gui: there is no display; leave it out, and open the report afterwards")
+    if options.console:
+        from uav_secure.console.access import require_console
+
+        if options.uav:
+            raise BadInput("console: it belongs on the ground's computer, not on a companion")
+        require_console(scenario, options.listen)
     load_policy(scenario)
     folder = create_run(scenario, out, options.vehicles)
     (folder / "logs").mkdir()
