@@ -1,0 +1,162 @@
+"""The safety filter and the routes among buildings. Clearance is measured with shapely."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+from towns import box, random_site, saved, site_of
+
+from uav_secure.flight.audit import audit
+from uav_secure.flight.fleet import Fleet, follow
+from uav_secure.flight.navigator import Navigator
+from uav_secure.flight.obstacles import CLEARANCE_M, obstacles_of
+from uav_secure.flight.safety import NO_ZONES, Envelope
+from uav_secure.flight.vehicle import Vehicle
+from uav_secure.missions import load_scenario
+from uav_secure.sites.geometry import outlines
+from uav_secure.sites.solids import nearest_open
+
+
+def scenario_on(site, **settings):
+    keys = {
+        "site": saved(site, "site"),
+        "bob": [5, 5],
+        "eves": [{"at": [9, 9]}],
+        "random_layout": {},
+    }
+    keys |= {f"{uav}.start": [5, y] for uav, y in (("alice", 5), ("jammer", 15))}
+    return load_scenario("dual_uav", keys | {"alice.height_range_m": [5, 70]} | settings)
+
+
+def clearance_m(site, points):
+    """The least, over points and obstacles, of the greater of the gaps beside and above."""
+    points, (shapes, heights) = points.reshape(-1, 3), outlines(site)
+    spots = shapely.points(points[:, :2])
+    spot, shape = shapes.query(spots, "dwithin", 5)
+    beside = shapely.distance(spots[spot], shapes.geometries[shape])
+    return np.maximum(beside, points[spot, 2] - heights[shape]).min(initial=5)
+
+
+def free_starts(scenario, rng, count):
+    wishes = rng.uniform((2, 2, 6), (198, 198, 60), (count, 3))
+    return nearest_open(obstacles_of(scenario), wishes, 3.0, (200.0, 200.0))
+
+
+def navigator_at(scenario, start):
+    envelope = Envelope((0, 0, 5), (200, 200, 70), 15)
+    return Navigator(scenario, Vehicle("alice", start[:2], tuple(start), envelope, ""), 0)
+
+
+def flown(navigator, start, goal, seconds=120):
+    """As a guard flies it, tick by tick."""
+    position, velocity, track = np.array([start], float), np.zeros((1, 3)), []
+    while len(track) < 10 * seconds and math.dist(position[0], goal) > 0.3:
+        wanted = navigator.velocity_to(tuple(position[0].tolist()), goal, NO_ZONES)
+        safe = navigator.safe_transit(wanted, position, velocity, NO_ZONES, False)
+        follow(position, velocity, np.array([safe]), 0.45, 0.1)
+        track.append(position[0].copy())
+    return np.array(track)
+
+
+@pytest.mark.parametrize(
+    ("seed", "speed_mps", "slot_s", "lag_s"),
+    [(0, 2, 1, 0.45), (1, 15, 0.1, 0.45), (2, 15, 1, 2), (3, 8, 5, 0.45), (4, 15, 0.3, 1)],
+)
+def test_no_request_brings_a_vehicle_near_an_obstacle_or_another(seed, speed_mps, slot_s, lag_s):
+    site, rng = random_site(seed), np.random.default_rng(seed)
+    scenario = scenario_on(site, slot_s=slot_s, **{"airframe.lag_s": lag_s})
+    starts = free_starts(scenario, rng, 120).reshape(-1, 3, 3)
+    gaps = np.linalg.norm(starts - np.roll(starts, 1, axis=1), axis=-1)
+    starts = starts[gaps.min(axis=1) > 4]
+    fleet = Fleet(scenario, starts, [Envelope((0, 0, 5), (200, 200, 70), speed_mps)] * 3)
+    middles = np.array([(*np.mean(b.footprint, axis=0), 0) for b in site.buildings])
+    track = []
+    for slot in range(300):
+        if slot % 30 == 0:
+            targets = middles[rng.integers(len(middles), size=(len(starts), 1))]
+        requests = 5 * (targets - fleet.positions) + rng.normal(0, 30, starts.shape)
+        requests[rng.random(starts.shape) < 0.01] = rng.choice([np.nan, np.inf, 1e30])
+        fleet.advance(requests)
+        track.append(fleet.positions)
+    assert CLEARANCE_M <= clearance_m(site, np.array(track)) < 2.7
+    assert fleet.fence_breaches.sum() == 0 and fleet.min_separation_m.min() >= 3
+
+
+def test_a_vehicle_slides_along_a_wall_and_is_free_above_it():
+    scenario = scenario_on(site_of((100, 0, 120, 200, 20)))
+    fleet = Fleet(
+        scenario,
+        np.array([[[90, 50, 10]], [[90, 50, 23.0]]]),
+        [Envelope((0, 0, 5), (200, 200, 70), 3)],
+    )
+    for _ in range(30):
+        fleet.advance(np.tile([2.0, 2, 0], (2, 1, 1)))
+    assert fleet.positions[:, 0] == pytest.approx(
+        np.array([[97.5, 109.1, 10], [149.1, 109.1, 23]]), abs=0.1
+    )
+
+
+def test_a_vehicle_caught_inside_a_fence_leaves_by_the_shortest_way():
+    scenario = scenario_on(site_of(fences={"keep_out": [box(50, 50, 150, 150)]}))
+    fleet = Fleet(scenario, np.array([[[56.0, 100, 20]]]), [Envelope((0, 0, 5), (200, 200, 70), 3)])
+    for _ in range(15):
+        fleet.advance(np.array([[[3.0, 0, 0]]]))
+    assert fleet.positions[0, 0, 0] == pytest.approx(47.5, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("after", "breaches"),
+    [
+        ((99.7, 50, 10), 1),
+        ((105, 50, 10), 1),
+        ((99, 50, 10), 0),
+        ((105, 50, 60), 0),
+        ((90, 151, 60), 1),
+    ],
+)
+def test_the_audit_counts_contact(after, breaches):
+    scenario = scenario_on(
+        site_of((100, 0, 101, 100, 20), fences={"keep_out": [box(80, 150, 99, 160)]})
+    )
+    step = np.array([[90.0, 50, 10]]), np.array([after], float)
+    assert audit(*step, scenario.fence_m, NO_ZONES, obstacles_of(scenario))[1] == breaches
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guard_reaches_any_free_goal_and_keeps_clear(seed):
+    site = random_site(seed)
+    scenario = scenario_on(site, ceiling_m=71)
+    for start, goal in (
+        free_starts(scenario, np.random.default_rng(seed), 16).reshape(-1, 2, 3).tolist()
+    ):
+        track = flown(navigator_at(scenario, start), start, tuple(goal))
+        assert math.dist(track[-1], goal) <= 0.3 and clearance_m(site, track) >= CLEARANCE_M
+
+
+def test_a_route_goes_over_a_long_low_block_and_round_a_tower():
+    start, goal = (60.0, 100.0, 10.0), (140.0, 100.0, 10.0)
+    over = flown(navigator_at(scenario_on(site_of((90, 0, 110, 200, 14))), start), start, goal)
+    assert 16.5 <= over[:, 2].max() < 18 and np.ptp(over[:, 1]) < 0.1
+    round_ = flown(navigator_at(scenario_on(site_of((90, 85, 110, 115, 100))), start), start, goal)
+    assert round_[:, 2].max() < 10.1 and np.ptp(round_[:, 1]) > 17 and len(round_) < 300
+
+
+def test_a_route_leaves_a_fenced_dead_end():
+    walls = [box(100, 50, 110, 150), box(40, 50, 110, 60), box(40, 140, 110, 150)]
+    site, start, goal = (
+        site_of(fences={"keep_out": walls}),
+        (90.0, 100.0, 20.0),
+        (150.0, 100.0, 20.0),
+    )
+    track = flown(navigator_at(scenario_on(site), start), start, goal)
+    assert math.dist(track[-1], goal) <= 0.3 and clearance_m(site, track) >= CLEARANCE_M
+
+
+def test_a_forced_landing_is_on_open_ground_or_at_a_rally_point():
+    block, here = (80, 80, 120, 120, 20), (85.0, 100.0, 30.0)
+    assert navigator_at(scenario_on(site_of(block)), here).landing_spot(here) == pytest.approx(
+        (76, 100), abs=3
+    )
+    rallied = scenario_on(site_of(block, rally_points=[(20, 20), (60, 110)]))
+    assert navigator_at(rallied, here).landing_spot(here) == (60, 110)
