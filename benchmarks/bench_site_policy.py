@@ -38,7 +38,9 @@ def policies(folder: Path) -> Iterator[Figure]:
         yield Figure("Training on Helsinki", f"{seconds:.0f} s", target="≤ 600 s")
     ours = on_unseen_layouts(scenario, policy)
     blind = {
-        h: on_unseen_layouts(scenario, "dual_uav", **{"alice.height_m": h, "jammer.height_m": h + 5})
+        h: on_unseen_layouts(
+            scenario, "dual_uav", **{"alice.height_m": h, "jammer.height_m": h + 5}
+        )
         for h in BLIND_HEIGHTS_M
     }
     best_m = max(blind, key=lambda height_m: blind[height_m].scores.mean())

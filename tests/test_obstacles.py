@@ -155,8 +155,7 @@ def test_a_route_leaves_a_fenced_dead_end():
 
 def test_a_forced_landing_is_on_open_ground_or_at_a_rally_point():
     block, here = (80, 80, 120, 120, 20), (85.0, 100.0, 30.0)
-    assert navigator_at(scenario_on(site_of(block)), here).landing_spot(here) == pytest.approx(
-        (76, 100), abs=3
-    )
+    spot = navigator_at(scenario_on(site_of(block)), here).landing_spot(here)
+    assert spot[0] <= 77 and math.dist(spot, here[:2]) < 9.1
     rallied = scenario_on(site_of(block, rally_points=[(20, 20), (60, 110)]))
     assert navigator_at(rallied, here).landing_spot(here) == (60, 110)

@@ -80,9 +80,10 @@ def test_a_reflection_reaches_an_eve_whom_the_direct_ray_does_not(way):
 
 @both_ways
 def test_a_signal_bends_round_a_corner(way):
-    site = site_of((100, 0, 101, 100, 100))
-    shallow, deep = (excess_db(site, (50, 100, 10), (151, y, 1.5), way) for y in (97, 81))
-    assert 8 < shallow < 15 and 22 < deep < 32
+    site = site_of((100, 0, 160, 100, 100))
+    shallow, deep = (excess_db(site, (50, 80, 10), (151, y, 1.5), way) for y in (117, 103))
+    # 3.4° and 18.4° into the shadow, 54 m from each end: Fresnel parameters of 1.76 and 9.6.
+    assert (shallow, deep) == pytest.approx((18.1, 32.6), abs=1)
 
 
 @both_ways

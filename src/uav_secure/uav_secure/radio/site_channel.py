@@ -26,7 +26,7 @@ REACH_M = 6000.0
 CELL_M, GROUND_RAYS, MAP_RAYS, TILE_M = 2.0, 360, 2880, 12.0
 # Beams from the ground are traced up to a whole number of these, so that few kinds are kept.
 BAND_M = 64.0
-KEPT_BYTES = 400_000_000
+KEPT_BYTES = 1_000_000_000
 MOST_BEAMS = 20_000
 FARTHEST_M = 1e6
 

@@ -39,7 +39,9 @@ def outlines(site: Site) -> tuple[shapely.STRtree, Floats]:
     """Buildings, then tree crowns, then fenced-off ground, and the height of each."""
     trees = np.array(site.trees).reshape(-1, 3)
     footprints = [shapely.Polygon(b.footprint, b.courtyards) for b in site.buildings]
-    crowns = shapely.buffer(shapely.points(trees[:, :2]), CROWN * trees[:, 2], quad_segs=2)
+    # Octagons that enclose the round crowns.
+    radii_m = CROWN * trees[:, 2] / math.cos(math.pi / 8)
+    crowns = shapely.buffer(shapely.points(trees[:, :2]), radii_m, quad_segs=2)
     fenced = fenced_off(site)
     heights = [*(b.height_m for b in site.buildings), *trees[:, 2], *[ENDLESS_M] * len(fenced)]
     return shapely.STRtree([*footprints, *crowns, *fenced]), np.array(heights)

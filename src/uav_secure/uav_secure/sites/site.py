@@ -12,6 +12,7 @@ from uav_secure.errors import BadInput, suggestion
 from uav_secure.schema import Point, Positive, Section
 
 Ring = Annotated[tuple[Point, ...], Field(min_length=3)]
+Side = Annotated[float, Field(gt=0, le=20_000)]
 
 
 class Building(Section):
@@ -58,7 +59,7 @@ CROWN = 0.25
 class Site(Section):
     format: Literal[1] = 1
     name: str
-    size_m: tuple[Positive, Positive]
+    size_m: tuple[Side, Side]
     origin: Origin | None = None
     ground: Literal["grass", "paving"] = "grass"
     foliage: Literal["broadleaf", "conifer"] = "broadleaf"
@@ -120,9 +121,23 @@ def _parsed(text: str) -> Site:
 @lru_cache(maxsize=8)
 def _read(file: Path, _modified_ns: int) -> Site:
     try:
-        return _parsed(file.read_text("utf-8-sig"))
+        site = _parsed(file.read_text("utf-8-sig"))
     except ValidationError as error:
         first = error.errors()[0]
         raise BadInput(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (OSError, UnicodeError) as error:
         raise BadInput(f"{file}: cannot be read: {error}") from None
+    if shipped.WORLDS not in file.parents:
+        _require_whole_outlines(site, file)
+    return site
+
+
+def _require_whole_outlines(site: Site, file: Path) -> None:
+    """A user may edit the file, and inside and outside mean nothing for a broken outline."""
+    import shapely
+
+    for index, building in enumerate(site.buildings):
+        outline = shapely.Polygon(building.footprint, building.courtyards)
+        if not outline.is_valid:
+            cause = shapely.is_valid_reason(outline)
+            raise BadInput(f"{file}: buildings.{index}.footprint: {cause}; redraw or remove it")

@@ -39,6 +39,24 @@ class Solids(NamedTuple):
     """Walls again, building after building."""
 
 
+def _cells_touched(shapes: Floats, columns: int, rows: int) -> tuple[Ints, Ints]:
+    """Pairs of a shape and a cell, cell after cell. Empty ground costs nothing."""
+    slack = np.array([-1e-6, -1e-6, 1e-6, 1e-6])
+    spans = (shapely.bounds(shapes) + slack + RIM_M) // CELL_M
+    west, south, east, north = spans.clip(0, (columns - 1, rows - 1) * 2).astype(np.int64).T
+    counts = (east - west + 1) * (north - south + 1)
+    shape = np.repeat(np.arange(len(shapes)), counts)
+    within = np.arange(len(shape)) - (np.cumsum(counts) - counts)[shape]
+    up, across = np.divmod(within, (east - west + 1)[shape])
+    column, row = west[shape] + across, south[shape] + up
+    corners = np.column_stack([column, row, column + 1, row + 1]) * CELL_M - RIM_M + slack
+    shapely.prepare(shapes)
+    touched = shapely.intersects(shapes[shape], shapely.box(*corners.T))
+    shape, cell = shape[touched], (row * columns + column)[touched]
+    order = np.lexsort((shape, cell))
+    return shape[order], cell[order]
+
+
 @lru_cache(maxsize=4)
 def solids_of(site: Site, fences: bool = False) -> Solids:
     """With `fences`, forbidden ground is a building of endless height."""
@@ -60,19 +78,15 @@ def solids_of(site: Site, fences: bool = False) -> Solids:
     crowns = shapely.box(x - radius, y - radius, x + radius, y + radius)
 
     columns, rows = (math.ceil((side_m + 2 * RIM_M) / CELL_M) for side_m in site.size_m)
-    south, west = CELL_M * np.indices((rows, columns)).reshape(2, -1) - RIM_M
-    boxes = shapely.box(west - 1e-6, south - 1e-6, west + CELL_M + 1e-6, south + CELL_M + 1e-6)
-    index, every = shapely.STRtree(boxes), np.arange(len(boxes) + 1)
+    every = np.arange(columns * rows + 1)
 
     def binned(shapes: list[shapely.Geometry]) -> tuple[Ints, Ints]:
-        item, cell = index.query(np.array(shapes, object), "intersects")
-        order = np.lexsort((item, cell))
-        return item[order], cell[order]
+        return _cells_touched(np.array(shapes, object), columns, rows)
 
     item, cell = binned([*shapely.linestrings(ends), *crowns])
     begin = np.searchsorted(cell, every)
     wall_counts = np.bincount(cell[item < len(outlines)], minlength=len(every))
-    tops_m = np.zeros(len(boxes))
+    tops_m = np.zeros(columns * rows)
     np.maximum.at(tops_m, cell, items[item, TOP])
     plan, plan_cell = binned(plans)
     last = np.cumsum(counts)
