@@ -63,7 +63,7 @@ def test_a_start_inside_a_building_is_refused_with_a_spot_that_works(scenario):
         load_scenario(scenario, ["alice.start=[115,125]"])
     spot = re.search(r"\[.*\]", str(refusal.value))[0]
     assert load_scenario(scenario, [f"alice.start={spot}"]).alice.start == pytest.approx(
-        (108.5, 125), abs=3
+        (109, 125), abs=1.5
     )
     assert load_scenario(scenario, ["eves=[{at: [115, 125]}]"]).eves[0].at == (115, 125)
 

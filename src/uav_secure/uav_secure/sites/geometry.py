@@ -79,8 +79,9 @@ def free_spot(
 ) -> Point:
     """The nearest spot that is clear from `height_m` up, and `apart_m` from those `taken`."""
     shapes, heights = outlines(site)
-    for radius_m in range(math.ceil(math.hypot(*area_m))):
-        angles = np.linspace(0, 2 * math.pi, 6 * radius_m + 1, endpoint=False)
+    radius_m = 0.0
+    while radius_m < math.hypot(*area_m):
+        angles = np.linspace(0, 2 * math.pi, 4 * min(int(4 * radius_m), 150) or 1, endpoint=False)
         spots = wish + radius_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         inside = (spots >= clearance_m) & (spots <= np.subtract(area_m, clearance_m))
         free = inside[:, 0] & inside[:, 1]
@@ -91,6 +92,7 @@ def free_spot(
         if free.any():
             x, y = spots[free.argmax()].tolist()
             return x, y
+        radius_m += max(0.25, radius_m / 100)
     raise BadInput(f"site '{site.name}' has no open ground to take off from")
 
 
