@@ -159,6 +159,8 @@ def test_a_refusal_to_arm_quotes_px4(desk, monkeypatch):
 def test_two_autopilots_at_one_address_are_refused(desk, other_id, words):
     port = free_port()
     other = desk((252, 250), port=port, MAV_SYS_ID=other_id)
+    wait_for(lambda: other.mode, "the first to start")
+    time.sleep(0.5)
     alice = desk(PADS["alice"], port=port, MAV_SYS_ID=7)
-    wait_for(lambda: other.mode and alice.mode, "both to start")
+    wait_for(lambda: alice.mode, "the second to start")
     assert words in refusal_of(alice)

@@ -139,13 +139,13 @@ class Link:
             return f"v{it.flight_sw_major}.{it.flight_sw_minor}.{it.flight_sw_patch}"
         return "of unknown version"
 
-    def places_reported(self, seconds: float) -> list[tuple[float, float]]:
-        """Every position that comes in that time, in `map`."""
+    def clock_readings_ms(self, seconds: float) -> list[int]:
+        """The time since boot in each attitude message that comes meanwhile."""
         heard: list[Any] = []
-        handle = self._telemetry.subscribe_position(lambda at, _: heard.append(at))
+        handle = self._direct.subscribe_message("ATTITUDE_QUATERNION", lambda it, _: heard.append(it))
         time.sleep(seconds)
-        self._telemetry.unsubscribe_position(handle)
-        return [to_local(self._origin, at.latitude_deg, at.longitude_deg) for at in list(heard)]
+        self._direct.unsubscribe_message(handle)
+        return [json.loads(message.fields_json)["time_boot_ms"] for message in list(heard)]
 
     def motion(self) -> tuple[float, ...]:
         """In PX4's own frame. A live estimator never repeats it, so it tells a silent one."""

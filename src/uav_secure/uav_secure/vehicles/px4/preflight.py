@@ -13,7 +13,6 @@ from uav_secure.vehicles.px4.sources import Source
 
 # PX4's fence is the second line: this far outside ours, so that the guard acts first.
 FENCE_MARGIN_M = 2.0
-JUMP_M = 1.0
 
 
 def require_disarmed(link: Link) -> None:
@@ -22,9 +21,9 @@ def require_disarmed(link: Link) -> None:
 
 
 def require_alone(link: Link) -> None:
-    """Two autopilots with one address and id pass for one that jumps about. Both would arm."""
-    places = link.places_reported(0.5)
-    if sum(math.dist(*pair) > JUMP_M for pair in itertools.pairwise(places)) > 1:
+    """Two autopilots with one address and id pass for one whose clock jumps about."""
+    readings = link.clock_readings_ms(0.6)
+    if sum(later < earlier for earlier, later in itertools.pairwise(readings)) > 1:
         raise RunFailure(
             f"two autopilots answer here as system {link.system_id}; "
             "give each its own address and MAV_SYS_ID"

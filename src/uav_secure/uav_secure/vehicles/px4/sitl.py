@@ -23,6 +23,7 @@ LOCK, SOCKET = "/tmp/px4_lock-{}", "/tmp/px4-sock-{}"
 # QGroundControl needs to show the vehicle.
 STREAMS_HZ = {
     "HEARTBEAT": 5,
+    "ATTITUDE_QUATERNION": 10,
     "SYS_STATUS": 2,
     "EXTENDED_SYS_STATE": 1,
     "BATTERY_STATUS": 1,

@@ -1,0 +1,107 @@
+"""The Gazebo world and the built-in autopilot, with no ROS."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from support import needs_gazebo
+
+from uav_secure.errors import RunFailure
+from uav_secure.missions import load_scenario, mission_of
+from uav_secure.vehicles.gazebo import stage
+from uav_secure.vehicles.gazebo.world import GazeboWorld
+from uav_secure.vehicles.kinematic import KinematicWorld
+from uav_secure.vehicles.world import POSITION, VELOCITY
+
+pytestmark = needs_gazebo
+UP, STILL = (0, 0, 3, 0), (0, 0, 0, 0)
+
+
+@contextlib.contextmanager
+def started(tmp_path, kinematic=False, **settings):
+    scenario = load_scenario("dual_uav", {"site": "flat", **settings})
+    vehicles = mission_of(scenario).vehicles(scenario)
+    world = (
+        KinematicWorld(scenario, vehicles)
+        if kinematic
+        else GazeboWorld(scenario, vehicles, [], tmp_path)
+    )
+    with contextlib.closing(world):
+        world.start()
+        yield world
+
+
+def fly(world, seconds, alice, jammer=STILL):
+    """States by tick and vehicle."""
+    return np.array(
+        [world.step(np.array([alice, jammer], float)) for _ in range(round(10 * seconds))]
+    )
+
+
+def test_a_velocity_step_follows_the_lag_that_policies_train_on(tmp_path):
+    flown = []
+    for kinematic in (False, True):
+        with started(tmp_path, kinematic) as world:
+            fly(world, 4, UP)
+            fly(world, 3, STILL)
+            flown.append(fly(world, 4, (2, 0, 0, 0))[:, 0])
+    gazebo, model = flown
+    # Gazebo acts a tick later and then makes it up, so that both end in the same place.
+    behind_m = np.abs(gazebo[:, 0] - model[:, 0])
+    assert behind_m.max() < 0.25 and behind_m[-1] < 0.01
+    assert gazebo[-1, 7] == pytest.approx(2, abs=0.02) and gazebo[:, 7].max() < 2.1
+    assert np.ptp(gazebo[:, 2]) < 0.05
+
+
+def test_a_full_speed_reversal_keeps_its_height(tmp_path):
+    with started(tmp_path) as world:
+        fly(world, 6, UP)
+        fly(world, 3, STILL)
+        states = np.concatenate([fly(world, 6, (east, 0, 0, 1)) for east in (15, -15)])[:, 0]
+    assert states[-1, 7] == pytest.approx(-15, abs=0.2) and np.ptp(states[:, 2]) < 0.3
+
+
+def test_two_vehicles_collide(tmp_path):
+    with started(tmp_path, **{"jammer.start": [260, 250]}) as world:
+        fly(world, 4, UP, UP)
+        states = fly(world, 4, (2, 0, 0, 0), (-2, 0, 0, 0))
+    gaps = np.linalg.norm(states[:, 1, POSITION] - states[:, 0, POSITION], axis=1)
+    met = np.argmax(gaps < 1)
+    assert states[met - 1, 0, 7] > 1.9 and states[met:, 0, 7].min() < 1.5
+
+
+def test_a_wall_stops_a_vehicle_at_full_speed(tmp_path):
+    import shapely
+
+    site = load_scenario("dual_uav").place
+    ray = shapely.LineString([(250, 250), (500, 290)])
+    walls = [shapely.Polygon(b.footprint) for b in site.buildings if b.height_m > 5]
+    wall_m = min(
+        ray.project(shapely.Point(at))
+        for wall in walls
+        for at in shapely.get_coordinates(wall & ray)
+    )
+    heading = np.array([250, 40]) / ray.length
+    with started(tmp_path, site="urban") as world:
+        fly(world, 0.7, UP)
+        states = fly(world, wall_m / 15 + 4, (*15 * heading, 0, 0))[:, 0]
+    assert np.linalg.norm(states[:, VELOCITY], axis=1).max() > 10
+    assert ((states[:, :2] - (250, 250)) @ heading).max() < wall_m + 1
+
+
+def test_a_world_without_physics_is_an_error(tmp_path, monkeypatch):
+    export_world = stage.export_world
+
+    def without_physics(*arguments, **options):
+        file = export_world(*arguments, **options)
+        file.write_text(
+            file.read_text().replace(
+                'name="gz::sim::systems::Physics"/>',
+                'name="gz::sim::systems::Physics"><engine><filename>missing</filename></engine></plugin>',
+            )
+        )
+        return file
+
+    monkeypatch.setattr(stage, "export_world", without_physics)
+    with pytest.raises(RunFailure, match="its physics did not load"), started(tmp_path) as world:
+        fly(world, 3, UP)
