@@ -55,6 +55,7 @@ def load_policy(scenario: Scenario) -> Policy:
         return UsersPolicy(scenario, plugins.load("policies", name))
     file = PolicyFile.load(path)
     family = file.description.contract.family
+    scenario = scenario.as_seen_by(file.description.contract.settings)
     contract = contract_of(scenario, family)
     file.require_fit(contract, path)
     return policy_of(scenario, family, BestChoice(contract.networks, file.weights))

@@ -6,8 +6,9 @@ input raises `BadInput` before any work starts. Heavy modules load only once the
 
 from uav_secure.api.flying import fly
 from uav_secure.api.researching import compare, reproduce, sweep
+from uav_secure.api.sites import export_track, import_site, site_coverage
 from uav_secure.api.studying import report, simulate, train
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.missions import load_scenario
 
-__all__ = ["BadInput", "RunFailure", "compare", "reproduce", "sweep", "fly", "load_scenario", "report", "simulate", "train"]
+__all__ = ["BadInput", "RunFailure", "compare", "reproduce", "sweep", "fly", "export_track", "import_site", "site_coverage", "load_scenario", "report", "simulate", "train"]

@@ -100,7 +100,7 @@ def _entrants(scenario: Scenario, policies: Sequence[str]) -> list[Scenario]:
         if entrant.policy in policies[:index]:
             raise BadInput(f"--policies: '{entrant.policy}' is named twice")
         if entrant.policy == CEILING:
-            part_of(scenario.mission, CEILING)
+            part_of(scenario.mission, CEILING).require_ceiling(scenario)
         else:
             load_policy(entrant)
     return entrants

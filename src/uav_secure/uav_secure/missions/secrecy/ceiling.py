@@ -1,6 +1,6 @@
 """The ceiling: each slot's best secrecy over all places within reach of the starts, and all powers.
 
-It ignores lag, separation and the need to fly from one slot's best places to the next one's, so no
+It ignores lag, obstacles and the need to fly from one slot's best places to the next one's, so no
 policy can beat the true maximum. This finds that maximum by search, and so may fall a little short.
 """
 
@@ -8,19 +8,31 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
 from uav_secure.missions.secrecy.layout import Eves, Layout, draw_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.search import Secrecy, climb, likely_pairs, towards
 from uav_secure.missions.secrecy.simulator import JAMMER, unit_moves
 
 LENGTHS_M = tuple(np.geomspace(25, 0.05, 20))
-STARTS, HEADINGS, THREATS = 4, 6, 4
+STARTS, FLEEING_STARTS, HEADINGS, THREATS = 4, 2, 6, 4
 SLOTS_AT_ONCE = 100
 AWAY = unit_moves(8)[1:, :2]
 
 
+def require_ceiling(scenario: SecrecyScenario) -> None:
+    """Refuses where what the search finds would be no ceiling."""
+    climbs = any(uav.height_range_m for uav in scenario.uavs)
+    if climbs or scenario.channel_model == "site" or scenario.channel.is_random:
+        raise BadInput(
+            "ceiling: needs fixed heights and a smooth channel, with no site model, shadowing or "
+            "fading; compare with planner instead"
+        )
+
+
 def ceiling(scenario: SecrecyScenario, draws: Draws) -> Floats:
     """(episodes, slots)."""
+    require_ceiling(scenario)
     distinct = draws.episodes if scenario.random_layout else draws.episodes[:1]
     best = np.empty((len(distinct), scenario.slots))
     for row, episode in enumerate(distinct):
@@ -47,7 +59,9 @@ def _best(scenario: SecrecyScenario, layout: Layout, times_s: Floats) -> Floats:
     # A jammer that cannot be silenced may do best to flee.
     fleeing = np.repeat(likely[:1], len(AWAY), axis=0)
     fleeing[:, :, JAMMER] = starts[:, JAMMER] + AWAY[:, None] * reach_m[:, JAMMER, None]
-    pairs, values = judge(np.concatenate([likely, fleeing]))
-    best = np.argsort(-values, axis=0, kind="stable")[:STARTS]
-    seeds = np.take_along_axis(pairs, best[..., None, None], axis=0)
-    return np.maximum(climb(judge, seeds, LENGTHS_M, HEADINGS)[1], 0.0)
+    seeds = []
+    for candidates, count in ((likely, STARTS), (fleeing, FLEEING_STARTS)):
+        pairs, values = judge(candidates)
+        best = np.argsort(-values, axis=0, kind="stable")[:count]
+        seeds.append(np.take_along_axis(pairs, best[..., None, None], axis=0))
+    return np.maximum(climb(judge, np.concatenate(seeds), LENGTHS_M, HEADINGS)[1], 0.0)

@@ -68,10 +68,11 @@ class SideBySide(MissionGame):
         self._extra = np.repeat([variant.distance_weight - 1 for variant in variants], seeds)
         self._energies = [PAPER_ENERGY_PER_MW * linear(uav.powers_dbm[0]) for uav in fastest.uavs]
         layouts = [vars(draw_layout(scenario, Draws.of(0, 0, seeds))) for scenario in scenarios]
-        self._layout = Layout(**{k: np.concatenate([one[k] for one in layouts]) for k in layouts[0]})
+        arrays = (name for name, value in layouts[0].items() if isinstance(value, np.ndarray))
+        self._layout = {name: np.concatenate([one[name] for one in layouts]) for name in arrays}
 
     def new_simulator(self, draws: Draws) -> SecrecySimulator:
-        return SecrecySimulator(self._fastest, self._layout)
+        return SecrecySimulator(self._fastest, Layout(**self._layout, draws=draws))
 
     def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Any]:
         seen, rewards, outcome = super().step(choices)
