@@ -65,7 +65,9 @@ def ours(race: Race, seed: int) -> Race:
     networks = contract_of(scenario, "mission").networks
     for index in range(course.rounds):
         course.round(index)
-        if not race.goes_on(lambda: policy_of(scenario, "mission", BestChoice(networks, course.weights()))):
+        if not race.goes_on(
+            lambda: policy_of(scenario, "mission", BestChoice(networks, course.weights()))
+        ):
             break
     return race
 
@@ -118,7 +120,11 @@ class OneUavARow(VecEnvWrapper):
 
 def theirs(race: Race, seed: int, name: str, settings: dict) -> Race:
     options = dict(settings)
-    envs, layouts, per_uav = options.pop("envs"), options.pop("layouts"), options.pop("per_uav", True)
+    envs, layouts, per_uav = (
+        options.pop("envs"),
+        options.pop("layouts"),
+        options.pop("per_uav", True),
+    )
     env = Sb3VecEnv(MissionVectorEnv("dual_uav", envs, LAYOUTS[layouts], reward="scenario"))
     shape = {"net_arch": options.pop("hidden"), "activation_fn": torch.nn.ReLU}
     model = {"PPO": PPO, "DQN": DQN}[name](

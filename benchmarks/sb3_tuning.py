@@ -40,8 +40,12 @@ def main() -> None:
             tried.append((race.seconds, -race.best, len(tried), settings))
             print(f"{name} {race.seconds:.2f} s, best {race.best:.2f}: {settings}", flush=True)
         for *_, settings in sorted(tried)[:FINALISTS]:
-            times = [theirs(Race(wanted, 2 * LIMIT_S), s, name, settings).seconds for s in FINAL_SEEDS]
-            print(f"{name} finalist, median {statistics.median(times):.2f} s: {settings}", flush=True)
+            times = [
+                theirs(Race(wanted, 2 * LIMIT_S), s, name, settings).seconds for s in FINAL_SEEDS
+            ]
+            print(
+                f"{name} finalist, median {statistics.median(times):.2f} s: {settings}", flush=True
+            )
 
 
 if __name__ == "__main__":

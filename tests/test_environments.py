@@ -69,7 +69,9 @@ def test_what_is_trained_in_an_environment_scores_the_same_in_simulate(scenario)
     path = save_policy("linear.safetensors", env.scenario, [(weights, np.zeros(len(weights)))])
     run = api.simulate(scenario, policy=path, settings=SETTINGS[scenario])
     assert run.summary.mean_score == pytest.approx(np.mean(rewards))
-    assert episode_scores(env.scenario, as_policy(env.scenario, predict), 1) == pytest.approx(np.mean(rewards))
+    assert episode_scores(env.scenario, as_policy(env.scenario, predict), 1) == pytest.approx(
+        np.mean(rewards)
+    )
     with pytest.raises(BadInput, match="inputs to"):
         save_policy("bad.safetensors", env.scenario, [(weights.T, np.zeros(3))])
 

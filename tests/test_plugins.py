@@ -27,7 +27,9 @@ def fly(policy):
     flown = cli("fly", "dual_uav", "--policy", policy, *options)
     assert flown.returncode == 0, flown.stderr
     simulated = api.simulate("dual_uav", policy=policy, settings={"slots": 30})
-    assert summary_of("flight")["mean_secrecy"] == pytest.approx(simulated.summary.mean_score, rel=0.1)
+    assert summary_of("flight")["mean_secrecy"] == pytest.approx(
+        simulated.summary.mean_score, rel=0.1
+    )
     return summary_of("flight")["mean_secrecy"]
 
 
@@ -46,7 +48,9 @@ def test_stable_baselines3_trains_on_our_environment_and_the_result_flies():
 def test_the_example_channel_changes_the_score_and_the_planner_plans_on_it():
     settings = {"slots": 40, "channel.model": f"{EXAMPLES}/own_channel.py:two_slope"}
     usual = api.simulate("dual_uav", policy="greedy", settings={"slots": 40}).summary.mean_score
-    greedy, planner = api.compare("dual_uav", ["greedy", "planner"], episodes=1, settings=settings).standings
+    greedy, planner = api.compare(
+        "dual_uav", ["greedy", "planner"], episodes=1, settings=settings
+    ).standings
     assert abs(greedy.score.mean - usual) > 0.5
     assert planner.lead.mean >= 0
 
@@ -55,7 +59,10 @@ def test_the_example_reward_changes_what_is_learned():
     options = {"algo": "q-learning", "rounds": 1}
     usual = api.train("dual_uav", settings=SHORT, **options).policy.read_bytes()
     settings = SHORT | {"reward": f"{EXAMPLES}/own_reward.py:thrifty"}
-    assert api.train("dual_uav", settings=settings, **options).policy.read_bytes()[-1000000:] != usual[-1000000:]
+    assert (
+        api.train("dual_uav", settings=settings, **options).policy.read_bytes()[-1000000:]
+        != usual[-1000000:]
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,15 @@ import sys
 import pytest
 from support import needs
 
-ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+ISOLATED = [
+    "unshare",
+    "--net",
+    "--map-root-user",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
 DRIVER = """
 import json, pathlib, subprocess, time
 from ray.cluster_utils import Cluster as RayCluster
@@ -53,7 +61,9 @@ def test_a_sweep_on_two_ray_nodes_gives_what_one_core_gives(tmp_path, programs):
     assert driver.wait(400) == 0, driver.output()
     report = json.loads((tmp_path / "report.json").read_text())
     assert len(set(report["nodes"])) == 2 and list(report["failures"]) == ["bad"]
-    on_ray, alone = (sorted(tmp_path.glob(f"{out}/trials/*/slots.csv")) for out in ("on_ray", "alone"))
+    on_ray, alone = (
+        sorted(tmp_path.glob(f"{out}/trials/*/slots.csv")) for out in ("on_ray", "alone")
+    )
     assert len(on_ray) == 4
     assert [path.read_text() for path in on_ray] == [path.read_text() for path in alone]
     assert report["status"] == 2 and "nothing answers" in report["message"]

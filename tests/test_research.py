@@ -50,7 +50,9 @@ def test_compare_pairs_the_episodes_that_simulate_runs():
     simulated = api.simulate("dual_uav", policy="greedy", episodes=20, settings=RANDOM)
     ours = compared.standings[1]
     assert ours.score.mean == pytest.approx(simulated.summary.mean_score)
-    assert ours.lead.half_width == pytest.approx(2.093 * (greedy - silent).std(ddof=1) / 20**0.5, 1e-3)
+    assert ours.lead.half_width == pytest.approx(
+        2.093 * (greedy - silent).std(ddof=1) / 20**0.5, 1e-3
+    )
     assert ours.worst_episodes == pytest.approx(np.sort(greedy)[:2].mean())
     assert not compared.all_alike and ours.decision_ms > 0
 
@@ -113,7 +115,9 @@ def test_trials_are_run_folders_that_do_not_depend_on_the_worker_count():
     vary = {"algo": ["q-learning", "paper-ddqn"], "eve_rule": ["worst", "mean"]}
     options = {"seeds": 2, "rounds": 2, "episodes": 3, "settings": RANDOM}
     one, two = (api.sweep("dual_uav", vary, workers=count, **options) for count in (1, 2))
-    slots = [[p.read_text() for p in sorted(s.folder.glob("trials/*/slots.csv"))] for s in (one, two)]
+    slots = [
+        [p.read_text() for p in sorted(s.folder.glob("trials/*/slots.csv"))] for s in (one, two)
+    ]
     assert slots[0] == slots[1] and len(set(slots[0])) == 8
     assert [point.trials for point in two.points] == [2] * 4
     trial = two.folder / "trials/0007"
@@ -181,7 +185,9 @@ def test_a_quick_reproduction_writes_every_figure_and_judges_nothing(monkeypatch
     result = api.reproduce(paper, quick=True, workers=1)
     pdfs = list(result.folder.glob("*.pdf"))
     assert len(pdfs) == result.report.read_text().count("<img") == figures
-    assert all(pdf.read_bytes().startswith(b"%PDF") and rows_of(pdf.with_suffix(".csv")) for pdf in pdfs)
+    assert all(
+        pdf.read_bytes().startswith(b"%PDF") and rows_of(pdf.with_suffix(".csv")) for pdf in pdfs
+    )
     claims = rows_of(result.folder / "claims.csv")
     assert len(claims) > 10 and {claim["verdict"] for claim in claims} == {"not judged"}
     assert not any("nan" in claim["measured"] for claim in claims)

@@ -174,7 +174,9 @@ def test_a_learner_learns_the_same_alone_and_among_others():
     dqn = replace(methods["paper-dqn"], hidden=(8,))
     learned = []
     for company, seeds, row in (([dqn], 1, 0), ([methods["paper-actor-critic"], dqn], 3, 3)):
-        course = PaperCourse(MissionGame(scenario, controls_of(scenario, "paper")), company, 0, seeds)
+        course = PaperCourse(
+            MissionGame(scenario, controls_of(scenario, "paper")), company, 0, seeds
+        )
         course.episode(0)
         learned.append(np.concatenate(course.weights(row)["bs"], axis=None))
     np.testing.assert_array_equal(*learned)
@@ -225,7 +227,10 @@ def test_the_compiled_actor_critic_update_is_pytorchs():
     chance, critic_widths = np.random.default_rng(0), np.array([*WIDTHS[:-1], 1])
     actor, critic = perceptron.initial(WIDTHS, chance), perceptron.initial(critic_widths, chance)
     now, after = chance.normal(size=(2, 4)).astype(np.float32)
-    (actor_layers, scores), (critic_layers, value) = in_torch(actor), in_torch(critic, critic_widths)
+    (actor_layers, scores), (critic_layers, value) = (
+        in_torch(actor),
+        in_torch(critic, critic_widths),
+    )
     error = (2.0 + 0.8 * value(after) - value(now)).detach()
     taken = scores(now)[:2].log_softmax(0)[1] + scores(now)[2:].log_softmax(0)[2]
     (-error * (taken + value(now))).backward()

@@ -50,7 +50,7 @@ def load_policy(scenario: Scenario) -> Policy:
     if name in mission.baselines:
         return mission.baselines[name](scenario)
     if name == PLANNER:
-        return part_of(scenario.mission, PLANNER).Planner(scenario)
+        return part_of(scenario.mission, PLANNER).planner(scenario)
     if path is None:
         return UsersPolicy(scenario, plugins.load("policies", name))
     file = PolicyFile.load(path)
@@ -75,7 +75,9 @@ class UsersPolicy:
             raise
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-            raise BadInput(f"policy: '{scenario.policy}' failed on its first slot: {cause}") from error
+            raise BadInput(
+                f"policy: '{scenario.policy}' failed on its first slot: {cause}"
+            ) from error
         self.restart(1)
 
     def restart(self, episodes: int) -> None:

@@ -11,4 +11,18 @@ from uav_secure.api.studying import report, simulate, train
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.missions import load_scenario
 
-__all__ = ["BadInput", "RunFailure", "compare", "reproduce", "sweep", "fly", "export_track", "import_site", "site_coverage", "load_scenario", "report", "simulate", "train"]
+__all__ = [
+    "BadInput",
+    "RunFailure",
+    "compare",
+    "reproduce",
+    "sweep",
+    "fly",
+    "export_track",
+    "import_site",
+    "site_coverage",
+    "load_scenario",
+    "report",
+    "simulate",
+    "train",
+]

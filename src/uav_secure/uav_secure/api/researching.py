@@ -79,7 +79,9 @@ def sweep(
     A text is read as `--set` reads it. A trial that fails is listed in the result's `failures`.
     """
     given = settings if isinstance(settings, Mapping) else list(settings)
-    options = {k: v for k, v in (("policy", policy and str(policy)), ("seed", seed)) if v is not None}
+    options = {
+        k: v for k, v in (("policy", policy and str(policy)), ("seed", seed)) if v is not None
+    }
     if policy is not None and (train or algo or rounds or "algo" in (vary or {})):
         raise BadInput("--policy: each trial trains its own; leave out one or the other")
 

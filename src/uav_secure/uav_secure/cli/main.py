@@ -36,7 +36,15 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (flying.fly, studying.simulate, studying.train, researching.compare, researching.reproduce, researching.sweep, studying.report):
+for _command in (
+    flying.fly,
+    studying.simulate,
+    studying.train,
+    researching.compare,
+    researching.reproduce,
+    researching.sweep,
+    studying.report,
+):
     app.command()(_with_exit_status(_command))
 site_app = typer.Typer(help="Import a site from a map, and map its radio.", no_args_is_help=True)
 for _name, _command in sites.COMMANDS.items():

@@ -9,7 +9,11 @@ ScenarioName = Annotated[
     str, Argument(metavar="SCENARIO", help="A shipped scenario or a YAML file.")
 ]
 PolicyName = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="A baseline, planner, a shipped policy, a policy file or module:object.")
+    str | None,
+    Option(
+        metavar="NAME|FILE",
+        help="A baseline, planner, a shipped policy, a policy file or module:object.",
+    ),
 ]
 Seed = Annotated[int | None, Option(help="Replaces the scenario's seed.")]
 Settings = Annotated[

@@ -38,7 +38,9 @@ def save_policy(
 
     Its outputs score the options of each part of the action in turn, and the best is taken.
     """
-    family, by_name = ("agents", layers) if isinstance(layers, Mapping) else ("joint", {"joint": layers})
+    family, by_name = (
+        ("agents", layers) if isinstance(layers, Mapping) else ("joint", {"joint": layers})
+    )
     contract, weights, path = contract_of(resolved(scenario), family), {}, Path(path).expanduser()
     for network in contract.networks:
         pairs = ((np.array(w).T, np.array(b)[None]) for w, b in by_name.get(network.name, ()))

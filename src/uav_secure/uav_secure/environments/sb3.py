@@ -64,5 +64,7 @@ def save_model(model: Any, path: Path | str, scenario: ScenarioLike) -> Path:
     if policy.activation_fn.__name__ != "ReLU":
         raise BadInput(f"model: train with policy_kwargs={{'activation_fn': ReLU}}, {remedy}")
     linears = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
-    layers = [(one.weight.detach().cpu().numpy(), one.bias.detach().cpu().numpy()) for one in linears]
+    layers = [
+        (one.weight.detach().cpu().numpy(), one.bias.detach().cpu().numpy()) for one in linears
+    ]
     return save_policy(path, scenario, layers, f"Stable-Baselines3 {type(model).__name__}")

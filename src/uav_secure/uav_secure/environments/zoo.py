@@ -21,7 +21,10 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
     render_mode = None
 
     def __init__(
-        self, scenario: episodes.ScenarioLike, settings: Settings = (), reward: str | Reward = "score"
+        self,
+        scenario: episodes.ScenarioLike,
+        settings: Settings = (),
+        reward: str | Reward = "score",
     ) -> None:
         self.scenario = episodes.resolved(scenario, settings)
         self._episodes = episodes.Episodes(self.scenario, "agents", reward, 1)
@@ -46,7 +49,9 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
     def _by_agent(self, values: list[Any]) -> ByAgent:
         return {name: rows[0] for name, rows in zip(self.networks, values, strict=True)}
 
-    def reset(self, seed: int | None = None, options: ByAgent | None = None) -> tuple[ByAgent, ByAgent]:
+    def reset(
+        self, seed: int | None = None, options: ByAgent | None = None
+    ) -> tuple[ByAgent, ByAgent]:
         self.agents, self._seen = list(self.networks), self._episodes.reset(seed, options)
         return self._by_agent(self._seen), {name: {} for name in self.agents}
 

@@ -77,9 +77,7 @@ def _write(folder: Path, values: Values) -> None:
 
 
 class _Ledger:
-    def __init__(
-        self, jobs: Sequence[Job], folder: Path, progress: Progress
-    ) -> None:
+    def __init__(self, jobs: Sequence[Job], folder: Path, progress: Progress) -> None:
         self._folder, self._progress, self._count = folder, progress, len(jobs)
         undone = (job for job in jobs if _read(folder / job.name) is None)
         self.waiting = sorted(undone, key=lambda job: -job.cost)

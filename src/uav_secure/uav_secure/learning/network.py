@@ -46,7 +46,9 @@ class Network:
 
     def scores(self, layers: Layers, features: Any) -> list[Any]:
         """(..., options) for each head."""
-        outputs = layers[0][features[..., 0].astype(int)] if self.cells else forward(layers, features)
+        outputs = (
+            layers[0][features[..., 0].astype(int)] if self.cells else forward(layers, features)
+        )
         if self.per_option:
             return [outputs[..., 0]]
         ends = np.cumsum([head.options for head in self.heads]).tolist()

@@ -103,7 +103,9 @@ def earned(reward: Reward, scenario: Scenario, before: Any, commands: Any, outco
 class MissionGame:
     """A `reward` replaces that of the controls, for every agent."""
 
-    def __init__(self, scenario: Scenario, controls: Controls, reward: Reward | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, controls: Controls, reward: Reward | None = None
+    ) -> None:
         self.scenario, self.controls, self._reward = scenario, controls, reward
         self.networks, self.slots = controls.networks, scenario.slots
 

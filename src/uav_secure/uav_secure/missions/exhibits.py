@@ -58,7 +58,12 @@ def bars(values: Mapping[str, Floats], label: str) -> Drawn:
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     rows = [
-        {"series": name, "mean": e.mean, "low": e.mean - e.half_width, "high": e.mean + e.half_width}
+        {
+            "series": name,
+            "mean": e.mean,
+            "low": e.mean - e.half_width,
+            "high": e.mean + e.half_width,
+        }
         for name, e in zip(values, estimates, strict=True)
     ]
     return figure, rows

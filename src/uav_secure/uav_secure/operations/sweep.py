@@ -94,7 +94,10 @@ def _run(trial: _Trial) -> dict[str, Any]:
         if (run / POLICY).exists():  # Its path on this worker would mean nothing to a reader.
             summary.policy = POLICY
             summary.save(run)
-        audit = {"min_separation_m": summary.min_separation_m, "fence_breaches": summary.fence_breaches}
+        audit = {
+            "min_separation_m": summary.min_separation_m,
+            "fence_breaches": summary.fence_breaches,
+        }
         return kept | _files_in(run) | {"score": summary.mean_score} | audit
 
 

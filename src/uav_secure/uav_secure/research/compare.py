@@ -171,7 +171,9 @@ def _chart(label: str, scores: dict[str, Floats]) -> Chart:
     return Chart("Episodes by their mean", "Farther right is better.", figure)
 
 
-def _published(entrants: list[Scenario], measured: list[dict[str, Floats]], folder: Path) -> Comparison:
+def _published(
+    entrants: list[Scenario], measured: list[dict[str, Floats]], folder: Path
+) -> Comparison:
     scenario, mission, first = entrants[0], mission_of(entrants[0]), measured[0]["score"]
     pairs = list(zip(entrants, measured, strict=True))
     standings = [_standing(entrant, values, first) for entrant, values in pairs]

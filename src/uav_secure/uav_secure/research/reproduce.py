@@ -34,7 +34,9 @@ def _cost(group: Group, seeds: int) -> float:
     for method in (variant.method for variant in group.variants):
         for network in game.networks:
             widths = np.array([len(network.features), *method.hidden, network.outputs])
-            cost += seeds * (widths[:-1] @ widths[1:]) * (method.batch if method.learner == "q" else 4)
+            cost += (
+                seeds * (widths[:-1] @ widths[1:]) * (method.batch if method.learner == "q" else 4)
+            )
     return cost * game.slots * group.variants[0].method.rounds
 
 

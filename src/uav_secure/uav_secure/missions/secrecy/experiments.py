@@ -45,7 +45,11 @@ SCENES: dict[str, dict[str, Any]] = {
     "three moving Eves": {"eves": [*WALKERS, STANDERS[0]]},
 }
 LONE_EVE, FAR_SIGHTED = "one Eve alone", "distance weight × 3"
-RIVALS = {"DQN": "paper-dqn-no-target", "DQN with a target": "paper-dqn", "Q-learning": "q-learning"}
+RIVALS = {
+    "DQN": "paper-dqn-no-target",
+    "DQN with a target": "paper-dqn",
+    "Q-learning": "q-learning",
+}
 
 # What each figure calls its curves, and the variant behind each.
 BY_ALICE = {f"Alice from {s}": f"alice {s}" if i else BASE for i, s in enumerate(ALICE_STARTS)}
@@ -85,7 +89,11 @@ class SideBySide(MissionGame):
 def watch(outcome: Any) -> Mapping[str, Floats]:
     kept = (*UAVS, "bob", "eve")
     columns = outcome.columns().items()
-    return {name: cells for name, cells in columns if name.startswith(kept) and name.endswith(("_x", "_y"))}
+    return {
+        name: cells
+        for name, cells in columns
+        if name.startswith(kept) and name.endswith(("_x", "_y"))
+    }
 
 
 def plan(seed: int, quick: bool) -> Plan:

@@ -24,11 +24,14 @@ def _tracks(measured: Measured, labels: Mapping[str, str]) -> Drawn:
         for seed in order:
             table = {name: values[seed] for name, values in test.items()}
             rows += [
-                {"scene": title, "seed": seed, "slot": slot} | {k: v[slot] for k, v in table.items()}
+                {"scene": title, "seed": seed, "slot": slot}
+                | {k: v[slot] for k, v in table.items()}
                 for slot in range(len(table["score"]))
             ]
             for uav in UAVS:
-                axes.plot(table[f"{uav}_x"], table[f"{uav}_y"], color=COLOURS[uav], alpha=0.3, lw=0.7)
+                axes.plot(
+                    table[f"{uav}_x"], table[f"{uav}_y"], color=COLOURS[uav], alpha=0.3, lw=0.7
+                )
         median = {name: values[order[len(order) // 2]] for name, values in test.items()}
         for eve in (name[:-2] for name in median if name.startswith("eve") and name[-1] == "x"):
             draw_track(axes, median, eve, COLOURS["eve"], "Eves" if eve == "eve0" else "", 1.0)

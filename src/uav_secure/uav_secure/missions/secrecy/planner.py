@@ -4,13 +4,21 @@ It knows the channel, and of the Eves only where they are and how they move now.
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.search import Secrecy, best_of, climb, likely_pairs, towards
+from uav_secure.missions.secrecy.search import (
+    Secrecy,
+    best_of,
+    climb,
+    likely_pairs,
+    towards,
+    walked,
+)
+from uav_secure.missions.secrecy.site_planner import SitePlanner
+from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.simulator import Commands, View, resting_places
 
 # A flight is judged at these moments: slots flown, slots that the Eves have walked, and weight.
@@ -28,14 +36,11 @@ class Planner:
         self._step_m = np.array([uav.speed_mps for uav in scenario.uavs]) * scenario.slot_s
 
     def _scene(self, view: View, some: slice, slots: float) -> Secrecy:
-        eves = view.eves
-        walked = eves.positions[some] + eves.velocities[some] * slots * self._scenario.slot_s
-        walked[..., :2] = np.clip(walked[..., :2], 0, self._scenario.extent_m)
-        parts = {name: values[some] for name, values in vars(eves).items()}
-        return Secrecy(self._scenario, view.bob[some], replace(eves, **parts | {"positions": walked}))
+        eves = Eves(**{name: values[some] for name, values in vars(view.eves).items()})
+        return Secrecy(self._scenario, view.bob[some], walked(self._scenario, eves, slots))
 
     def _goals(self, view: View, some: slice, rest: Floats, likely: Floats) -> Floats:
-        scenes = [self._scene(view, some, walked) for _, walked, _ in MOMENTS]
+        scenes = [self._scene(view, some, slots) for _, slots, _ in MOMENTS]
 
         def judge(goals: Floats) -> tuple[Floats, Floats]:
             goals = np.clip(goals, 0, self._scenario.extent_m)
@@ -66,3 +71,7 @@ class Planner:
         level = secrecy.by_level(stops - lag_s * final[..., :2]).argmax(axis=0)
         powers_dbm = np.stack([np.full(len(rest), secrecy.alice_dbm), secrecy.jammer_dbm[level]], 1)
         return Commands(velocities, powers_dbm)
+
+
+def planner(scenario: SecrecyScenario) -> Planner | SitePlanner:
+    return SitePlanner(scenario) if scenario.is_site_bound else Planner(scenario)

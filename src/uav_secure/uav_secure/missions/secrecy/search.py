@@ -5,6 +5,7 @@ any model serves.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +43,13 @@ class Secrecy:
 
     def __call__(self, pairs: Floats) -> Floats:
         return self.by_level(pairs).max(axis=0)
+
+
+def walked(scenario: SecrecyScenario, eves: Eves, slots: float) -> Eves:
+    """Where the Eves will be if they keep straight on."""
+    positions = eves.positions + eves.velocities * slots * scenario.slot_s
+    positions[..., :2] = np.clip(positions[..., :2], 0, scenario.extent_m)
+    return replace(eves, positions=positions)
 
 
 def towards(origins: Floats, goals: Floats, reach_m: Floats) -> Floats:

@@ -45,7 +45,9 @@ class SitePlanner(SiteGreedy):
         nearest = np.where(view.eves.present, range_m, np.inf).argsort(axis=1, kind="stable")
         people = view.bob + AROUND_BOB_M[:, None], eves[np.arange(len(eves)), nearest.T[:THREATS]]
         return [
-            np.concatenate([rest[None, :, uav], pilot.stations(at.reshape(-1, 3)).reshape(at.shape)])
+            np.concatenate(
+                [rest[None, :, uav], pilot.stations(at.reshape(-1, 3)).reshape(at.shape)]
+            )
             for uav, (pilot, at) in enumerate(zip(self.pilots, people, strict=True))
         ]
 
@@ -70,5 +72,7 @@ class SitePlanner(SiteGreedy):
         ends = rest + commands.velocities * scenario.slot_s
         radio = Radio(scenario, view.bob, walked(scenario, view.eves, 1))
         level = self._margins(radio, ends[:, ALICE], ends[:, JAMMER]).argmax(axis=0)
-        powers_dbm = np.stack([np.full(len(rest), self._loudest_dbm), self.levels[JAMMER][level]], 1)
+        powers_dbm = np.stack(
+            [np.full(len(rest), self._loudest_dbm), self.levels[JAMMER][level]], 1
+        )
         return replace(commands, powers_dbm=powers_dbm)

@@ -42,11 +42,19 @@ def claims(measured: Measured) -> Iterator[Claim]:
 
     for source, claim, name, unit, pattern in (
         ("Fig. 9", "Latency is least with the actor-critic, then DQN", "latency_ms", "ms", ".1f"),
-        ("Fig. 10", "Video is smoothest with the actor-critic, then DQN", "variation", "penalty", ".3f"),
+        (
+            "Fig. 10",
+            "Video is smoothest with the actor-critic, then DQN",
+            "variation",
+            "penalty",
+            ".3f",
+        ),
     ):
         values = tested(name, AC, DQN, GREEDY)
         held = all(exceeds(worse, better) for better, worse in itertools.pairwise(values.values()))
-        yield judged(source, f"{claim}, then greedy", f"In {unit}: {listing(values, pattern)}", held)
+        yield judged(
+            source, f"{claim}, then greedy", f"In {unit}: {listing(values, pattern)}", held
+        )
     claim = "A recurrent network keeps quality high"
     yield Claim("Section IV", claim, "It is named once and never described", "not testable")
 
@@ -66,7 +74,9 @@ def _of_phases(measured: Measured) -> Iterator[Claim]:
     yield judged("Fig. 7", "The learners lower the power when requests rise", text, held)
     busy = {label: phases[1] for label, phases in powers.items()}
     held = all(exceeds(busy[GREEDY], busy[label]) for label in e.LEARNERS)
-    yield judged("Fig. 7", "Greedy then keeps a higher power", f"In dBm: {listing(busy, '.1f')}", held)
+    yield judged(
+        "Fig. 7", "Greedy then keeps a higher power", f"In dBm: {listing(busy, '.1f')}", held
+    )
 
     rungs = {label: by_phase(label, "least_kbps") for label in (AC, DQN, GREEDY)}
     overall = {label: np.mean(phases, axis=0) for label, phases in rungs.items()}

@@ -36,7 +36,9 @@ def figures(plan: Plan, measured: Measured) -> Iterator[Exhibit]:
     caption = f"{unseen} AB moves the BS too, and ABU the UEs as well, as all the lower bars do."
     yield Exhibit("fig5", "Fig. 5: QoE by scheme", caption, *bars(schemes | others, "QoE"))
 
-    caption = f"The mean of {plan.test_episodes} episodes in which fires are rare, frequent, then rare."
+    caption = (
+        f"The mean of {plan.test_episodes} episodes in which fires are rare, frequent, then rare."
+    )
     requests = {"UEs asked for": measured[e.GREEDY]["phases.requests"]}
     yield Exhibit("fig6", "Fig. 6: requests", caption, *bands(requests, "slot", "UEs"))
     shown = (*learners, e.GREEDY, OURS)

@@ -36,7 +36,9 @@ class Coordinates(Choices):
         scenario, (episodes, ues) = self._scenario, np.nonzero(view.streaming)
         positions = np.zeros((len(view.bs), 1 + CREW * scenario.max_fires, 3))
         positions[:, 0] = view.bs * self._per_m - 1
-        positions[episodes, 1 + view.posts[episodes, ues]] = view.ues[episodes, ues] * self._per_m - 1
+        positions[episodes, 1 + view.posts[episodes, ues]] = (
+            view.ues[episodes, ues] * self._per_m - 1
+        )
         rungs = (view.last_rungs + 1) / len(scenario.ladder_bps)
         return [np.concatenate([positions.reshape(len(rungs), -1), rungs], 1, dtype=np.float32)]
 

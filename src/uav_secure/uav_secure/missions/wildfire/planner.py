@@ -78,3 +78,6 @@ class Planner(Greedy):
         places, rungs = (np.repeat(x, moves, axis=0) for x in (posts // CREW, view.last_rungs))
         values, _ = expect_all(self._later, received.reshape(places.shape), places, rungs)
         return values.reshape(-1, moves)
+
+
+planner = Planner
