@@ -12,7 +12,7 @@ import numpy as np
 
 from uav_secure.console.feed import SECOND_NS, Glimpse
 from uav_secure.console.picture import Picture
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.errors import BadInput
 from uav_secure.flight.frames import yaw_of
 from uav_secure.missions.display import Json, Stream
 from uav_secure.vehicles.gazebo.bindings import installed_release
@@ -89,8 +89,8 @@ class Filming:
                 self._time_ns = now_ns()
                 try:
                     await self._film(self._picture.glimpse("instructor", self._time_ns))
-                except (BadInput, RunFailure, ImportError, OSError) as error:
-                    self._failure = str(error)
+                except Exception as error:  # The console must outlive any fault of its video.
+                    self._failure = str(error) or type(error).__name__
                     self.cut()
                     await self._in_thread(self._stop_renderer)
             await asyncio.sleep(max(began_s + 1 / FRAMES_PER_S - time.monotonic(), 0.01))

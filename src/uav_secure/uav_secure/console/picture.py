@@ -72,14 +72,15 @@ class Picture:
         self.events: dict[Role, History[Json]] = {role: History() for role in ROLES}
         self._readings: dict[Role, History[Reading]] = {role: History() for role in ROLES}
         self._unread_slots_ns: list[int] = []
+        # Known by its event, as a recording stops before the state that would say so.
+        self._finished_ns = math.inf
 
     def take(self, messages: Iterable[Message]) -> None:
         for topic, time_ns, data in messages:
+            self.feed.add(topic, time_ns, data)
             if topic == EVENTS:
                 self._log(time_ns, self.feed.decoded(topic, data))
-                continue
-            self.feed.add(topic, time_ns, data)
-            if topic == self.display.slot_topic:
+            elif topic == self.display.slot_topic:
                 self._unread_slots_ns.append(time_ns)
 
     def read_slots(self, before_ns: float) -> None:
@@ -91,6 +92,8 @@ class Picture:
                     self._readings[role].add(time_ns, reading)
 
     def _log(self, time_ns: int, event: Any) -> None:
+        if (event.source, event.text) == ("mission", Stage.FINISHED):
+            self._finished_ns = time_ns
         item = {"level": event.level, "source": event.source, "text": event.text}
         for role in ("instructor",) if event.source == "faults" else ROLES:
             self.events[role].add(time_ns, item | {"time_s": time_ns / SECOND_NS})
@@ -112,7 +115,7 @@ class Picture:
         reading = self._readings[role].last(time_ns) if running else None
         frame = {
             "time_s": time_ns / SECOND_NS,
-            "stage": state.phase if state else "",
+            "stage": Stage.FINISHED if time_ns >= self._finished_ns else state and state.phase,
             "slot": state.slot if state else 0,
             "vehicles": self._fleet(now, state),
             "marks": self.display.marks(now, reading),

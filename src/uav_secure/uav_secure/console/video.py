@@ -14,6 +14,8 @@ from uav_secure.missions.display import Stream
 MOST_QUEUED_S = 0.5
 # A sweep of intra blocks heals the picture in this many frames, with no large key frame.
 REFRESH_FRAMES = 15
+# The bitrate is constant over this many frames. Over one, x264 would spend up to half on padding.
+BUFFER_FRAMES = 4
 # High enough to add nothing that an eye would take for the link's doing.
 JPEG_QUALITY = 90
 
@@ -95,12 +97,12 @@ def _encoder(width: int, height: int, stream: Stream) -> Any:
     encoder.time_base, encoder.thread_count = 1 / encoder.framerate, 1
     encoder.bit_rate = round(stream.bitrate_bps)
     kbps = max(round(stream.bitrate_bps / 1e3), 1)
-    buffer_kb = max(int(kbps * stream.frame_s), 1)
+    buffer_kb = max(round(BUFFER_FRAMES * kbps * stream.frame_s), 1)
     encoder.options = {
         "preset": "veryfast",
         "tune": "zerolatency",
         "forced-idr": "1",
         "x264-params": f"vbv-maxrate={kbps}:vbv-bufsize={buffer_kb}:intra-refresh=1"
-        f":keyint={REFRESH_FRAMES}:scenecut=0",
+        f":keyint={REFRESH_FRAMES}:scenecut=0:filler=1",
     }
     return encoder

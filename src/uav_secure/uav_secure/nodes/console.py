@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from uav_secure.console.access import Tokens, invitation, listening_socket
 from uav_secure.console.line import Briefing, Command, Line, Message, Reply
-from uav_secure.console.topics import all_topics, display_of
+from uav_secure.console.topics import EVENTS, all_topics, display_of
 from uav_secure.errors import RunFailure
 from uav_secure.flight.phases import Order
 from uav_secure.nodes import wire
@@ -23,6 +24,8 @@ from uav_secure_msgs.srv import Order as OrderService
 # How long an operator's command may lie unread.
 POLL_S = 0.02
 RESTARTS = 3
+# For a server that is started again.
+EVENTS_KEPT = 1000
 
 
 class ConsoleNode(FlightNode):
@@ -34,9 +37,10 @@ class ConsoleNode(FlightNode):
         types = {topic: flight.topics[topic].type for topic in topics}
         schemas = {topic: (name, wire.definition(name)) for topic, name in types.items()}
         self._briefing = Briefing(flight.folder, self._tokens, schemas, flight.real)
-        self._servers, self._invited = 0, False
-        self._start_server()
+        self._servers, self._invited, self._last_beats = 0, False, 0
         self._heard: list[Message] = []
+        self._log: deque[Message] = deque(maxlen=EVENTS_KEPT)
+        self._start_server()
         for topic in topics:
             self.subscribe(topic, self._relay_of(topic), raw=True)
         self._services_by_verb = {
@@ -55,6 +59,7 @@ class ConsoleNode(FlightNode):
             log = self.flight.folder / "logs" / "console.log"
             self._server = Child(command, log, pass_fds=shared)
         self._line.send(self._briefing)
+        self._heard = list(self._log)
         self._servers += 1
 
     def _relay_of(self, topic: str) -> Callable[[bytes], None]:
@@ -64,6 +69,8 @@ class ConsoleNode(FlightNode):
             time_ns = wire.stamp_of(data) if stamped else self.now_ns
             self.now_ns = max(self.now_ns, time_ns)
             self._heard.append((topic, time_ns, data))
+            if topic == EVENTS:
+                self._log.append(self._heard[-1])
 
         return relay
 
@@ -127,6 +134,11 @@ class ConsoleNode(FlightNode):
             self._servers += 1
             self._socket.close()
             self.event("its server keeps dying; the flight goes on without a console", "error")
+
+    def wind_down(self) -> bool:
+        """Stays for a beat, to hear the flight's last messages."""
+        self._last_beats += 1
+        return self._last_beats > 2
 
     def close(self, interrupted: bool) -> None:
         self._pass_on()

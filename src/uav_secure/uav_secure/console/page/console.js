@@ -89,7 +89,6 @@ const link = new Link(location.hash.slice(1), {
     // After a lost link the page keeps what the operator has ticked and typed.
     if (setting) return;
     setting = given;
-    document.body.className = `${setting.role} ${setting.replay ? "replay" : ""}`;
     write($("title"), setting.title);
     write($("subtitle"), `${setting.site.name} · ${setting.policy}`);
     write($("role"), `${ROLES[setting.role]}${setting.replay ? " · replay" : ""}`);
@@ -98,6 +97,7 @@ const link = new Link(location.hash.slice(1), {
     for (const part of parts) part.set(setting);
   },
   frame(given) {
+    if (!frame) document.body.className = `${setting.role} ${setting.replay ? "replay" : ""}`;
     frame = given;
     for (const part of parts) part.take?.(frame);
     showAlarm();

@@ -33,6 +33,7 @@ export class Fleet {
   #buttons(name) {
     return ORDERS.map((order) => make("button", {
       className: order,
+      disabled: true,
       textContent: name ? capital(order) : `${capital(order)} all`,
       ariaLabel: `${capital(order)} ${name || "all"}`,
       onclick: async () => (await agreed(order, name)) && this.#command(order, name),

@@ -22,12 +22,12 @@ export class Checklist {
 
   show({ stage, vehicles }, linked) {
     const { replay, reserve } = this.#setting;
-    put($("preflight"), { hidden: Boolean(replay) || !["", "preflight"].includes(stage) });
+    put($("preflight"), { hidden: Boolean(replay) || ![null, "preflight"].includes(stage) });
     const unready = vehicles.flatMap(({ phase, heard, reason }, index) =>
       heard && phase === "grounded" ? [] : [`${this.#setting.vehicles[index].name}: ${reason || phase}`]);
     const charge = Math.min(...vehicles.map(({ battery }) => battery ?? 0));
     const checks = [
-      [linked && stage !== "", "The flight's nodes are up, and its clock runs"],
+      [linked && stage !== null, "The flight's nodes are up, and its clock runs"],
       [!unready.length, unready.length ? `Waiting for ${unready.slice(0, 3).join("; ")}` : "Every vehicle has passed its checks"],
       [charge > reserve, `The lowest battery has ${Math.round(charge)}%; the reserve is ${reserve}%`],
     ];
