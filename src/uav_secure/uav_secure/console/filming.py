@@ -21,7 +21,7 @@ from uav_secure.vehicles.gazebo.camera import Camera, Lens
 if TYPE_CHECKING:
     from uav_secure.console.video import Delivery, Transmission
 
-LENS, FRAMES_PER_S = Lens(640, 360), 5
+LENS, FRAMES_PER_S = Lens(640, 360, live=True), 5
 # The gimbal keeps the horizon level, and hangs under the rotors.
 TILT_RAD, BELOW_M = 0.12, 0.3
 COUNTED_FRAMES = 25

@@ -11,7 +11,7 @@ from uav_secure.sites.site import CROWN
 
 STATION = "#1d2330"
 CHECKLIST = (
-    "Pads are clear, and each airframe has been looked over",
+    "Pads are clear, and airframes are inspected",
     "The airspace is ours, and the wind is within limits",
     "The crew is briefed on hold, return and land",
 )

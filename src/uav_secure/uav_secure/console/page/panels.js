@@ -62,13 +62,13 @@ export class Video {
     put($("video"), { hidden: Boolean(video.why_not) });
     write($("no-video"), video.why_not);
     const facts = video.rung ? [
-      `${video.rung}p, ${Math.round(video.bitrate_kbps)} kb/s over a ${Math.round(video.rate_kbps)} kb/s link`,
-      ...(video.delay_ms === null ? [] : [`${Math.round(video.delay_ms)} ms delay`]),
+      `${video.rung}p, ${Math.round(video.bitrate_kbps)} on a ${Math.round(video.rate_kbps)} kb/s link`,
+      ...(video.delay_ms === null ? [] : [`${Math.round(video.delay_ms)} ms`]),
       `${Math.round(100 * video.dropped)}% lost`,
     ] : [];
     put($("video-facts"), { textContent: facts.join(" · "), className: video.rate_kbps < video.bitrate_kbps ? "poor" : "" });
     const pace = video.frames_per_s ? ` (now ${video.frames_per_s.toFixed(1)})` : "";
-    write($("video-label"), `Rendered by Gazebo, at most ${video.rendered}${pace}. H.264.`);
+    write($("video-label"), `H.264 from Gazebo, up to ${video.rendered}${pace}`);
   }
 }
 

@@ -34,7 +34,7 @@ ESTIMATE = "#8a93a3"
 
 class SecrecyDisplay(Display[SecrecyScenario]):
     slot_topic = "/channel/secrecy"
-    checklist = ("Bob is at his mark, and jamming is authorised here",)
+    checklist = ("Bob is in place, and jamming is authorised",)
 
     def __init__(self, scenario: SecrecyScenario, names: Sequence[str]) -> None:
         super().__init__(scenario, names)

@@ -36,7 +36,7 @@ def lines_at(bitrate_bps: float) -> int:
 
 class WildfireDisplay(Display[WildfireScenario]):
     slot_topic = "/channel/qoe"
-    checklist = ("The incident commander knows that we are going up",)
+    checklist = ("The incident commander has cleared us",)
 
     def known_topics(self) -> list[str]:
         return ["/fires", "/channel/qoe", "/channel/links"]

@@ -16,9 +16,13 @@ from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.bindings import gz
+from uav_secure.vehicles.gazebo.lean import make_lean
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
 
 STEP_S = 0.01
+NICENESS = 3
+# A step brings no picture while the renderer starts, and one picture ever after.
+STARTING_PATIENCE_S, PATIENCE_S = 0.5, 5.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Lens:
     width: int
     height: int
     field_rad: float = 1.3
+    live: bool = False
+    """For video beside a flight: a coarser world with no shadows, rendered at a low priority."""
 
 
 class Camera:
@@ -39,8 +45,10 @@ class Camera:
     ) -> None:
         self._lens = lens
         self._stage = Stage(__name__, log, scenario, vehicles, props, step_s=STEP_S, camera=lens)
+        if lens.live:
+            make_lean(self._stage.world_file)
         names = [vehicle.name for vehicle in vehicles], [prop.name for prop in props]
-        self._stage.send((self._stage.world_file, *names))
+        self._stage.send((self._stage.world_file, *names, NICENESS * lens.live))
 
     def shoot(self, eye: Sequence[float], vehicle_poses: Floats, prop_positions: Floats) -> Floats:
         """An RGB picture. Poses are x, y, z, roll, pitch and yaw, and the camera looks along +x."""
@@ -55,7 +63,8 @@ class Camera:
 def serve(line: Connection) -> None:
     from uav_secure.vehicles.gazebo import scene
 
-    world_file, vehicles, props = line.recv()
+    world_file, vehicles, props, niceness = line.recv()
+    os.nice(niceness)
     frames: queue.Queue[tuple[float, bytes]] = queue.Queue()
     now_s = 0.0
 
@@ -72,15 +81,19 @@ def serve(line: Connection) -> None:
     fixture = scene.load(world_file, pose_everything)
     listener = gz("transport").Node()
     listener.subscribe(gz("msgs", "image_pb2").Image, "/camera", keep)
+    patience_s = STARTING_PATIENCE_S
     while True:
         poses, prop_positions = line.recv()
         asked_s, taken_s, pixels = now_s, -1.0, b""
         while taken_s <= asked_s + STEP_S / 2:
             fixture.server().run(True, 1, False)
             try:
-                taken_s, pixels = frames.get(timeout=0.5)
-            except queue.Empty:  # The renderer is still starting.
+                taken_s, pixels = frames.get(timeout=patience_s)
+                while not frames.empty():  # Pictures of earlier steps may have come first.
+                    taken_s, pixels = frames.get()
+            except queue.Empty:
                 continue
+            patience_s = PATIENCE_S
         line.send(pixels)
 
 
