@@ -29,3 +29,9 @@ channel:
   frequency_hz: 5e9
   noise_dbm: -97
   environment: urban
+
+requirements:
+  secrecy: {at_least: 2, share: 0.95}
+  battery_left: {at_least: 0.15, share: 0.99}
+  separation_m: {at_least: 3, share: 0.99}
+  fence_breaches: {at_most: 0, share: 0.99}

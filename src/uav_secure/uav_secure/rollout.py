@@ -10,7 +10,7 @@ from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.flight.energy import RotorPower
 from uav_secure.missions import mission_of
-from uav_secure.missions.base import Outcome, Policy
+from uav_secure.missions.base import Outcome, Policy, Simulator
 from uav_secure.policies import UsersPolicy
 from uav_secure.scenario.base import Scenario
 
@@ -50,8 +50,9 @@ def roll_out(
     draws: Draws,
     on_slot: Callable[[int, Outcome], None] | None = None,
     metered: bool = False,
+    simulator: Simulator | None = None,
 ) -> Rollout:
-    simulator = mission_of(scenario).simulator(scenario, draws)
+    simulator = simulator or mission_of(scenario).simulator(scenario, draws)
     if isinstance(policy, UsersPolicy):
         policy.restart(len(draws))
     scores = np.empty((len(draws), scenario.slots))

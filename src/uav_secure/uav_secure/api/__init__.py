@@ -4,7 +4,9 @@ A scenario is a shipped name or a file. `settings` lays dotted keys over it, as 
 input raises `BadInput` before any work starts. Heavy modules load only once the scenario is good.
 """
 
+from uav_secure.api.checking import doctor
 from uav_secure.api.flying import fly
+from uav_secure.api.rehearsing import rehearse
 from uav_secure.api.researching import compare, reproduce, sweep
 from uav_secure.api.sites import export_track, import_site, site_coverage
 from uav_secure.api.studying import report, simulate, train
@@ -17,6 +19,8 @@ __all__ = [
     "compare",
     "reproduce",
     "sweep",
+    "doctor",
+    "rehearse",
     "fly",
     "export_track",
     "import_site",

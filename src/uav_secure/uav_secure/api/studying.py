@@ -51,6 +51,7 @@ def train(
 
 def report(run: PathLike) -> Path:
     """Builds a run folder's report again."""
+    from uav_secure.rehearsal.report import FILE, write_rehearsal_report
     from uav_secure.runs.report import write_report
 
-    return write_report(Path(run))
+    return (write_rehearsal_report if (Path(run) / FILE).exists() else write_report)(Path(run))

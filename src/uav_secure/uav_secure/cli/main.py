@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from uav_secure.cli import flying, researching, sites, studying
+from uav_secure.cli import doctor, flying, rehearsing, researching, sites, studying
 from uav_secure.errors import BadInput, RunFailure
 
 app = typer.Typer(
@@ -43,7 +43,9 @@ for _command in (
     researching.compare,
     researching.reproduce,
     researching.sweep,
+    rehearsing.rehearse,
     studying.report,
+    doctor.doctor,
 ):
     app.command()(_with_exit_status(_command))
 site_app = typer.Typer(help="Import a site from a map, and map its radio.", no_args_is_help=True)

@@ -36,22 +36,29 @@ class Battery:
     """What is left, by the rotor model or by the autopilot's own gauge, whichever says less."""
 
     def __init__(self, airframe: Airframe, reserve: float) -> None:
-        self.fraction = 1.0
+        self.fraction = self._share = 1.0
         self._airframe, self._reserve, self._power = airframe, reserve, RotorPower(airframe)
-        self._capacity_j = 3600 * (airframe.battery_wh or math.inf)
+        self.capacity_j = 3600 * (airframe.battery_wh or math.inf)
         self._cruise_w, self._hover_w = map(self._power.watts, (airframe.max_speed_mps, 0.0))
 
     def drain(self, speed_mps: float, climb_mps: float, seconds: float) -> None:
-        used = self._power.watts(speed_mps, climb_mps) * seconds / self._capacity_j
+        used = self._power.watts(speed_mps, climb_mps) * seconds / self.capacity_j
         self.fraction = max(0.0, self.fraction - used)
 
     def read_gauge(self, fraction: float) -> None:
         if fraction < self.fraction:  # Never so for NaN, which is no gauge.
             self.fraction = fraction
 
-    def is_low(self, range_m: float, height_m: float) -> bool:
-        """Whether flying home from here would eat into the reserve."""
+    def weaken(self, share: float) -> None:
+        """From now on it holds this share of a sound battery's charge, less what has been used."""
+        self.fraction, self._share = max(0.0, self.fraction + share - self._share), share
+
+    def home_share(self, range_m: Any, height_m: Any) -> Any:
+        """Of a full charge, what the way home takes. For floats or arrays."""
         cruise_s = DETOUR * range_m / self._airframe.max_speed_mps
         descent_s = height_m / self._airframe.climb_mps + SETTLING_S
-        home_j = cruise_s * self._cruise_w + descent_s * self._hover_w
-        return self.fraction < home_j / self._capacity_j + self._reserve
+        return (cruise_s * self._cruise_w + descent_s * self._hover_w) / self.capacity_j
+
+    def is_low(self, range_m: float, height_m: float) -> bool:
+        """Whether flying home from here would eat into the reserve."""
+        return self.fraction < self.home_share(range_m, height_m) + self._reserve

@@ -11,7 +11,7 @@ from uav_secure.learning.network import Layers, Network, forward
 from uav_secure.learning.task import Recipe
 
 # The entropy bonus fades to this share of itself, by this share of training.
-LAST_ENTROPY, ENTROPY_FADES = 0.1, 0.7
+LAST_ENTROPY, ENTROPY_FADES = 0.6, 0.7
 
 
 def sample(scores: Sequence[Tensor], generator: torch.Generator) -> Tensor:

@@ -28,8 +28,14 @@ def save_scenario(scenario: Scenario, folder: Path, policy: str) -> None:
     write_whole(folder / SCENARIO, yaml.safe_dump(keys, sort_keys=False, default_flow_style=None))
 
 
-def create_run(scenario: Scenario, out: Path | str | None, vehicles: str) -> Path:
+def keep_inputs(scenario: Scenario, folder: Path) -> None:
     weights = policy_path(scenario)
+    if weights:
+        shutil.copyfile(weights, folder / POLICY)
+    save_scenario(scenario, folder, POLICY if weights else scenario.policy)
+
+
+def create_run(scenario: Scenario, out: Path | str | None, vehicles: str) -> Path:
     summary = Summary(
         mission=scenario.mission,
         metric=mission_of(scenario).metric,
@@ -40,9 +46,7 @@ def create_run(scenario: Scenario, out: Path | str | None, vehicles: str) -> Pat
     )
     summary.add_scores(0.0, 0)
     folder = claim_folder(out, f"{scenario.mission}-{vehicles}")
-    if weights:
-        shutil.copyfile(weights, folder / POLICY)
-    save_scenario(scenario, folder, POLICY if weights else scenario.policy)
+    keep_inputs(scenario, folder)
     summary.save(folder)
     return folder
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.arrays import Floats, compiled
+from uav_secure.files import write_whole
 
 FILE = "slots.csv"
 DECIMALS = 6
@@ -46,17 +47,28 @@ class SlotsWriter:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         self._path.write_bytes(b"")
-        self._has_header = False
+        self._columns: list[str] = []
         _csv(np.zeros((1, 1)))  # Compiled now, so that no tick has to wait for it.
 
     def append(self, columns: Sequence[str], rows: Floats) -> None:
-        """Rows begin with the episode and the slot, which `columns` leaves out."""
+        """Rows begin with the episode and the slot, which `columns` leaves out.
+
+        Columns may come and go, as when an Eve turns up in flight. New ones go at the end.
+        """
+        names = ["episode", "slot", *columns]
+        if new := [name for name in names if name not in self._columns]:
+            self._widen(new)
+        if names != self._columns:
+            given, rows = rows, np.full((len(rows), len(self._columns)), np.nan)
+            rows[:, [self._columns.index(name) for name in names]] = given
         with self._path.open("ab") as file:
-            if not self._has_header:
-                file.write(",".join(["episode", "slot", *columns]).encode() + b"\n")
-                self._has_header = True
             for first in range(0, len(rows), _ROWS_AT_ONCE):
                 file.write(_csv(np.ascontiguousarray(rows[first : first + _ROWS_AT_ONCE])).data)
+
+    def _widen(self, new: list[str]) -> None:
+        self._columns += new
+        rows = self._path.read_bytes().partition(b"\n")[2].replace(b"\n", b"," * len(new) + b"\n")
+        write_whole(self._path, ",".join(self._columns).encode() + b"\n" + rows)
 
 
 def read_slots(folder: Path, most_rows: int | None = None) -> dict[str, Floats]:

@@ -21,6 +21,8 @@ class Airframe(Section):
     max_tilt_deg: Annotated[float, Field(ge=15, le=45)] = 35.0
     max_speed_mps: Annotated[float, Field(gt=0, le=20)] = 15.0
     climb_mps: Annotated[float, Field(ge=0.5, le=5)] = 3.0
+    max_wind_mps: Annotated[float, Field(gt=0, le=40)] = 12.0
+    """In a stronger wind or gust, the vehicles go home."""
     lag_s: Annotated[float, Field(ge=0.4, le=2)] = 0.45
     """Time constant with which the velocity follows a setpoint, delays included."""
     battery_wh: Positive | None = 100.0

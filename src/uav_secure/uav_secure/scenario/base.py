@@ -8,7 +8,9 @@ from pydantic import Field, model_validator
 from uav_secure.errors import BadInput
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
+from uav_secure.scenario.faults import MAX_FAULTS, ControlStation, Fault
 from uav_secure.scenario.positions import in_metres, refuse_bare_degrees
+from uav_secure.scenario.requirements import Requirements
 from uav_secure.schema import KeyProblem, Point, Positive, Section
 from uav_secure.sites.site import Origin, Site, load_site
 
@@ -40,6 +42,14 @@ class Scenario(Section):
     """How vehicles move in the batched simulator. Flown ones always lag."""
     airframe: Airframe = Airframe()
     failsafes: Failsafes = Failsafes()
+    control_station: ControlStation | None = None
+    faults: Annotated[tuple[Fault, ...], Field(max_length=MAX_FAULTS)] = ()
+    requirements: Requirements = Requirements()
+
+    @property
+    def vehicle_names(self) -> tuple[str, ...]:
+        """In the simulator's order. The first carries the backhaul."""
+        raise NotImplementedError
 
     @property
     def place(self) -> Site:
@@ -104,6 +114,17 @@ class Scenario(Section):
             raise KeyProblem("area_m", "each side must be at least ten times separation_m")
         if self.ceiling_m < self.lowest_m + 1:
             raise KeyProblem("ceiling_m", f"this site needs at least {self.lowest_m + 1:g} m")
+        return self
+
+    @model_validator(mode="after")
+    def _faults_fit(self) -> Self:
+        if self.control_station:
+            self.require_inside("control_station.at", self.control_station.at)
+        for index, fault in enumerate(self.faults):
+            try:
+                fault.require_fit(self)
+            except KeyProblem as problem:
+                raise KeyProblem(f"faults.{index}.{problem.key}", str(problem)) from None
         return self
 
     def require_inside(self, key: str, point: Point) -> None:

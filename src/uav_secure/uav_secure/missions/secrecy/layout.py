@@ -90,7 +90,7 @@ def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
     return streets_of(scenario.place, scenario.extent_m).through(eve.points)
 
 
-def _outdoors(scenario: SecrecyScenario, spots: Floats) -> Floats:
+def outdoors(scenario: SecrecyScenario, spots: Floats) -> Floats:
     points = np.column_stack([spots, np.zeros(len(spots))])
     return nearest_open(solids_of(scenario.place), points, ELBOW_ROOM_M, scenario.extent_m)[:, :2]
 
@@ -154,7 +154,7 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
     extent, (fewest, most) = np.array(scenario.extent_m), spread.eves
     bob = extent * between((0.1, 0.9), draws.uniform("bob", 2))
     if scenario.place.imported:
-        bob = _outdoors(scenario, bob)
+        bob = outdoors(scenario, bob)
     reach, turn = draws.uniform("starts", 2, 2).transpose(1, 0, 2)
     starts = scattered(bob, between(spread.start_range_m, reach), turn, extent)
     starts = raised(starts, np.array([uav.height_m for uav in scenario.uavs]))
@@ -166,7 +166,7 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
     traits = _eve_traits(scenario)[like]
     if scenario.place.imported:
         unwalled = np.array([eve.wall_loss_db == 0 for eve in scenario.eves])[like]
-        spots[unwalled] = _outdoors(scenario, spots[unwalled])
+        spots[unwalled] = outdoors(scenario, spots[unwalled])
     ends, head_start_m = np.stack([spots, spots], axis=2), np.zeros(reach.shape)
     walking = walks < spread.walking_share
     if scenario.place.streets and scenario.place.imported:

@@ -11,6 +11,7 @@ from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Recipe, Task
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.secrecy import baselines, learned, site_learned, training
+from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import Layout, draw_layout
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecySimulator, envelopes
@@ -36,7 +37,7 @@ class Secrecy(Mission[SecrecyScenario]):
     }
 
     def simulator(self, scenario: SecrecyScenario, draws: Draws) -> SecrecySimulator:
-        return SecrecySimulator(scenario, draw_layout(scenario, draws))
+        return simulator_for(scenario, draw_layout(scenario, draws))
 
     def vehicles(self, scenario: SecrecyScenario) -> list[Vehicle]:
         starts = [(x, y, z) for x, y, z in flown_layout(scenario).starts[0].tolist()]

@@ -10,6 +10,8 @@ from uav_secure import shipped
 from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
 from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.faults import MAX_FAULTS, Fault, Span
+from uav_secure.scenario.requirements import Requirement, Requirements
 from uav_secure.schema import (
     Decibels,
     KeyProblem,
@@ -23,7 +25,6 @@ from uav_secure.schema import (
 MAX_EVES = 64
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
-SHIPPED_SITES = frozenset(shipped.sites())
 UAVS = ("alice", "jammer")
 EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
@@ -112,6 +113,35 @@ class RandomLayout(Section):
         return self
 
 
+class EveError(Section):
+    error_m: Annotated[float, Field(gt=0, le=1000)]
+    """The standard deviation, east and north, of each Eve's reported position."""
+
+
+class ExtraEve(Section):
+    at: Point | None = None
+    range_m: Span = (20.0, 100.0)
+    """From Bob, if `at` is not given."""
+    detected: bool = False
+    height_m: NonNegative = 0.0
+    antenna_gain_db: Decibels = 0.0
+
+
+class SecrecyFault(Fault):
+    eve_error: EveError | None = None
+    eve: ExtraEve | None = None
+
+    def require_fit(self, scenario: Any) -> None:
+        super().require_fit(scenario)
+        if self.eve and self.eve.at:
+            scenario.require_inside("eve.at", self.eve.at)
+
+
+class SecrecyRequirements(Requirements):
+    secrecy: Requirement | None = None
+    exposure_s: Requirement | None = None
+
+
 class SecrecyScenario(Scenario):
     bob: Point
     alice: Uav
@@ -124,12 +154,18 @@ class SecrecyScenario(Scenario):
     random_layout: RandomLayout | None = None
     observation: Literal["blind", "site"] | None = None
     """What a policy is trained to see. None is `site` on the site's channel or among its obstacles."""
+    faults: Annotated[tuple[SecrecyFault, ...], Field(max_length=MAX_FAULTS)] = ()
+    requirements: SecrecyRequirements = SecrecyRequirements()
+
+    @property
+    def vehicle_names(self) -> tuple[str, ...]:
+        return UAVS
 
     @property
     def channel_model(self) -> str:
         if self.channel.model:
             return self.channel.model
-        return "site" if self.site not in SHIPPED_SITES and self.place.imported else "statistical"
+        return "site" if self.site not in shipped.sites() and self.place.imported else "statistical"
 
     @property
     def observes_site(self) -> bool:

@@ -112,6 +112,10 @@ class SecrecySimulator:
     def view(self) -> View:
         return View(self.fleet.positions, self.fleet.velocities, self.layout.bob, self._eves)
 
+    def truth(self) -> View:
+        """Under faults, `view` is only what is reported."""
+        return self.view()
+
     def step(self, commands: Commands) -> Outcome:
         self.fleet.advance(commands.velocities)
         self.slot += 1

@@ -8,6 +8,7 @@ from uav_secure.draws import Draws
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback, Recipe
 from uav_secure.missions.secrecy.baselines import nearest_eve
+from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
 from uav_secure.missions.secrecy.learned import Learned
 from uav_secure.missions.secrecy.rewards import paper_reward, shaped_reward
@@ -48,11 +49,11 @@ class SecrecyTask:
             close = scattered(centre[:, :2], reach * CLOSE_M[uav], turn, extent)[:, 0]
             starts[:, uav, :2] = np.where(pick < CLOSE_SHARE[uav], close, starts[:, uav, :2])
         keep_apart(starts, scenario)
-        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
+        self._simulator = simulator_for(scenario, replace(layout, starts=starts))
 
     def step(self, choose: Chooser) -> Feedback:
-        before = self._simulator.view()
-        commands = Learned(self._scenario, choose)(before)
+        before = self._simulator.truth()
+        commands = Learned(self._scenario, choose)(self._simulator.view())
         outcome = self._simulator.step(commands)
         rewards = self._reward(self._scenario, before, commands, outcome)
         return Feedback(dict(zip(UAVS, rewards, strict=True)), outcome.score)

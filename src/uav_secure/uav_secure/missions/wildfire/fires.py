@@ -8,6 +8,7 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.draws import Draws, gaussian, mix, unit
+from uav_secure.faults.schedule import DrawnFault, Schedule
 from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap
 
 NONE = -1
@@ -61,7 +62,7 @@ def _poisson(draw: float, mean: float, most: int) -> int:
 
 
 @compiled
-def _burn_on(
+def _arrive(
     rules: _Rules,
     keys: Floats,
     slot: int,
@@ -73,9 +74,6 @@ def _burn_on(
 ) -> None:
     places, (shortest, longest) = ids.shape[1], rules.lifetime_slots
     for b in range(len(keys)):
-        for place in range(places):
-            if ids[b, place] != NONE and ends[b, place] <= slot:
-                ids[b, place], tops[b, place] = NONE, np.nan
         arrivals = _poisson(unit(keys[b], 0), mean, places)
         for arrival in range(max(arrivals, 1) if slot == 0 else arrivals):
             key, place = mix(keys[b], 1 + arrival), np.argmin(ids[b])
@@ -108,12 +106,14 @@ def _burn_on(
 
 
 class FireSource:
-    """An iterator over the slots' fires: those that the scenario lists, or Poisson arrivals."""
+    """An iterator over the slots' fires: listed ones or Poisson arrivals, and those of faults."""
 
     def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
         self._scenario, self._draws, self._slot = scenario, draws, 0
         self._fires = Fires.none(len(draws), scenario.max_fires)
         self._ends, self._counts = np.zeros_like(self._fires.ids), np.zeros(len(draws), np.int64)
+        self.schedule = Schedule(scenario, draws)
+        self._lit: dict[str, Bools] = {}
         arrivals = scenario.arrivals
         self._rules = _Rules(
             scenario.extent_m,
@@ -130,19 +130,40 @@ class FireSource:
     def __next__(self) -> Fires:
         scenario, slot = self._scenario, self._slot
         ids, tops = self._fires.ids.copy(), self._fires.tops.copy()
+        over = self._ends <= slot
+        ids[over], tops[over] = NONE, np.nan
+        for fire in scenario.fires or ():
+            if fire.start_slot == slot:
+                self._light(ids, tops, True, (*fire.at, fire.height_m), fire.slots)
+        for drawn in self.schedule.of_kind("fire"):
+            self._light_fault(ids, tops, drawn)
         if scenario.fires is None:
             mean = scenario.arrivals.rate_at(slot)
             if slot == 0:  # As many as would be burning after a long time at this rate.
                 mean *= sum(scenario.arrivals.lifetime_slots) / 2
             keys = self._draws.keys("fires", slot)
-            _burn_on(self._rules, keys, slot, mean, ids, tops, self._ends, self._counts)
-        else:
-            over = self._ends <= slot
-            ids[over], tops[over] = NONE, np.nan
-            for fire in (fire for fire in scenario.fires if fire.start_slot == slot):
-                place = ids[0].argmin()
-                ids[:, place], tops[:, place] = self._counts, (*fire.at, fire.height_m)
-                self._ends[:, place] = slot + fire.slots
-                self._counts += 1
+            _arrive(self._rules, keys, slot, mean, ids, tops, self._ends, self._counts)
         self._fires, self._slot = Fires(ids, tops), slot + 1
         return self._fires
+
+    def _light_fault(self, ids: Ints, tops: Floats, drawn: DrawnFault) -> None:
+        scenario, fire = self._scenario, drawn.effect
+        lit = self._lit.setdefault(drawn.name, np.zeros(len(ids), bool))
+        due = (drawn.start_s <= self._slot * scenario.slot_s + 1e-6) & ~lit
+        slots = np.full(len(ids), sum(scenario.arrivals.lifetime_slots) // 2)
+        if drawn.fault.duration_s:
+            slots[due] = np.rint((drawn.end_s[due] - drawn.start_s[due]) / scenario.slot_s)
+        lit |= self._light(ids, tops, due, (*fire.at, fire.height_m), slots)
+
+    def _light(
+        self, ids: Ints, tops: Floats, due: Bools | bool, top: tuple[float, ...], slots: Ints | int
+    ) -> Bools:
+        """In the episodes where it is due and has room, which it returns."""
+        east, north = (tops[..., :2] - top[:2]).transpose(2, 0, 1)
+        crowded = regions_overlap(east, north, self._rules.zone_m, self._rules.reach_m)
+        lights = due & (ids == NONE).any(axis=1) & ~crowded.any(axis=1)
+        at = np.flatnonzero(lights), ids[lights].argmin(axis=1)
+        ids[at], tops[at] = self._counts[lights], top
+        self._ends[at] = self._slot + np.broadcast_to(slots, lights.shape)[lights]
+        self._counts += lights
+        return lights

@@ -128,6 +128,7 @@ class Orders:
     """Commands within the scheme and the rules: what the BS flies and sends to its UEs."""
 
     bs_goal: Floats
+    posts: Ints
     ue_goals: Floats
     powers_dbm: Floats
     bitrates_bps: Floats
@@ -186,7 +187,7 @@ class Levers:
         by_fire = self.ladder_bps.take(commands.rungs, mode="clip")
         bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * view.streaming
         return Orders(
-            bs_goal, ue_goals, np.where(view.streaming, powers_dbm, SILENT_DBM), bitrates_bps
+            bs_goal, view.posts, ue_goals, np.where(view.streaming, powers_dbm, SILENT_DBM), bitrates_bps
         )
 
 

@@ -12,6 +12,7 @@ from uav_secure.learning.task import Recipe
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.wildfire import baselines, learned, training
 from uav_secure.missions.wildfire.dispatch import Dispatcher, pad_ring
+from uav_secure.missions.wildfire.drill import simulator_for
 from uav_secure.missions.wildfire.fires import FireSource
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireSimulator, envelopes
@@ -41,10 +42,10 @@ class Wildfire(Mission[WildfireScenario]):
     }
 
     def simulator(self, scenario: WildfireScenario, draws: Draws) -> WildfireSimulator:
-        return WildfireSimulator(scenario, draws)
+        return simulator_for(scenario, draws)
 
     def vehicles(self, scenario: WildfireScenario) -> list[Vehicle]:
-        names = ["bs", *(f"ue{index}" for index in range(scenario.ue_count))]
+        names = scenario.vehicle_names
         wishes = [scenario.base, *((x, y) for x, y, _ in pad_ring(scenario).tolist())]
         pads = free_pads(scenario.place, wishes, scenario.extent_m, 2 * scenario.separation_m)
         starts = flown_dispatcher(scenario).starts[0].tolist()

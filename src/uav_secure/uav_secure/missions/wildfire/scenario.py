@@ -2,12 +2,14 @@
 
 import itertools
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, Scenario
+from uav_secure.scenario.faults import MAX_FAULTS, Fault
+from uav_secure.scenario.requirements import Requirement, Requirements
 from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
 
 MAX_FIRES = 12
@@ -83,10 +85,32 @@ class Channel(Section):
     access: Literal["co_channel", "ofdma", "sic"] = "co_channel"
 
 
-def regions_overlap(east_m: float, north_m: float, inner_m: float, outer_m: float) -> bool:
-    """For two fires this far apart. The regions of each make a cross round it."""
-    east_m, north_m = abs(east_m), abs(north_m)
-    return max(east_m, north_m) < 2 * outer_m and min(east_m, north_m) < inner_m + outer_m
+class ExtraFire(Section):
+    """It starts as soon as there is room for it, and lasts its `duration_s` or a usual life."""
+
+    at: Point
+    height_m: Positive = 40.0
+
+
+class WildfireFault(Fault):
+    fire: ExtraFire | None = None
+
+    def require_fit(self, scenario: Any) -> None:
+        super().require_fit(scenario)
+        if self.fire:
+            scenario.require_place("fire", self.fire)
+
+
+class WildfireRequirements(Requirements):
+    seen_bps: Requirement | None = None
+    unwatched_s: Requirement | None = None
+    qoe: Requirement | None = None
+
+
+def regions_overlap(east_m: Any, north_m: Any, inner_m: float, outer_m: float) -> Any:
+    """For two fires this far apart, as floats or arrays. The regions of each make a cross round it."""
+    east_m, north_m, arm_m = abs(east_m), abs(north_m), inner_m + outer_m
+    return (east_m < 2 * outer_m) & (north_m < 2 * outer_m) & ((east_m < arm_m) | (north_m < arm_m))
 
 
 class WildfireScenario(Scenario):
@@ -107,6 +131,12 @@ class WildfireScenario(Scenario):
     qoe: Literal["delivered", "paper"] = "delivered"
     channel: Channel = Channel()
     reward: Annotated[str, or_plugin("rewards", "shaped")] = "shaped"
+    faults: Annotated[tuple[WildfireFault, ...], Field(max_length=MAX_FAULTS)] = ()
+    requirements: WildfireRequirements = WildfireRequirements()
+
+    @property
+    def vehicle_names(self) -> tuple[str, ...]:
+        return ("bs", *(f"ue{index}" for index in range(self.ue_count)))
 
     @property
     def ue_count(self) -> int:
@@ -192,20 +222,19 @@ class WildfireScenario(Scenario):
                 "lower max_fires or fire_radius_m, or use a larger area",
             )
 
+    def require_place(self, key: str, fire: Fire | ExtraFire) -> None:
+        self._require_below_ceiling(f"{key}.height_m", fire.height_m)
+        reach_m, sides = self.reach_m, zip(fire.at, self.extent_m, strict=True)
+        if not all(reach_m <= at <= side - reach_m for at, side in sides):
+            raise KeyProblem(f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside")
+        if math.dist(fire.at, self.base) < self.fire_free_m:
+            remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
+            raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")
+
     def _check_listed(self, fires: tuple[Fire, ...]) -> None:
         for index, fire in enumerate(fires):
             key, reach_m = f"fires.{index}", self.reach_m
-            self._require_below_ceiling(f"{key}.height_m", fire.height_m)
-            if not all(
-                reach_m <= at <= side - reach_m
-                for at, side in zip(fire.at, self.extent_m, strict=True)
-            ):
-                raise KeyProblem(
-                    f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside"
-                )
-            if math.dist(fire.at, self.base) < self.fire_free_m:
-                remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
-                raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")
+            self.require_place(key, fire)
             others = [
                 i for i, other in enumerate(fires) if i != index and other.burns_in(fire.start_slot)
             ]

@@ -58,10 +58,13 @@ class Outcome:
                 (f"fire{place}_{name}" for name in ("x", "y", "height_m")), top, strict=True
             )
         cells["qoe"] = self.score
+        shown_bps = np.minimum(self.bitrates_bps, self.rates_bps)
         for place in range(burning.shape[1]):
             crew = (self.posts // CREW == place).sum(axis=1)
             cells[f"fire{place}_id"] = np.where(burning[:, place], self.fires.ids[:, place], np.nan)
             cells[f"fire{place}_crew"] = np.where(burning[:, place], crew, np.nan)
+            seen_bps = (shown_bps * (self.places == place)).max(axis=1)
+            cells[f"fire{place}_seen_bps"] = np.where(burning[:, place], seen_bps, np.nan)
         frame_time_s, anyone = self.experience.frame_time_s, streaming.any(axis=1)
         return cells | {
             "frame_time_s": np.where(anyone, frame_time_s.max(axis=1), np.nan),

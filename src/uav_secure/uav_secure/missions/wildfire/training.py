@@ -9,6 +9,7 @@ from uav_secure.draws import Draws
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback, Recipe
 from uav_secure.missions.wildfire.dispatch import View
+from uav_secure.missions.wildfire.drill import simulator_for
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.forecast import (
     contributions,
@@ -20,7 +21,6 @@ from uav_secure.missions.wildfire.forecast import (
 from uav_secure.missions.wildfire.learned import Decision, Learned
 from uav_secure.missions.wildfire.qoe import SWITCH_WEIGHT
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
-from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.radio.units import linear
 
 # One round in this many has at least this many fires, so that the policy serves that many too.
@@ -37,7 +37,7 @@ SWITCHING = 0.3
 def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
     actor_critic = Recipe(
         learner="actor_critic",
-        rounds=400,
+        rounds=160,
         episodes=128,
         slots=60,
         discounts={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.0},
@@ -83,7 +83,7 @@ class WildfireTask:
 
     def reset(self, draws: Draws) -> None:
         is_crowded = draws.episodes[0] // len(draws) % CROWDED_EVERY == 0
-        self._simulator = WildfireSimulator(
+        self._simulator = simulator_for(
             crowded(self._usual) if is_crowded else self._usual, draws
         )
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from uav_secure.flight.frames import yaw_of
-from uav_secure.flight.guard import STILL
 from uav_secure.flight.safety import NO_ZONES
+from uav_secure.flight.situation import STILL
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import velocities_to
 from uav_secure.missions.wildfire.scenario import WildfireScenario

@@ -1,0 +1,86 @@
+"""A scenario's faults as they were drawn for each episode of a batch.
+
+Draws are keyed by the fault's name, so adding or removing one fault leaves the others as they were.
+Times are seconds from the start of slot 0, and a fault begins and ends between two slots.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from uav_secure.arrays import Bools, Floats, compiled
+from uav_secure.draws import Draws, gaussian, mix
+from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.faults import Fault, fault_names
+
+FADE_S = 5.0
+
+
+@compiled
+def _wander(keys: Floats, count: int, phase: float) -> Floats:
+    knot, values = int(phase), np.empty((len(keys), count))
+    # Weights whose squares sum to one keep the variance steady between knots.
+    angle = (phase - knot) * math.pi / 2
+    old, new = math.cos(angle), math.sin(angle)
+    for row, key in enumerate(keys):
+        before, after = mix(key, knot), mix(key, knot + 1)
+        for index in range(count):
+            values[row, index] = old * gaussian(before, 2 * index) + new * gaussian(after, 2 * index)
+    return values
+
+
+class DrawnFault:
+    """Arrays lead with the episodes. In an episode that it spares, `start_s` is infinite."""
+
+    def __init__(self, fault: Fault, name: str, scenario: Scenario, draws: Draws) -> None:
+        self.fault, self.name, self.kind, self.effect = fault, name, fault.kind, fault.effect
+        self._draws, self._keys = draws, draws.keys(f"fault {name} wander")
+
+        def whole_slots(seconds: Floats) -> Floats:
+            return np.ceil(seconds / scenario.slot_s - 1e-9) * scenario.slot_s
+
+        strikes = self.uniform("chance") < fault.chance
+        self.start_s = np.where(strikes, whole_slots(self.between("start", fault.start_s)), np.inf)
+        lasts_s = whole_slots(self.between("end", fault.duration_s)) if fault.duration_s else np.inf
+        self.end_s = self.start_s + lasts_s
+        names, aimed = scenario.vehicle_names, getattr(self.effect, "vehicle", None)
+        self.vehicles = np.ones((len(draws), len(names)), bool)
+        if aimed:
+            picks = (self.uniform("vehicle") * len(aimed)).astype(int)
+            chosen = np.array([names.index(name) for name in aimed])[picks]
+            self.vehicles = chosen[:, None] == np.arange(len(names))
+
+    def uniform(self, stream: str, *shape: int, slot: int = 0) -> Floats:
+        return self._draws.uniform(f"fault {self.name} {stream}", *shape, slot=slot)
+
+    def between(self, stream: str, span: tuple[float, float]) -> Floats:
+        return span[0] + (span[1] - span[0]) * self.uniform(stream)
+
+    def acts(self, time_s: float) -> Bools:
+        return (self.start_s <= time_s + 1e-6) & (time_s + 1e-6 < self.end_s)
+
+    def strength(self, time_s: float) -> Floats:
+        """From 0 to 1, for what builds up and dies down and does not jump."""
+        with np.errstate(invalid="ignore"):
+            return np.clip(np.minimum(time_s - self.start_s, self.end_s - time_s) / FADE_S, 0, 1)
+
+    def wander(self, time_s: float, memory_s: float, *shape: int) -> Floats:
+        """Smooth standard normal noise, which has forgotten itself after twice `memory_s`."""
+        return _wander(self._keys, math.prod(shape), time_s / memory_s).reshape(-1, *shape)
+
+
+class Schedule:
+    def __init__(self, scenario: Scenario, draws: Draws) -> None:
+        self.scenario, self.draws = scenario, draws
+        self.faults: list[DrawnFault] = []
+        for fault in scenario.faults:
+            self.add(fault)
+
+    def add(self, fault: Fault) -> DrawnFault:
+        name = fault_names([*(drawn.fault for drawn in self.faults), fault])[-1]
+        self.faults.append(DrawnFault(fault, name, self.scenario, self.draws))
+        return self.faults[-1]
+
+    def of_kind(self, kind: str) -> Iterator[DrawnFault]:
+        return (drawn for drawn in self.faults if drawn.kind == kind)

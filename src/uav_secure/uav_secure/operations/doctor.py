@@ -1,0 +1,110 @@
+"""`doctor`: what each command needs, whether it is here, and how to get it."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from uav_secure.errors import BadInput, RunFailure
+
+WORKSPACE = "run commands through ./run in the checkout, or see docs/install.md for ROS 2 Jazzy"
+PATIENCE_S = 120
+
+
+@dataclass(frozen=True)
+class Check:
+    needed_for: str
+    what: str
+    problem: str | None
+    remedy: str
+    essential: bool = False
+
+
+def _imports(*modules: str) -> None:
+    """In a child, since a broken native library may crash on import."""
+    done = subprocess.run(
+        [sys.executable, "-c", f"import {', '.join(modules)}"], capture_output=True, text=True, timeout=PATIENCE_S
+    )
+    if done.returncode:
+        raise RunFailure((done.stderr.strip() or "it crashes on import").splitlines()[-1])
+
+
+def _gazebo_lifts_a_vehicle() -> None:
+    import numpy as np
+
+    from uav_secure.missions import load_scenario, mission_of
+    from uav_secure.vehicles.gazebo.bindings import installed_release
+    from uav_secure.vehicles.gazebo.world import GazeboWorld
+
+    installed_release()
+    scenario = load_scenario("dual_uav", ["site=flat"])
+    with tempfile.TemporaryDirectory() as logs:
+        world = GazeboWorld(scenario, mission_of(scenario).vehicles(scenario), [], Path(logs))
+        try:
+            climb = np.tile((0.0, 0.0, 1.0, 0.0), (len(world.start()), 1))
+            for _ in range(20):  # It fails by itself if thrust moves nothing.
+                world.step(climb)
+        finally:
+            world.close()
+
+
+def _gazebo_renders() -> None:
+    import numpy as np
+
+    from uav_secure.missions import load_scenario
+    from uav_secure.vehicles.gazebo.bindings import installed_release
+    from uav_secure.vehicles.gazebo.camera import Camera, Lens
+
+    installed_release()
+    with tempfile.TemporaryDirectory() as logs:
+        camera = Camera(load_scenario("dual_uav", ["site=flat"]), [], [], Lens(64, 36), Path(logs) / "camera.log")
+        try:
+            camera.shoot([0, 0, 10, 0, 0, 0], np.empty((0, 6)), np.empty((0, 3)))
+        finally:
+            camera.close()
+
+
+def _px4() -> None:
+    from uav_secure.vehicles.px4.sources import px4_installation
+
+    px4_installation(True)
+
+
+def _display() -> None:
+    if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise RunFailure("neither DISPLAY nor WAYLAND_DISPLAY is set")
+
+
+def checks() -> Iterator[Check]:
+    def modules(*names: str) -> tuple[str, Callable[[], None]]:
+        return ", ".join(names), functools.partial(_imports, *names)
+
+    def extra(name: str) -> str:
+        return f"pip install '.[{name}]' in the checkout"
+
+    core = "pip install . in the checkout"
+    for needed_for, (what, probe), remedy in (
+        ("simulate, rehearse, compare", modules("numba", "scipy", "shapely", "matplotlib", "loky"), core),
+        ("train, reproduce", modules("torch", "tensorboardX"), core),
+        ("the RL environments", modules("gymnasium", "pettingzoo"), core),
+        ("site import", modules("osmium"), extra("sites")),
+        ("--ray", modules("ray"), extra("ray")),
+        ("fly", modules("rclpy", "uav_secure_msgs.msg"), WORKSPACE),
+        ("fly in Gazebo", ("Gazebo's physics", _gazebo_lifts_a_vehicle), WORKSPACE),
+        ("ros2 launch", modules("launch_ros"), "install ROS 2 Jazzy, as docs/install.md shows; `fly` runs without"),
+        ("--vehicles px4", modules("mavsdk", "pymavlink", "serial"), extra("px4")),
+        ("PX4 SITL", ("PX4_BIN", _px4), "docs/px4.md shows where to get it"),
+        ("--console, replay", modules("aiohttp", "av", "rosbags"), extra("console")),
+        ("the console's video", ("a renderer", _gazebo_renders), "install Gazebo and Mesa's EGL: apt install libegl-mesa0 libgl1-mesa-dri"),
+        ("--gui, RViz", ("a display", _display), "run on a desktop, or use --console"),
+    ):
+        try:
+            probe()
+            problem = None
+        except (BadInput, RunFailure, ImportError, OSError, subprocess.TimeoutExpired) as error:
+            problem = str(error)
+        yield Check(needed_for, what, problem, remedy, essential=remedy == core)

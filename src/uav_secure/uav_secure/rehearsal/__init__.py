@@ -1,0 +1,1 @@
+"""`rehearse`: many episodes with faults, against the requirements."""
