@@ -82,5 +82,9 @@ class Schedule:
         self.faults.append(DrawnFault(fault, name, self.scenario, self.draws))
         return self.faults[-1]
 
+    def warm_up(self) -> None:
+        _wander(self.draws.keys(""), 1, 0.0)
+        self.draws.uniform("")
+
     def of_kind(self, kind: str) -> Iterator[DrawnFault]:
         return (drawn for drawn in self.faults if drawn.kind == kind)

@@ -3,12 +3,16 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from uav_secure.scenario.airframe import AIR_KG_M3, Airframe
+from uav_secure.scenario.base import TICK_S
 
 PROFILE_DRAG = 0.012
 INDUCED_CORRECTION = 1.1
 # The way home may lead round zones, and end with a wait over the pad.
 DETOUR, SETTLING_S = 1.5, 15.0
+AIRBORNE_M = 0.2
 
 
 class RotorPower:
@@ -62,3 +66,25 @@ class Battery:
     def is_low(self, range_m: float, height_m: float) -> bool:
         """Whether flying home from here would eat into the reserve."""
         return self.fraction < self.home_share(range_m, height_m) + self._reserve
+
+
+class Meter:
+    """Adds up a flight's energy, many ticks at a time."""
+
+    def __init__(self, airframe: Airframe, vehicles: int) -> None:
+        self._power, self._used_j = RotorPower(airframe), np.zeros(vehicles)
+        self._ticks: list[tuple[Any, Any, Any]] = []
+        self.wind_mps: Any = (0.0, 0.0, 0.0)
+
+    def note(self, positions: Any, velocities: Any) -> None:
+        self._ticks.append((positions, velocities, self.wind_mps))
+
+    def used_wh(self) -> list[float]:
+        if self._ticks:
+            shape = len(self._ticks), -1, 3
+            at, velocities, wind = (np.reshape(part, shape) for part in zip(*self._ticks, strict=True))
+            east, north, up = (velocities - wind).transpose(2, 0, 1)
+            watts = self._power.watts(np.hypot(east, north), up)
+            self._used_j += watts.sum(axis=0, where=at[..., 2] > AIRBORNE_M) * TICK_S
+            self._ticks.clear()
+        return (self._used_j / 3600).tolist()

@@ -114,7 +114,9 @@ class Guard:
         vx, vy, self._climb_mps = now.velocities[self._me].tolist()
         self._here, self._speed_mps = (x, y, z), math.hypot(vx, vy)
         if self.phase in GUIDED or self.phase == Phase.RELEASED:
-            self._battery.drain(self._speed_mps, self._climb_mps, now.time_s - self._now_s)
+            airspeed_mps = math.hypot(vx - now.wind_mps[0], vy - now.wind_mps[1])
+            self._battery.drain(airspeed_mps, self._climb_mps, now.time_s - self._now_s)
+        self._battery.weaken(now.battery_share)
         self._battery.read_gauge(now.battery_gauge)
         self._now_s = now.time_s
 
@@ -150,7 +152,9 @@ class Guard:
         fault, (x, y, z), fence_m = self._fault(now), self._here, self._fence_m
         self._fault_s = min(self._fault_s, now.time_s) if fault else math.inf
         held = self.phase == Phase.HOLD
-        if self._battery.is_low(math.dist((x, y), self._pad), z):
+        if now.recall:
+            self._go_home(now.recall)
+        elif self._battery.is_low(math.dist((x, y), self._pad), z):
             self._go_home("its battery is low")
         elif (
             not (0 <= x <= fence_m[0] and 0 <= y <= fence_m[1] and z <= fence_m[2])

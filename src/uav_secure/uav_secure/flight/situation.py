@@ -39,6 +39,10 @@ class Situation:
     """None for the built-in autopilot, which is always ready and always ours."""
     control_reason: str = ""
     battery_gauge: float = math.nan
+    battery_share: float = 1.0
+    wind_mps: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    recall: str = ""
+    """Why it must go home, whatever else it is doing."""
 
     def forget_the_unheard(self, ages_s: Floats, hold_s: float) -> None:
         """One that is not heard holds where it was, and after that could be anywhere."""

@@ -7,8 +7,10 @@ from uav_secure.flight.phases import Stage
 from uav_secure.flight.situation import STILL
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import FlightNode, Host, Outlet
+from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
+from uav_secure.nodes.wire import SECOND_NS
 from uav_secure.radio.units import SILENT_DBM
 
 
@@ -19,6 +21,9 @@ def read_power(inbox: Inbox, time_ns: int) -> float:
 
 
 class Agent(FlightNode):
+    needs_backhaul = True
+    """Whether its radio is silent while the control station's backhaul is down."""
+
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         self.index = flight.names.index(spec.name)
@@ -29,7 +34,8 @@ class Agent(FlightNode):
         )
         self._mission = self.inbox("/mission/state", driving=True)
         self.traffic = self.inbox("/traffic", awaited=True)
-        self._decided = False
+        self._decided, self._faults = False, FaultWatch(self)
+        self._earlier, self._heard_ns = STILL, 0
 
     def informed(self, now_ns: int) -> bool:
         """Whether its inputs are fresh. If not it falls silent, and the guard holds the vehicle."""
@@ -39,6 +45,10 @@ class Agent(FlightNode):
         """Sets `setpoint` and `power_dbm` for the slot that begins."""
         raise NotImplementedError
 
+    def do_without(self, now_ns: int, state: Any) -> None:
+        """In place of `decide`, for a slot whose messages are lost. It hovers and keeps its power."""
+        self.setpoint = STILL
+
     def send_extras(self, now_ns: int, on_air: bool) -> None:
         """For an agent with more to say at each tick than velocity and power."""
 
@@ -47,15 +57,20 @@ class Agent(FlightNode):
             self._decided = False
             return
         state = self._mission.at(now_ns)
-        running = state.phase == Stage.RUNNING
+        running, felt = state.phase == Stage.RUNNING, self._faults.now()
         if running and (state.boundary or not self._decided):
-            self.decide(now_ns, state)
+            self._earlier = self.setpoint
+            self._heard_ns = now_ns + round(felt.delay_s[self.index] * SECOND_NS) if felt else 0
+            (self.do_without if felt and felt.missed[self.index] else self.decide)(now_ns, state)
             self._decided = True
         on_air = running and state.in_mission[self.index] and math.isfinite(self.power_dbm)
+        if felt and self.needs_backhaul and not felt.backhaul:
+            on_air = False
         if self._power:
             self._power.message.transmitting = on_air
             self._power.message.power_dbm = self.power_dbm if on_air else SILENT_DBM
             self._power.send(now_ns)
         self.send_extras(now_ns, on_air)
-        traffic.fill_setpoint(self._velocity.message, self.setpoint if running else STILL)
+        setpoint = self._earlier if now_ns < self._heard_ns else self.setpoint
+        traffic.fill_setpoint(self._velocity.message, setpoint if running else STILL)
         self._velocity.send(now_ns)

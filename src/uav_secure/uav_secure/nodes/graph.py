@@ -9,16 +9,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions import mission_of
 from uav_secure.nodes.network import dds_environment
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.runs.folder import scenario_of
 from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.faults import Fault
 from uav_secure.vehicles.px4.sources import Source, sources_of
 
 # The first node to fail leaves its cause here, for the recorder in another process.
 FAILURE_FILE = ".failure"
+FAULTS = "/faults"
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,19 @@ class Flight:
         place = scenario.geodetic_origin, scenario.extent_m, scenario.floor_m
         return zlib.crc32(f"{keys}{place}{self.real}".encode())
 
+    @property
+    def _has_faults(self) -> bool:
+        """Whether any may act: the scenario's, or those of an instructor who has time to give them."""
+        scenario = self.scenario
+        return bool(scenario.faults or scenario.control_station or self.options.wait)
+
+    def require_playable(self, fault: Fault) -> None:
+        if self.real:
+            raise BadInput("faults: are never played on real aircraft; fly with faults=[]")
+        if self.px4 and (fault.gps or (fault.wind and self.bridged != self.names)):
+            remedy = "use the built-in autopilot" if fault.gps else "fly every vehicle in Gazebo"
+            raise BadInput(f"faults: {fault.kind} cannot be played on these autopilots; {remedy}")
+
     @cached_property
     def _mission_graph(self) -> tuple[list[NodeSpec], list[Topic]]:
         module = importlib.import_module(f"uav_secure.nodes.{self.scenario.mission}")
@@ -125,6 +141,7 @@ class Flight:
             NodeSpec("world", "world:WorldBridge" if self.lockstep else "wall:WallWorld"),
             NodeSpec("recorder", "recorder:Recorder"),
             NodeSpec("mission", "mission:MissionControl"),
+            *([NodeSpec("faults", "faults:FaultsNode")] if self._has_faults else []),
             *self._mission_graph[0],
             *(NodeSpec(f"{name}_guard", "guard:GuardNode", name) for name in self.names),
             NodeSpec("markers", "markers:Markers"),
@@ -162,6 +179,8 @@ class Flight:
             Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "diagnostics"),
             *self._mission_graph[1],
         ]
+        if self._has_faults:
+            topics.append(Topic(FAULTS, ours("Conditions"), "faults"))
         if importlib.util.find_spec("tf2_msgs"):
             topics.append(Topic("/tf", "tf2_msgs/msg/TFMessage", "markers"))
         for name in self.names:

@@ -13,6 +13,7 @@ from uav_secure.flight.situation import Situation
 from uav_secure.missions import mission_of
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import NEVER
 from uav_secure.nodes.wire import SECOND_NS
@@ -37,7 +38,7 @@ class GuardNode(FlightNode):
         self._airspace = self.inbox("/airspace") if "/airspace" in flight.topics else None
         self._scenery = self.inbox("/scenery") if flight.real else None
         self._people = People(scenario, mission_of(scenario).props(scenario) if flight.real else [])
-        self._orders_obeyed = 0
+        self._orders_obeyed, self._faults = 0, FaultWatch(self)
 
     def on_tick(self, now_ns: int) -> None:
         mission, guard = self._mission.at(now_ns), self._guard
@@ -64,6 +65,9 @@ class GuardNode(FlightNode):
             request_s=max(request_ns, 0) / SECOND_NS,
             link_age_s=(now_ns - min(traffic_ns, self._mission.raw_at(now_ns)[0])) / SECOND_NS,
         )
+        if felt := self._faults.now():
+            situation.wind_mps, situation.recall = felt.wind_mps, felt.recalls[self._me]
+            situation.battery_share = felt.battery_share[self._me]
         if self._autopilot:
             self._add_autopilot(situation, self._autopilot.at(now_ns))
         if self._scenery:

@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from uav_secure.flight.audit import audit
 from uav_secure.flight.obstacles import obstacles_of
+from uav_secure.flight.energy import Meter
 from uav_secure.flight.phases import Phase, Stage
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
-from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
+from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, Flight, NodeSpec
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
-from uav_secure.runs.summary import Event, Summary
+from uav_secure.runs.summary import Energy, Event, Summary
 
 FLUSH_S = 0.5
 MAX_EVENTS = 5000
@@ -35,14 +37,19 @@ class Recorder(FlightNode):
         self._finished, self._uav = False, flight.options.uav
         self._open_links = {f"{name}_px4" for name in flight.sources}
         self._landed: set[str] = set()
+        self._meter = Meter(self.scenario.airframe, len(flight.names))
+        self._summary.energy = {name: Energy() for name in flight.names}
         self._solids, nowhere = obstacles_of(self.scenario), np.zeros((1, 3))
         audit(nowhere, nowhere, self._fence_m, NO_ZONES, self._solids)  # Compiled before tick 0.
-        readers = {
+        readers: dict[str, Callable[[Any], None]] = {
             "/truth/traffic": self._on_truth,
             "/mission/row": self._on_row,
             "/mission/events": self._on_event,
             "/airspace": self._on_airspace,
+            FAULTS: self._on_faults,
         }
+        for name in flight.names:
+            readers[f"/{name}/status"] = partial(self._on_status, name)
         for topic in flight.topics:
             # A companion keeps its vehicle's own topics, which the ground misses when it is cut off.
             if not self._uav or flight.is_local(topic):
@@ -72,12 +79,21 @@ class Recorder(FlightNode):
         before = positions if self._positions is None else self._positions
         self._summary.add_audit(*audit(before, positions, self._fence_m, self._zones, self._solids))
         self._positions = positions
+        self._meter.note(positions, message.velocities_mps)
+
+    def _on_faults(self, message: Any) -> None:
+        self._meter.wind_mps = message.wind_mps
+
+    def _on_status(self, name: str, message: Any) -> None:
+        self._summary.energy[name].battery_left = message.battery_fraction
 
     def _on_airspace(self, message: Any) -> None:
         self._zones = np.array(message.zones_m).reshape(-1, 3)
 
     def _on_row(self, row: Any) -> None:
-        self._columns = row.columns
+        if row.columns != self._columns:
+            self._write_rows()
+            self._columns = row.columns
         self._rows.append([self.scenario.episode, row.slot, *row.values])
         self._summary.add_scores(row.values[row.columns.index(self._summary.metric)], 1)
 
@@ -117,14 +133,19 @@ class Recorder(FlightNode):
         """Whether PX4 acknowledged Return belongs in the record."""
         return not (self._open_links and self.alive)
 
+    def _write_rows(self) -> None:
+        if self._rows:
+            rows, self._rows = self._rows, []
+            self._slots.append(self._columns, np.array(rows))
+
     def _flush(self) -> None:
         summary = self._summary
         if self._took_off and self.now_ns > self._took_off[0]:
             flown_s = (self.now_ns - self._took_off[0]) / wire.SECOND_NS
             summary.real_time_factor = flown_s / (time.monotonic() - self._took_off[1])
-        if self._rows:
-            rows, self._rows = self._rows, []
-            self._slots.append(self._columns, np.array(rows))
+        self._write_rows()
+        for energy, used_wh in zip(summary.energy.values(), self._meter.used_wh(), strict=True):
+            energy.used_wh = used_wh
         self._recording.flush()
         summary.save(self.flight.folder)
         slots = self.scenario.slots

@@ -7,6 +7,7 @@ from uav_secure.errors import RunFailure
 from uav_secure.missions import mission_of
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
+from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 from uav_secure.nodes.wire import TICK_NS
@@ -15,7 +16,7 @@ from uav_secure.vehicles.gazebo.world import BridgedWorld, GazeboWorld
 from uav_secure.vehicles.kinematic import KinematicWorld
 from uav_secure.vehicles.px4.handoff import BridgePlan, meeting_place
 from uav_secure.vehicles.px4.sources import origin_of
-from uav_secure.vehicles.world import World
+from uav_secure.vehicles.world import POSITION, World
 
 ROLL_CALL_S = 180.0
 # A paced flight that fell behind catches up by at most this many ticks.
@@ -66,6 +67,7 @@ class WorldNode(FlightNode):
         ]
         # Awaited, so that scoring never falls behind and a hung channel is noticed.
         self._scenery = self.inbox("/scenery", awaited=True)
+        self._faults = FaultWatch(self)
         self._missing = {node.name for node in flight.nodes}
         self._startup_beats = 0
         self.subscribe("/mission/roll_call", lambda message: self._answered(message.data))
@@ -93,13 +95,21 @@ class WorldNode(FlightNode):
 
     def publish(self, time_ns: int, state: Floats) -> None:
         self._clock_out.send(time_ns)
-        for outlet in self._traffic:
-            traffic.fill_traffic(outlet.message, state)
+        estimates, felt = state, self._faults.now()
+        if felt and self.world:
+            self.world.blow(felt.wind_mps)
+        if felt and felt.gps_error_m.any():
+            estimates = state.copy()
+            estimates[:, POSITION] += felt.gps_error_m
+        for outlet, values in zip(self._traffic, (state, estimates), strict=False):
+            traffic.fill_traffic(outlet.message, values)
             outlet.send(time_ns)
-        for outlets, row in zip(self._odometry, state.tolist(), strict=True):
+        for index, (outlets, row) in enumerate(zip(self._odometry, state.tolist(), strict=True)):
             data = outlets[0].packed(time_ns, row)
-            for odometry in outlets:
-                odometry.publish(data)
+            outlets[0].publish(data)
+            for estimate in outlets[1:]:
+                exact = estimates is state
+                estimate.publish(data if exact else estimate.packed(time_ns, estimates[index].tolist()))
 
     def close(self, interrupted: bool) -> None:
         if self.world:

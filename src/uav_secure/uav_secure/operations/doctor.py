@@ -11,7 +11,7 @@ from pathlib import Path
 
 from uav_secure.errors import BadInput, RunFailure
 
-WORKSPACE = "run commands through ./run in the checkout, or see docs/install.md for ROS 2 Jazzy"
+WORKSPACE = "run commands through ./run in the checkout, or see docs/containers.md for ROS 2 Jazzy"
 PATIENCE_S = 120
 
 
@@ -95,7 +95,7 @@ def checks() -> Iterator[Check]:
         ("--ray", modules("ray"), extra("ray")),
         ("fly", modules("rclpy", "uav_secure_msgs.msg"), WORKSPACE),
         ("fly in Gazebo", ("Gazebo's physics", _gazebo_lifts_a_vehicle), WORKSPACE),
-        ("ros2 launch", modules("launch_ros"), "install ROS 2 Jazzy, as docs/install.md shows; `fly` runs without"),
+        ("ros2 launch", modules("launch_ros"), "install ROS 2 Jazzy, as docs/containers.md shows; `fly` runs without"),
         ("--vehicles px4", modules("mavsdk", "pymavlink", "serial"), extra("px4")),
         ("PX4 SITL", ("PX4_BIN", _px4), "docs/px4.md shows where to get it"),
         ("--console, replay", modules("aiohttp", "av", "rosbags"), extra("console")),

@@ -101,6 +101,8 @@ def _require_px4(flight: Flight) -> None:
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
     _require_installed("flying needs ROS 2", "use ./run, or `simulate`", "rclpy", "uav_secure_msgs")
     flight = Flight(Path(), scenario, options)
+    for fault in scenario.faults:
+        flight.require_playable(fault)
     if flight.px4:
         _require_px4(flight)
     elif stray := [name for key, name in PX4_ONLY.items() if getattr(options, key)]:

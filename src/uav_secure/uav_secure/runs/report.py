@@ -9,6 +9,7 @@ from uav_secure.errors import BadInput
 from uav_secure.intervals import estimate
 from uav_secure.missions import mission_of
 from uav_secure.rollout import roll_out
+from uav_secure.runs import debrief
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
 from uav_secure.runs.page import write_page
 from uav_secure.runs.slots import FILE, read_slots
@@ -27,7 +28,7 @@ def write_report(folder: Path) -> Path:
         table = {}
     except ValueError as error:
         raise BadInput(f"{folder / FILE}: is not as the run wrote it: {error}") from None
-    charts, comparison, compared = [], [], 0
+    charts, comparison, compared, requirements = [], [], 0, []
     if table:
         slots = min(scenario.slots, len(table["slot"]))
         compared = len(table["slot"]) // slots
@@ -43,6 +44,9 @@ def write_report(folder: Path) -> Path:
             curves[name] = theirs[0]
         first_episode = {column: values[:slots] for column, values in table.items()}
         charts = list(mission.charts(scenario, first_episode, curves))
+        if summary.vehicles != "simulated":
+            requirements = debrief.judged(scenario, summary, first_episode)
+            charts[:0] = debrief.charts(scenario, summary, first_episode)
     return write_page(
         folder / REPORT,
         "runs/report.html.jinja",
@@ -55,4 +59,5 @@ def write_report(folder: Path) -> Path:
         charts=charts,
         comparison=comparison,
         compared=compared,
+        requirements=requirements,
     )

@@ -22,6 +22,12 @@ class Event(BaseModel):
     text: str
 
 
+class Energy(BaseModel):
+    used_wh: float = 0.0
+    """By the rotor model, from the true airspeed."""
+    battery_left: float = 1.0
+
+
 def _versions() -> dict[str, str]:
     packages = ("uav_secure", "numpy", "numba")
     return {"python": platform.python_version()} | {
@@ -52,6 +58,8 @@ class Summary(BaseModel):
     fence_breaches: int = 0
     real_time_factor: float | None = None
     mission_start_s: float | None = None
+    energy: dict[str, Energy] = {}
+    """Of a flight, by vehicle."""
     events: list[Event] = []
 
     @property

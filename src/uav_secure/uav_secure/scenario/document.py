@@ -67,7 +67,7 @@ class Document:
             key, equals, text = setting.partition("=")
             if not (key and equals):
                 raise BadInput(f"--set {setting}: write it as key=value, such as slots=100")
-            self.assign(key, _parse(text, f"--set {key}")[0], f"--set {key}")
+            self.assign(key, read_value(text, f"--set {key}"), f"--set {key}")
 
 
 def _merged(base: Any, top: Any) -> Any:
@@ -116,6 +116,10 @@ def _parse(content: bytes | str, name: str) -> tuple[Any, dict[Key, str]]:
     except RecursionError:
         raise BadInput(f"{name}: nests too deeply") from None
     return (None if root is None else convert(root, ())), origins
+
+
+def read_value(text: str, name: str) -> Any:
+    return _parse(text, name)[0]
 
 
 def read_document(name: str, folder: Path = Path(), _above: tuple[Path, ...] = ()) -> Document:

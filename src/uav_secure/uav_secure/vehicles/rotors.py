@@ -41,7 +41,7 @@ class Craft(NamedTuple):
 
 @compiled
 def spin_rotors(
-    craft: Craft, state: Floats, motors: Floats, thrusts_n: Floats, step_s: float, wrenches: Floats
+    craft: Craft, state: Floats, motors: Floats, thrusts_n: Floats, wind_mps: Floats, step_s: float, wrenches: Floats
 ) -> None:
     """Moves `thrusts_n` towards the motor commands (0 to 1) and fills in force and torque in `map`."""
     follows = 1 - math.exp(-step_s / MOTOR_LAG_S)
@@ -57,7 +57,7 @@ def spin_rotors(
             yaw += signs[2] * craft.arms_m[2] * thrust
         attitude = (state[v, 3], state[v, 4], state[v, 5], state[v, 6])
         force, torque = to_world(attitude, (0.0, 0.0, lift)), to_world(attitude, (roll, pitch, yaw))
-        air = (state[v, 7], state[v, 8], state[v, 9])
+        air = (state[v, 7] - wind_mps[0], state[v, 8] - wind_mps[1], state[v, 9] - wind_mps[2])
         drag = craft.drag_n_per_mps2 * math.sqrt(air[0] ** 2 + air[1] ** 2 + air[2] ** 2)
         for axis in range(3):
             wrenches[v, axis], wrenches[v, 3 + axis] = force[axis] - drag * air[axis], torque[axis]

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import Vehicle
 
 # A row of state, all in `map`. The quaternion is w, x, y, z.
@@ -21,6 +22,9 @@ class World(Protocol):
 
     def step(self, setpoints: Floats) -> Floats:
         """The state one tick later, from a row of velocity and yaw rate for each vehicle."""
+
+    def blow(self, wind_mps: Vector) -> None:
+        """From the next step on."""
 
     def show(self, prop_positions: Floats) -> None: ...
 

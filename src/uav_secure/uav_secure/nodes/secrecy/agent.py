@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
+from uav_secure.missions.secrecy.drill import shown
 from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.simulator import SecrecySimulator, View
+from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -19,7 +22,8 @@ class SecrecyAgent(Agent):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         layout = flown_layout(self.scenario)
-        self._bob, self._policy = layout.bob, load_policy(self.scenario)
+        self._layout, self._policy = layout, load_policy(self.scenario)
+        self.needs_backhaul = self.index == ALICE
         # Compiled now, so that no tick has to wait for it.
         self._policy(SecrecySimulator(self.scenario, layout).view())
         self._eves = self.inbox("/eves", awaited=True)
@@ -30,6 +34,7 @@ class SecrecyAgent(Agent):
     def decide(self, now_ns: int, state: Any) -> None:
         positions, velocities = read_traffic(self.traffic.at(now_ns))
         eves = read_eves(self._eves.at(now_ns))
-        commands = self._policy(View(positions[None], velocities[None], self._bob, eves))
+        flying = np.array([state.in_mission])
+        commands = self._policy(shown(self._layout, positions[None], velocities[None], flying, eves))
         x, y, z = commands.velocities[0, self.index].tolist()
         self.setpoint, self.power_dbm = (x, y, z, 0.0), float(commands.powers_dbm[0, self.index])

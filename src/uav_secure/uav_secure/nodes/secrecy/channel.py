@@ -34,7 +34,9 @@ class SecrecyChannel(Channel):
         )
 
     def prop_positions(self, now_ns: int) -> Floats:
-        return np.concatenate([self._bob, read_eves(self._eves.at(now_ns) or Eves()).positions[0]])
+        eves = read_eves(self._eves.at(now_ns) or Eves())
+        places = np.where(eves.present[..., None], eves.positions, np.nan)[0]
+        return np.concatenate([self._bob, places])
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         positions, velocities = read_traffic(self.truth.at(now_ns))

@@ -4,12 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from uav_secure.arrays import Bools
+from uav_secure.draws import Draws
+from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.phases import Stage
 from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.sightings import Sightings
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.faults import FaultWatch
+from uav_secure.nodes.graph import FAULTS, Flight, NodeSpec
 from uav_secure.nodes.wire import SECOND_NS, set_xyz, xyz
 from uav_secure_msgs.msg import Eve
 
@@ -23,30 +28,47 @@ def read_eves(message: Any) -> Eves:
     return Eves(table[..., :3].copy(), table[..., 3:6].copy(), table[..., 6].copy(), present)
 
 
+def _fill(message: Any, eves: Eves, kept: Bools) -> None:
+    """An Eve who is kept but not present has no position."""
+    positions = np.where(eves.present[..., None], eves.positions, np.nan)
+    rows = np.column_stack([positions[kept], eves.velocities[kept], eves.gain_db[kept]]).tolist()
+    if len(message.eves) != len(rows):
+        message.eves = [Eve() for _ in rows]
+    for eve, row in zip(message.eves, rows, strict=True):
+        set_xyz(eve.position, *row[:3])
+        set_xyz(eve.velocity, *row[3:6])
+        eve.gain_db = row[6]
+
+
 class EveGenerator(FlightNode):
     scenario: SecrecyScenario
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         self._layout = layout = flown_layout(self.scenario)
+        self._schedule = Schedule(self.scenario, Draws.of(self.scenario.seed, self.scenario.episode))
+        self._sightings, self._faults = Sightings(self._schedule, layout.bob), FaultWatch(self)
         self._truth, self._estimates = self.outlet("/truth/eves"), self.outlet("/eves")
-        self._truth.message.eves = [Eve(gain_db=g) for g in layout.gain_db[layout.present].tolist()]
-        self._estimates.share(self._truth)
+        if FAULTS not in flight.topics:
+            self._estimates.share(self._truth)
         self._place(0.0)
         self._began_ns: int | None = None
         self._mission = self.inbox("/mission/state", driving=True)
 
     def _place(self, time_s: float) -> None:
-        eves = self._layout.eves_at(time_s)
-        rows = zip(eves.positions[0].tolist(), eves.velocities[0].tolist(), strict=True)
-        for eve, (position, velocity) in zip(self._truth.message.eves, rows, strict=False):
-            set_xyz(eve.position, *position)
-            set_xyz(eve.velocity, *velocity)
+        truth = self._sightings.truth(self._layout.eves_at(time_s), time_s)
+        # Those of faults keep their numbers before they turn up.
+        coming = np.arange(truth.present.shape[1]) >= self._layout.present.shape[1]
+        _fill(self._truth.message, truth, truth.present | coming)
+        if self._estimates.message is not self._truth.message:
+            reported = self._sightings.reported(truth, time_s)
+            _fill(self._estimates.message, reported, reported.present)
 
     def on_tick(self, now_ns: int) -> None:
-        if self._began_ns is not None:
-            self._place((now_ns - self._began_ns) / SECOND_NS)
-        elif self._mission.at(now_ns).phase == Stage.RUNNING:
+        if self._began_ns is None and self._mission.at(now_ns).phase == Stage.RUNNING:
             self._began_ns = now_ns
+        if self._began_ns is not None:
+            self._faults.update(self._schedule)
+            self._place((now_ns - self._began_ns) / SECOND_NS)
         self._truth.send(now_ns)
         self._estimates.send(now_ns)

@@ -70,5 +70,9 @@ class BaseStationAgent(Agent):
             assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
             assignment.power_dbm = float(orders.powers_dbm[0, ue])
 
+    def do_without(self, now_ns: int, state: Any) -> None:
+        """It is where the assignments come from."""
+        self.decide(now_ns, state)
+
     def send_extras(self, now_ns: int, on_air: bool) -> None:
         self._out.send(now_ns)

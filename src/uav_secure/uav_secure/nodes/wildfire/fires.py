@@ -11,6 +11,7 @@ from uav_secure.missions.wildfire.fires import Fires, FireSource
 from uav_secure.missions.wildfire.mission import flown_draws
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import set_xyz, xyz
 
@@ -34,11 +35,13 @@ class FireGenerator(FlightNode):
             self.outlet("/fires"),
         )
         self._next: Fires | None = next(self._source)
+        self._faults = FaultWatch(self)
         self._mission = self.inbox("/mission/state", driving=True)
 
     def on_tick(self, now_ns: int) -> None:
         state = self._mission.at(now_ns)
         if state.boundary and state.slot > 0 and state.phase == Stage.RUNNING:
+            self._faults.update(self._source.schedule)
             self._next = next(self._source)
         if self._next:
             self._announce(self._next)

@@ -29,6 +29,7 @@ class UeAgent(Agent):
             self.inbox("/bs/assignments", awaited=True),
             self.inbox("/fires", awaited=True),
         )
+        self._heard: Any = None
         self._odometry = self.inbox(f"/{spec.name}/odom", awaited=True)
         self._video, self._bitrate_bps = self.outlet(f"/{spec.name}/video_setpoint"), 0.0
         self._video.message.place = self._video.message.region = NONE
@@ -39,7 +40,13 @@ class UeAgent(Agent):
         return super().informed(now_ns) and self._assignments.is_fresh(now_ns)
 
     def decide(self, now_ns: int, state: Any) -> None:
-        scenario, assignments = self.scenario, self._assignments.at(now_ns).ues
+        self._heard = self._assignments.at(now_ns)
+        self.do_without(now_ns, state)
+
+    def do_without(self, now_ns: int, state: Any) -> None:
+        """It keeps its last assignment; the first is given before take-off."""
+        self._heard = self._heard or self._assignments.at(now_ns)
+        scenario, assignments = self.scenario, self._heard.ues
         if len(assignments) < self.index:
             self.setpoint, self.power_dbm = STILL, SILENT_DBM
             return

@@ -32,7 +32,7 @@ class Physics:
         count = len(briefing.vehicles)
         self._state, self._setpoints = np.zeros((count, STATE_WIDTH)), np.zeros((count, 4))
         self._motors, self._thrusts_n = np.zeros((count, ROTORS)), np.zeros((count, ROTORS))
-        self._wrenches = np.zeros((count, 6))
+        self._wrenches, self._wind_mps = np.zeros((count, 6)), np.zeros(3)
         self._links: list[Any] = []
         self._steps = 0
         self._unproven_s: float | None = 0.0
@@ -96,7 +96,7 @@ class Physics:
         self._line.send(self._state.tobytes())
         if self._free_running and not self._line.poll():
             return
-        setpoints, props = self._line.recv()
+        setpoints, props, self._wind_mps[:] = self._line.recv()
         if setpoints:
             self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
         if props is not None:
@@ -121,7 +121,7 @@ class Physics:
             self._bridge.step(self._state, self._motors)
         else:
             steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
-        spin_rotors(self._craft, self._state, self._motors, self._thrusts_n, step_s, self._wrenches)
+        spin_rotors(self._craft, self._state, self._motors, self._thrusts_n, self._wind_mps, step_s, self._wrenches)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.processes import Child
 from uav_secure.scenario.airframe import Airframe
@@ -64,22 +65,26 @@ class GazeboWorld:
         stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s, bridge))
         self._free_running = bool(bridge and bridge.speed)
         self._props: bytes | None = None
+        self._wind_mps: Vector = (0.0, 0.0, 0.0)
         self._window = None
         if gui:
             self._window = Child(["gz", "sim", "-g"], logs / "gui.log", env=stage.environment)
 
     def start(self) -> Floats:
         state = self._state(STARTUP_S)
-        self._stage.send((np.zeros((len(state), 4)).tobytes(), None))
+        self._stage.send((np.zeros((len(state), 4)).tobytes(), None, self._wind_mps))
         return state
 
     def step(self, setpoints: Floats) -> Floats:
-        self._stage.send((setpoints.tobytes(), self._props))
+        self._stage.send((setpoints.tobytes(), self._props, self._wind_mps))
         self._props = None
         return self._state(PATIENCE_S)
 
     def _state(self, patience_s: float) -> Floats:
         return np.frombuffer(self._stage.receive(patience_s)).reshape(-1, STATE_WIDTH)
+
+    def blow(self, wind_mps: Vector) -> None:
+        self._wind_mps = wind_mps
 
     def show(self, prop_positions: Floats) -> None:
         self._props = prop_positions.tobytes()
@@ -108,8 +113,8 @@ class BridgedWorld(GazeboWorld):
     def step(self, setpoints: Floats) -> Floats:
         if not self._free_running:
             return super().step(np.zeros((len(self._latest), 4)))
-        if self._props:
-            self._stage.send((None, self._props))
+        if self._props or any(self._wind_mps):
+            self._stage.send((None, self._props, self._wind_mps))
             self._props = None
         while self._stage.line.poll():
             self._latest, self._heard_s = self._state(PATIENCE_S), time.monotonic()
