@@ -31,13 +31,14 @@ HEADROOM_WEIGHT = 0.05
 SCALES = {"bs": 12.0, "power": 4.0, "step": 25.0, "rung": 1.0}
 # The BS's reward gives this weight to the UEs that are still on their way.
 FORESIGHT = 0.5
-SWITCHING = 0.3
+# How much of a switch's cost counts in a forecast, and in a rung's own reward.
+SWITCHING, RUNG_SWITCHING = 0.5, 0.1
 
 
 def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
     actor_critic = Recipe(
         learner="actor_critic",
-        rounds=160,
+        rounds=72,
         episodes=128,
         slots=60,
         discounts={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.0},
@@ -100,7 +101,7 @@ class WildfireTask:
         """Part of a switch's cost, since it is paid once and its gain lasts."""
         utilities = self._model.utilities
         change = np.abs(utilities[decision.commands.rungs] - utilities[view.last_rungs])
-        return (1 - SWITCHING) * SWITCH_WEIGHT * change * (view.last_rungs != NONE)
+        return (1 - RUNG_SWITCHING) * SWITCH_WEIGHT * change * (view.last_rungs != NONE)
 
     def _expected_gains(self, view: View, decision: Decision) -> dict[str, Floats]:
         model, places, powers_dbm = (
