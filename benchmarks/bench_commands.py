@@ -28,7 +28,9 @@ def quickest(*command: object) -> float:
 
 def seconds_to_take_off(scenario: str, folder: Path) -> float:
     began, command = time.perf_counter(), ["uav-secure", "fly", scenario, "--out", str(folder)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as flight:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as flight:
         next(line for line in flight.stdout or () if "deploying" in line)
         seconds = time.perf_counter() - began
         flight.terminate()
@@ -45,9 +47,13 @@ def measure() -> Iterator[Figure]:
     yield Figure("A refused scenario", f"{refused:.2f} s", python, "≤ 0.5 s")
     with scratch() as folder:
         for name in ("dual_uav", "wildfire"):
-            seconds = min(seconds_to_take_off(name, folder / f"{name}-{again}") for again in range(2))
+            seconds = min(
+                seconds_to_take_off(name, folder / f"{name}-{again}") for again in range(2)
+            )
             yield Figure(f"`fly {name}` to take-off", f"{seconds:.1f} s", "", "≤ 8 s")
     for arguments in SIMULATIONS:
         with scratch() as folder:
             done = run("uav-secure", "simulate", *arguments, "--out", folder)
-        yield Figure(f"`simulate {' '.join(arguments)}`", f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB")
+        yield Figure(
+            f"`simulate {' '.join(arguments)}`", f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB"
+        )

@@ -21,7 +21,14 @@ def measure() -> Iterator[Figure]:
                 time.sleep(0.5)
                 if (folder / "summary.json").exists():
                     slots.append(summary_of(folder)["scored_slots"])
-                    megabytes.append(sum(p.memory_info().rss for p in (flight, *flight.children())) / 1e6)
+                    megabytes.append(
+                        sum(p.memory_info().rss for p in (flight, *flight.children())) / 1e6
+                    )
         assert summary_of(folder)["status"] == "complete"
     early, middle, late = np.interp((300, 1800, SLOTS), slots, megabytes)
-    yield Figure("Memory after 5, 30 and 58 minutes", f"{early:.0f}, {middle:.0f} and {late:.0f} MB", "", "flat")
+    yield Figure(
+        "Memory after 5, 30 and 58 minutes",
+        f"{early:.0f}, {middle:.0f} and {late:.0f} MB",
+        "",
+        "flat",
+    )

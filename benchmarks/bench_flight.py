@@ -26,7 +26,11 @@ def measure() -> Iterator[Figure]:
             run("uav-secure", "simulate", name, "--out", folder / "simulated")
             flight = run("uav-secure", "fly", name, "--out", folder / "flown")
             flown, simulated = summary_of(folder / "flown"), summary_of(folder / "simulated")
-        ours, stock, score = flown["real_time_factor"], stock_factor(vehicles), f"mean_{flown['metric']}"
+        ours, stock, score = (
+            flown["real_time_factor"],
+            stock_factor(vehicles),
+            f"mean_{flown['metric']}",
+        )
         yield Figure(
             f"`fly {name}`, {vehicles} UAVs",
             f"{ours:.1f}× real time, {ours / stock:.1f}× the baseline, {flight.peak_mb:.0f} MB",
@@ -34,4 +38,9 @@ def measure() -> Iterator[Figure]:
             speed_target,
         )
         safety = f"{flown['min_separation_m']:.1f} m apart, {flown['fence_breaches']} breaches"
-        yield Figure("its score", f"{flown[score]:.3f}, {safety}", f"{simulated[score]:.3f} simulated", score_target)
+        yield Figure(
+            "its score",
+            f"{flown[score]:.3f}, {safety}",
+            f"{simulated[score]:.3f} simulated",
+            score_target,
+        )

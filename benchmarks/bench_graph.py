@@ -25,13 +25,17 @@ def latencies_ms(folder: Path, domain: int) -> np.ndarray:
     arguments = "dual_uav", "--set", f"slots={SLOTS}", "--speed", "2", "--out", str(folder)
     plan = json.loads(subprocess.check_output(["uav-secure", "plan", *arguments]))
     nodes = [
-        subprocess.Popen(["uav-secure", "node", plan["folder"], node["name"]], stdout=subprocess.DEVNULL)
+        subprocess.Popen(
+            ["uav-secure", "node", plan["folder"], node["name"]], stdout=subprocess.DEVNULL
+        )
         for node in plan["nodes"]
     ]
     rclpy.init(domain_id=domain)
     listener, sent = rclpy.create_node("latency"), ({}, {})
     topics = (Odometry, "/alice/odom"), (TwistStamped, "/alice/cmd_vel_safe")
-    subscriptions = [listener.create_subscription(*topic, print, wire.SUBSCRIBING, raw=True) for topic in topics]
+    subscriptions = [
+        listener.create_subscription(*topic, print, wire.SUBSCRIBING, raw=True) for topic in topics
+    ]
     try:
         # Read now and then, from deep queues, so that listening takes no core from the flight.
         while summary_of(folder)["status"] != "complete":
@@ -46,7 +50,9 @@ def latencies_ms(folder: Path, domain: int) -> np.ndarray:
         for node in nodes:
             node.wait()
         rclpy.shutdown()
-    return np.array([(sent[1][tick] - sent[0][tick]) / 1e6 for tick in sent[0].keys() & sent[1].keys()])
+    return np.array(
+        [(sent[1][tick] - sent[0][tick]) / 1e6 for tick in sent[0].keys() & sent[1].keys()]
+    )
 
 
 def measure() -> Iterator[Figure]:
@@ -59,10 +65,19 @@ def measure() -> Iterator[Figure]:
         yield Figure("Odometry in to setpoint out", text, "", "≤ 10 ms")
         for name, target in (("dual_uav", ""), ("wildfire", "real time")):
             if not shutil.which("ros2"):
-                yield Figure(f"`ros2 launch`, `{name}`", "not run: there is no `ros2` command", "", target)
+                yield Figure(
+                    f"`ros2 launch`, `{name}`", "not run: there is no `ros2` command", "", target
+                )
                 continue
             with scratch() as folder:
-                done = run("ros2", "launch", "uav_secure", f"{name}.launch.py", "speed:=max", f"out:={folder}")
+                done = run(
+                    "ros2",
+                    "launch",
+                    "uav_secure",
+                    f"{name}.launch.py",
+                    "speed:=max",
+                    f"out:={folder}",
+                )
                 summary = summary_of(folder)
             assert summary["status"] == "complete", summary["reason"]
             text = f"{summary['real_time_factor']:.1f}× real time, {done.peak_mb:.0f} MB"

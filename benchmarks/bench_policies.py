@@ -22,11 +22,15 @@ def scores(name: str, policy: str, episodes: int, *settings: str) -> Floats:
 def secrecy() -> Iterator[Figure]:
     def others(episodes: int, *settings: str) -> str:
         names = "loud", "silent", "greedy"
-        return ", ".join(f"`{p}` {scores('dual_uav', p, episodes, *settings).mean():.2f}" for p in names)
+        return ", ".join(
+            f"`{p}` {scores('dual_uav', p, episodes, *settings).mean():.2f}" for p in names
+        )
 
     for label, settings, target in (("first", (), "≥ 8.5"), ("second", SECOND_START, "≥ 7.9")):
         ours = scores("dual_uav", "dual_uav", 1, *settings)[0]
-        yield Figure(f"`dual_uav`, {label} start, bit/s/Hz", f"{ours:.2f}", others(1, *settings), target)
+        yield Figure(
+            f"`dual_uav`, {label} start, bit/s/Hz", f"{ours:.2f}", others(1, *settings), target
+        )
     scenario = api.load_scenario("dual_uav")
     settled = roll_out(scenario, load_policy(scenario), Draws.of(0, 0)).scores[0, -200:].mean()
     yield Figure("its last 200 slots", f"{settled:.2f}", "", "≥ 9.15")
@@ -48,7 +52,9 @@ def wildfire() -> Iterator[Figure]:
             ours = scores(name, policy, episodes)
             gap = (ours.mean() - fixed) / (greedy - fixed)
             text = f"{ours.mean():.3f}, {gap:.0%} of the gap, {estimate(ours - known['greedy']):+.3f} on `greedy`"
-            yield Figure(f"`{policy}` on {episodes} `{name}` episodes, QoE", text, baselines, target)
+            yield Figure(
+                f"`{policy}` on {episodes} `{name}` episodes, QoE", text, baselines, target
+            )
 
 
 def measure() -> Iterator[Figure]:

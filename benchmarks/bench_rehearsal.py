@@ -14,7 +14,16 @@ FLIGHTS = 10
 
 
 def rehearsed(label: str, folder: Path, episodes: int, target: str, *arguments: str) -> Figure:
-    done = run("uav-secure", "rehearse", *arguments, "--episodes", episodes, "--out", folder, allowed=GO_OR_NOT)
+    done = run(
+        "uav-secure",
+        "rehearse",
+        *arguments,
+        "--episodes",
+        episodes,
+        "--out",
+        folder,
+        allowed=GO_OR_NOT,
+    )
     text = f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB, {'no-go' if done.status else 'go'}"
     return Figure(f"`rehearse`, {episodes:,} episodes, {label}", text, "", target)
 
@@ -31,18 +40,36 @@ def against_flights(name: str, folder: Path, slots: int, target: str) -> Figure:
     with (folder / "episodes.csv").open() as file:
         predicted = np.array([float(row["score"]) for row in csv.DictReader(file)][:FLIGHTS])
     with ThreadPoolExecutor(2) as pool:
-        flown = np.array(list(pool.map(lambda episode: flown_score(folder, episode, slots), range(FLIGHTS))))
+        flown = np.array(
+            list(pool.map(lambda episode: flown_score(folder, episode, slots), range(FLIGHTS)))
+        )
     text = f"{flown.mean():.3f} flown; one flight is off by {np.abs(flown - predicted).max():.3f} at most"
-    return Figure(f"{FLIGHTS} Gazebo flights of `{name}`", text, f"{predicted.mean():.3f} predicted", target)
+    return Figure(
+        f"{FLIGHTS} Gazebo flights of `{name}`", text, f"{predicted.mean():.3f} predicted", target
+    )
 
 
 def measure() -> Iterator[Figure]:
     with scratch() as folder:
-        run("uav-secure", "rehearse", "dual_uav_drill", *STATISTICAL, "--episodes", 2, "--out", folder / "0", allowed=GO_OR_NOT)
+        run(
+            "uav-secure",
+            "rehearse",
+            "dual_uav_drill",
+            *STATISTICAL,
+            "--episodes",
+            2,
+            "--out",
+            folder / "0",
+            allowed=GO_OR_NOT,
+        )
         label = "secrecy drill on the statistical channel"
-        yield rehearsed(label, folder / "1", 1000, "≤ 20 s, under 1 GB", "dual_uav_drill", *STATISTICAL)
+        yield rehearsed(
+            label, folder / "1", 1000, "≤ 20 s, under 1 GB", "dual_uav_drill", *STATISTICAL
+        )
         yield rehearsed(label, folder / "2", 10_000, "linear", "dual_uav_drill", *STATISTICAL)
-        yield rehearsed("`dual_uav_drill`", folder / "3", 1000, "≤ 3 minutes, under 1 GB", "dual_uav_drill")
+        yield rehearsed(
+            "`dual_uav_drill`", folder / "3", 1000, "≤ 3 minutes, under 1 GB", "dual_uav_drill"
+        )
         yield rehearsed("`wildfire_drill`", folder / "4", 1000, "", "wildfire_drill")
         yield against_flights("dual_uav_drill", folder / "3", 400, "within 5%")
         yield against_flights("wildfire_drill", folder / "4", 100, "within 0.1")

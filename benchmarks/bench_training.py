@@ -16,10 +16,16 @@ TRAININGS = (
 
 def trained(name: str, algorithm: str, seed: int, episodes: int, target: str) -> Figure:
     with scratch() as folder:
-        done = run("uav-secure", "train", name, "--algo", algorithm, "--seed", seed, "--out", folder)
-        score, greedy = (scores(name, policy, episodes).mean() for policy in (str(folder), "greedy"))
+        done = run(
+            "uav-secure", "train", name, "--algo", algorithm, "--seed", seed, "--out", folder
+        )
+        score, greedy = (
+            scores(name, policy, episodes).mean() for policy in (str(folder), "greedy")
+        )
     text = f"{score:.3f} in {done.seconds:.0f} s, {done.peak_mb:.0f} MB"
-    return Figure(f"`train {name} --algo {algorithm} --seed {seed}`", text, f"`greedy` {greedy:.3f}", target)
+    return Figure(
+        f"`train {name} --algo {algorithm} --seed {seed}`", text, f"`greedy` {greedy:.3f}", target
+    )
 
 
 def measure() -> Iterator[Figure]:

@@ -95,7 +95,9 @@ def real_time_factor(vehicles: int) -> float:
     # Only now is Python let into the loop, to see that what was timed was a flight.
     heights: list[float] = []
     odometry = gz("msgs", "odometry_pb2").Odometry
-    node.subscribe(odometry, f"/model/uav{vehicles - 1}/odometry", lambda m: heights.append(m.pose.position.z))
+    node.subscribe(
+        odometry, f"/model/uav{vehicles - 1}/odometry", lambda m: heights.append(m.pose.position.z)
+    )
     server.run(False, 100, False)
     time.sleep(1.0)
     expected_m = 0.5 * (steps + 500) * STEP_S

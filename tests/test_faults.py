@@ -58,7 +58,9 @@ def test_wind_and_gps_error_have_their_stated_size():
 @pytest.mark.parametrize("name", ["dual_uav_drill", "wildfire_drill"])
 def test_an_episode_is_the_same_in_any_batch(name):
     scenario = api.load_scenario(name, ["slots=20"])
-    alone, among = (roll_out(scenario, load_policy(scenario), Draws.of(0, *of)) for of in ((3, 1), (0, 5)))
+    alone, among = (
+        roll_out(scenario, load_policy(scenario), Draws.of(0, *of)) for of in ((3, 1), (0, 5))
+    )
     assert (alone.scores[0] == among.scores[3]).all()
 
 
@@ -77,7 +79,9 @@ def test_policies_see_errors_and_the_score_does_not():
     table, simulator = drilled("dual_uav", "[{eve_error: {error_m: 20}}, {gps: {error_m: 3}}]")
     seen, truth = simulator.view(), simulator.truth()
     assert (table["eve1_x"] == calm["eve1_x"]).all()
-    assert (table["alice_x"][0, -1], table["jammer_y"][0, -1]) == tuple(truth.positions[0].diagonal())
+    assert (table["alice_x"][0, -1], table["jammer_y"][0, -1]) == tuple(
+        truth.positions[0].diagonal()
+    )
     assert np.abs(seen.eves.positions - truth.eves.positions).max() > 5
     assert np.abs(seen.positions - truth.positions).max() > 0.5
 
@@ -135,7 +139,9 @@ def test_no_video_gets_through_a_backhaul_that_is_out_of_range():
 
 def test_an_extra_fire_waits_for_room():
     fires = "fires=[{at: [700, 1250], slots: 10}]"
-    table, _ = drilled("wildfire", "[{fire: {at: [600, 1200]}, start_s: 10, duration_s: 25}]", fires)
+    table, _ = drilled(
+        "wildfire", "[{fire: {at: [600, 1200]}, start_s: 10, duration_s: 25}]", fires
+    )
     assert table["fire0_x"][0, 9:16] == pytest.approx([700, *[600] * 5, np.nan], nan_ok=True)
 
 
@@ -145,7 +151,10 @@ def test_an_extra_fire_waits_for_room():
         ("{wnid: {speed_mps: 3}}", "faults.0.wnid: is not a known key; did you mean 'wind'"),
         ("{chance: 0.5}", "faults.0: give it one of wind, gps"),
         ("{gps: {error_m: 1}, wind: {speed_mps: 3}}", "a fault has one effect"),
-        ("{failure: {vehicle: jamer}}", "failure.vehicle: no 'jamer' flies here; did you mean 'jammer'"),
+        (
+            "{failure: {vehicle: jamer}}",
+            "failure.vehicle: no 'jamer' flies here; did you mean 'jammer'",
+        ),
         ("{messages: {delay_s: 2}}", "keep it under 1 s"),
         ("{gps: {error_m: 1}, start_s: [9, 3]}", "start_s: write the least first"),
         ("{gps: {error_m: 1}, chance: 5%}", "chance: got '5%'"),

@@ -26,7 +26,9 @@ def test_wind_pushes_a_gazebo_vehicle_as_the_simulator_predicts(tmp_path):
     blown_m = [table["alice_y"][-1] - table["alice_y"][9] for table in (flown, simulated)]
     assert blown_m[0] > 5
     assert blown_m[0] == pytest.approx(blown_m[1], rel=0.05)
-    turned = recorded("flown", "/truth/alice/odom")[round(summary_of("flown")["mission_start_s"] * 10) + 300]
+    turned = recorded("flown", "/truth/alice/odom")[
+        round(summary_of("flown")["mission_start_s"] * 10) + 300
+    ]
     assert turned.pose.pose.orientation.x > 0.02  # It leans into the wind.
 
 
@@ -36,7 +38,9 @@ def test_secrecy_faults_act_alike_and_reach_the_after_action_report(tmp_path):
         " {name: spy, eve: {at: [285, 250]}, start_s: 20, duration_s: 5},"
         " {failure: {vehicle: jammer}, start_s: 10}, {weak_battery: {vehicle: alice, share: 0.6}}]"
     )
-    flown, simulated = flown_and_simulated(tmp_path, "dual_uav", "kinematic", faults, "slots=30", "policy=loud")
+    flown, simulated = flown_and_simulated(
+        tmp_path, "dual_uav", "kinematic", faults, "slots=30", "policy=loud"
+    )
     assert list(flown) == list(simulated)
     for column in ("jammer_dbm", "alice_dbm", "eve4_x"):
         assert flown[column] == pytest.approx(simulated[column], nan_ok=True)
@@ -68,7 +72,7 @@ def test_wildfire_faults_act_alike(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--autopilot", "udpin://127.0.0.1:14540"), "never played on real aircraft"),
+        (("--autopilot", "alice=udpin://127.0.0.1:14540"), "never played on real aircraft"),
         (("--vehicles", "px4"), "gps cannot be played"),
     ],
 )

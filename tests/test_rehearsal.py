@@ -68,7 +68,9 @@ def test_it_names_the_fault_that_breaks_the_mission_and_the_worst_episode():
 
 
 def test_it_blames_no_fault_for_what_fails_without_any():
-    verdict = rehearse("requirements.secrecy.at_least=20", "faults=[{gps: {error_m: 1}}]", episodes=30).verdict
+    verdict = rehearse(
+        "requirements.secrecy.at_least=20", "faults=[{gps: {error_m: 1}}]", episodes=30
+    ).verdict
     assert verdict.breaker == "No fault: 30 of the 30 worst episodes fail without any."
 
 

@@ -9,7 +9,9 @@ setup(
     name="uav_secure",
     version=ElementTree.parse("package.xml").findtext("version"),
     packages=find_packages(),
-    package_data={"uav_secure": ["py.typed", "data/**/*", "**/*.jinja", "**/*.xml", "console/page/*"]},
+    package_data={
+        "uav_secure": ["py.typed", "data/**/*", "**/*.jinja", "**/*.xml", "console/page/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/uav_secure"]),
         ("share/uav_secure", ["package.xml"]),

@@ -38,7 +38,15 @@ def rehearse(
     verdict, rows = result.verdict, [["Requirement", "Needed", "Measured", "Lower bound", ""]]
     for one in verdict.findings:
         share = "–" if one.share is None else f"{one.share:.1%}"
-        rows.append([one.requirement, f"{one.needed:.1%} of {one.cases}", share, f"{one.bound:.1%}", one.outcome])
+        rows.append(
+            [
+                one.requirement,
+                f"{one.needed:.1%} of {one.cases}",
+                share,
+                f"{one.bound:.1%}",
+                one.outcome,
+            ]
+        )
     show_table(rows)
     for title, amount in verdict.extremes.items():
         say(f"{title}: {amount}")

@@ -60,7 +60,9 @@ class FieldFleet(Fleet):
         super().__init__(scenario, starts, envelopes)
         self._parts = math.ceil(scenario.slot_s / HORIZON_S)
         self._part_s = scenario.slot_s / self._parts
-        self._believed = Fleet(scenario.model_copy(update={"slot_s": self._part_s}), starts, envelopes)
+        self._believed = Fleet(
+            scenario.model_copy(update={"slot_s": self._part_s}), starts, envelopes
+        )
         self.homes = np.broadcast_to(homes, self.positions.shape).copy()
         self._battery, self._rotors = Battery(airframe, 0.0), RotorPower(airframe)
         self._requests, self._slot = np.zeros_like(self.positions), 0

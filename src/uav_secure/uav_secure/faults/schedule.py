@@ -26,7 +26,9 @@ def _wander(keys: Floats, count: int, phase: float) -> Floats:
     for row, key in enumerate(keys):
         before, after = mix(key, knot), mix(key, knot + 1)
         for index in range(count):
-            values[row, index] = old * gaussian(before, 2 * index) + new * gaussian(after, 2 * index)
+            values[row, index] = old * gaussian(before, 2 * index) + new * gaussian(
+                after, 2 * index
+            )
     return values
 
 

@@ -82,7 +82,9 @@ class Meter:
     def used_wh(self) -> list[float]:
         if self._ticks:
             shape = len(self._ticks), -1, 3
-            at, velocities, wind = (np.reshape(part, shape) for part in zip(*self._ticks, strict=True))
+            at, velocities, wind = (
+                np.reshape(part, shape) for part in zip(*self._ticks, strict=True)
+            )
             east, north, up = (velocities - wind).transpose(2, 0, 1)
             watts = self._power.watts(np.hypot(east, north), up)
             self._used_j += watts.sum(axis=0, where=at[..., 2] > AIRBORNE_M) * TICK_S

@@ -25,7 +25,11 @@ class Measure:
     """Its largest value is reported even if no requirement names it."""
 
     def amount(self, value: float) -> str:
-        return f"{value:,.0f} {self.unit}".strip() if abs(value) >= 1000 else f"{value:.3g} {self.unit}".strip()
+        return (
+            f"{value:,.0f} {self.unit}".strip()
+            if abs(value) >= 1000
+            else f"{value:.3g} {self.unit}".strip()
+        )
 
     def wording(self, requirement: Requirement) -> str:
         least, most = requirement.at_least, requirement.at_most
@@ -45,10 +49,16 @@ def measures_of(scenario: Scenario) -> dict[str, Measure]:
 
 
 def measured(
-    scenario: Scenario, table: Mapping[str, Floats], battery_left: Floats, separation_m: Floats, breaches: Floats
+    scenario: Scenario,
+    table: Mapping[str, Floats],
+    battery_left: Floats,
+    separation_m: Floats,
+    breaches: Floats,
 ) -> dict[str, Floats]:
     """From (episodes, slots) columns and (episodes,) totals."""
-    totals = (np.reshape(total, (-1, 1)).astype(float) for total in (battery_left, separation_m, breaches))
+    totals = (
+        np.reshape(total, (-1, 1)).astype(float) for total in (battery_left, separation_m, breaches)
+    )
     own = part_of(scenario.mission, "measures").measure(scenario, table)
     return own | dict(zip(SHARED, totals, strict=True))
 

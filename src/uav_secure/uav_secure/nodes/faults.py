@@ -81,7 +81,10 @@ class FaultsNode(FlightNode):
         # Compiled now, so that no tick has to wait for it.
         self._schedule.warm_up()
         message = self._out.message
-        message.gps_error_m, message.delay_s = doubles(np.zeros(3 * count)), doubles(np.zeros(count))
+        message.gps_error_m, message.delay_s = (
+            doubles(np.zeros(3 * count)),
+            doubles(np.zeros(count)),
+        )
         message.missed, message.recalls = [False] * count, [""] * count
         message.battery_share, message.backhaul = doubles(np.ones(count)), True
         self._mission = self.inbox("/mission/state", driving=True)

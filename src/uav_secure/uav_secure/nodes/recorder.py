@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from uav_secure.flight.audit import audit
-from uav_secure.flight.obstacles import obstacles_of
 from uav_secure.flight.energy import Meter
+from uav_secure.flight.obstacles import obstacles_of
 from uav_secure.flight.phases import Phase, Stage
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire

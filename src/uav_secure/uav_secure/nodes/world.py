@@ -109,7 +109,9 @@ class WorldNode(FlightNode):
             outlets[0].publish(data)
             for estimate in outlets[1:]:
                 exact = estimates is state
-                estimate.publish(data if exact else estimate.packed(time_ns, estimates[index].tolist()))
+                estimate.publish(
+                    data if exact else estimate.packed(time_ns, estimates[index].tolist())
+                )
 
     def close(self, interrupted: bool) -> None:
         if self.world:

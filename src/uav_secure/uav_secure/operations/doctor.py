@@ -27,7 +27,10 @@ class Check:
 def _imports(*modules: str) -> None:
     """In a child, since a broken native library may crash on import."""
     done = subprocess.run(
-        [sys.executable, "-c", f"import {', '.join(modules)}"], capture_output=True, text=True, timeout=PATIENCE_S
+        [sys.executable, "-c", f"import {', '.join(modules)}"],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
     )
     if done.returncode:
         raise RunFailure((done.stderr.strip() or "it crashes on import").splitlines()[-1])
@@ -61,7 +64,13 @@ def _gazebo_renders() -> None:
 
     installed_release()
     with tempfile.TemporaryDirectory() as logs:
-        camera = Camera(load_scenario("dual_uav", ["site=flat"]), [], [], Lens(64, 36), Path(logs) / "camera.log")
+        camera = Camera(
+            load_scenario("dual_uav", ["site=flat"]),
+            [],
+            [],
+            Lens(64, 36),
+            Path(logs) / "camera.log",
+        )
         try:
             camera.shoot([0, 0, 10, 0, 0, 0], np.empty((0, 6)), np.empty((0, 3)))
         finally:
@@ -88,18 +97,30 @@ def checks() -> Iterator[Check]:
 
     core = "pip install . in the checkout"
     for needed_for, (what, probe), remedy in (
-        ("simulate, rehearse, compare", modules("numba", "scipy", "shapely", "matplotlib", "loky"), core),
+        (
+            "simulate, rehearse, compare",
+            modules("numba", "scipy", "shapely", "matplotlib", "loky"),
+            core,
+        ),
         ("train, reproduce", modules("torch", "tensorboardX"), core),
         ("the RL environments", modules("gymnasium", "pettingzoo"), core),
         ("site import", modules("osmium"), extra("sites")),
         ("--ray", modules("ray"), extra("ray")),
         ("fly", modules("rclpy", "uav_secure_msgs.msg"), WORKSPACE),
         ("fly in Gazebo", ("Gazebo's physics", _gazebo_lifts_a_vehicle), WORKSPACE),
-        ("ros2 launch", modules("launch_ros"), "install ROS 2 Jazzy, as docs/containers.md shows; `fly` runs without"),
+        (
+            "ros2 launch",
+            modules("launch_ros"),
+            "install ROS 2 Jazzy, as docs/containers.md shows; `fly` runs without",
+        ),
         ("--vehicles px4", modules("mavsdk", "pymavlink", "serial"), extra("px4")),
         ("PX4 SITL", ("PX4_BIN", _px4), "docs/px4.md shows where to get it"),
         ("--console, replay", modules("aiohttp", "av", "rosbags"), extra("console")),
-        ("the console's video", ("a renderer", _gazebo_renders), "install Gazebo and Mesa's EGL: apt install libegl-mesa0 libgl1-mesa-dri"),
+        (
+            "the console's video",
+            ("a renderer", _gazebo_renders),
+            "install Gazebo and Mesa's EGL: apt install libegl-mesa0 libgl1-mesa-dri",
+        ),
         ("--gui, RViz", ("a display", _display), "run on a desktop, or use --console"),
     ):
         try:

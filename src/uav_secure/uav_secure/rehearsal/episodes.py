@@ -29,7 +29,11 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
         report_progress((slot + 1) / scenario.slots)
 
     rollout = roll_out(scenario, load_policy(scenario), draws, keep, simulator=simulator)
-    totals = simulator.fleet.battery_left.min(axis=1), rollout.min_separation_m, rollout.fence_breaches
+    totals = (
+        simulator.fleet.battery_left.min(axis=1),
+        rollout.min_separation_m,
+        rollout.fence_breaches,
+    )
     results = {"episode": episodes, "score": rollout.scores.mean(axis=1)}
     for key, values in measured(scenario, table, *totals).items():
         requirement = scenario.requirements.given.get(key)

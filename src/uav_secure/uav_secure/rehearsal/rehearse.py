@@ -44,20 +44,36 @@ class Rehearsal:
 
 
 def rehearse(
-    scenario: Scenario, episodes: int, cluster: Cluster, out: Path | str | None, resume: bool, progress: Progress
+    scenario: Scenario,
+    episodes: int,
+    cluster: Cluster,
+    out: Path | str | None,
+    resume: bool,
+    progress: Progress,
 ) -> Rehearsal:
     if not scenario.requirements.given:
         example = "requirements: {separation_m: {at_least: 3, share: 0.99}}"
-        raise BadInput(f"requirements: there are none to rehearse against; add some, such as {example}")
+        raise BadInput(
+            f"requirements: there are none to rehearse against; add some, such as {example}"
+        )
     require_episodes(scenario, episodes)
     load_policy(scenario)
-    plan = {"scenario": scenario.model_dump(mode="json"), "policy": policy_hash(scenario), "episodes": episodes}
+    plan = {
+        "scenario": scenario.model_dump(mode="json"),
+        "policy": policy_hash(scenario),
+        "episodes": episodes,
+    }
     folder = study_folder(out, f"{scenario.mission}-rehearsal", plan, resume)
     keep_inputs(scenario, folder)
 
     def run(jobs: list[Job], done: float, share: float) -> list[dict[str, Floats]]:
         with resumable(folder) as again:
-            results = run_jobs(jobs, folder / "jobs", cluster, lambda part, note: progress(done + share * part, note))
+            results = run_jobs(
+                jobs,
+                folder / "jobs",
+                cluster,
+                lambda part, note: progress(done + share * part, note),
+            )
         for name, cause in results.failures.items():
             raise RunFailure(f"{name}: {cause}. {again}")
         return list(results.values())
@@ -85,8 +101,15 @@ def rehearse(
     if failing:
         examined = {key: values[order[: min(failing, EXAMINED)]] for key, values in results.items()}
         causes = _causes(scenario, results, examined)
-        spared = [*(without for without, _ in causes.values()), _without(scenario, None)] if causes else []
-        jobs = [Job(f"without-{i}", run_episodes, (one, examined["episode"])) for i, one in enumerate(spared)]
+        spared = (
+            [*(without for without, _ in causes.values()), _without(scenario, None)]
+            if causes
+            else []
+        )
+        jobs = [
+            Job(f"without-{i}", run_episodes, (one, examined["episode"]))
+            for i, one in enumerate(spared)
+        ]
         *reruns, calm = run(jobs, FIRST_PASS, 1 - FIRST_PASS) or [examined]
         verdict.examined = len(examined["episode"])
         verdict.unexplained = verdict.examined - v.blame_of(scenario, "", 0, examined, calm).rescued
@@ -102,7 +125,10 @@ def rehearse(
 
 def _extremes(scenario: Scenario, results: v.Results) -> dict[str, str]:
     watched = {key: measure for key, measure in measures_of(scenario).items() if measure.watched}
-    return {m.title: m.amount(np.fmax.reduce(results[f"worst.{k}"], initial=0)) for k, m in watched.items()}
+    return {
+        m.title: m.amount(np.fmax.reduce(results[f"worst.{k}"], initial=0))
+        for k, m in watched.items()
+    }
 
 
 def _without(scenario: Scenario, index: int | None) -> Scenario:
@@ -114,7 +140,9 @@ def _without(scenario: Scenario, index: int | None) -> Scenario:
     return scenario.model_copy(update={"faults": tuple(faults)})
 
 
-def _causes(scenario: Scenario, results: v.Results, examined: v.Results) -> dict[str, tuple[Scenario, int]]:
+def _causes(
+    scenario: Scenario, results: v.Results, examined: v.Results
+) -> dict[str, tuple[Scenario, int]]:
     """For each suspect, the scenario without it and in how many episodes it struck."""
     causes = {
         name: (_without(scenario, index), int(np.isfinite(results[f"start_s.{index}"]).sum()))
@@ -122,27 +150,40 @@ def _causes(scenario: Scenario, results: v.Results, examined: v.Results) -> dict
         if np.isfinite(examined[f"start_s.{index}"]).any()
     }
     if scenario.control_station:
-        causes[RANGES] = scenario.model_copy(update={"control_station": None}), len(results["score"])
+        causes[RANGES] = (
+            scenario.model_copy(update={"control_station": None}),
+            len(results["score"]),
+        )
     return causes
 
 
 def _name_the_breaker(verdict: v.Verdict) -> None:
-    missed = [finding.key for finding in verdict.findings if not finding.passed and not finding.episodes_needed]
+    missed = [
+        finding.key
+        for finding in verdict.findings
+        if not finding.passed and not finding.episodes_needed
+    ]
 
     def weight(blame: v.Blame) -> tuple[float, int]:
-        return sum(blame.recovered.get(key, 0.0) for key in missed or blame.recovered), blame.rescued
+        return sum(
+            blame.recovered.get(key, 0.0) for key in missed or blame.recovered
+        ), blame.rescued
 
     verdict.blames.sort(key=weight, reverse=True)
     if verdict.unexplained > verdict.examined / 2:
         verdict.breaker = f"No fault: {verdict.unexplained} of the {verdict.examined} worst episodes fail without any."
     elif verdict.blames and (first := verdict.blames[0]).rescued:
-        verdict.breaker = f"Without {first.cause}, {first.rescued} of the {verdict.examined} worst episodes pass."
+        verdict.breaker = (
+            f"Without {first.cause}, {first.rescued} of the {verdict.examined} worst episodes pass."
+        )
     else:
         verdict.breaker = f"Faults together: without any single one, the {verdict.examined} worst episodes still fail."
 
 
 def _rows(scenario: Scenario, results: v.Results) -> list[dict[str, float]]:
-    names = {f"start_s.{i}": f"start_s.{name}" for i, name in enumerate(fault_names(scenario.faults))}
+    names = {
+        f"start_s.{i}": f"start_s.{name}" for i, name in enumerate(fault_names(scenario.faults))
+    }
     columns = [names.get(key, key) for key in results]
     cells = zip(*(values.tolist() for values in results.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in cells]

@@ -23,7 +23,9 @@ def write_rehearsal_report(folder: Path) -> Path:
         with (folder / EPISODES).open(encoding="utf-8-sig") as file:
             scores = np.array([float(row["score"]) for row in csv.DictReader(file)])
     except (ValidationError, ValueError, KeyError, OSError):
-        raise BadInput(f"{folder}: {FILE} or {EPISODES} is damaged, or from a later release") from None
+        raise BadInput(
+            f"{folder}: {FILE} or {EPISODES} is damaged, or from a later release"
+        ) from None
     scenario = scenario_of(folder)
     mission = mission_of(scenario)
     figure, axes = time_axes("episodes")
@@ -38,5 +40,7 @@ def write_rehearsal_report(folder: Path) -> Path:
         scenario=scenario,
         scenario_text=(folder / SCENARIO).read_text(),
         verdict=verdict,
-        charts=[Chart("Episodes", "The scale is logarithmic, so that the rare bad ones show.", figure)],
+        charts=[
+            Chart("Episodes", "The scale is logarithmic, so that the rare bad ones show.", figure)
+        ],
     )

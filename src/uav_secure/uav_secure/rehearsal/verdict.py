@@ -89,7 +89,10 @@ def findings_of(scenario: Scenario, results: Results) -> list[Finding]:
     for key, requirement in scenario.requirements.given.items():
         counted = ~np.isnan(results[f"share.{key}"])
         shares, worst = results[f"share.{key}"][counted], results[f"worst.{key}"][counted]
-        share, bound = float(shares.mean()) if len(shares) else None, lower_bound(shares.sum(), len(shares))
+        share, bound = (
+            float(shares.mean()) if len(shares) else None,
+            lower_bound(shares.sum(), len(shares)),
+        )
         extreme = np.min if requirement.at_least is not None else np.max
         finding = Finding(
             key=key,
@@ -116,7 +119,9 @@ def shortfalls(scenario: Scenario, results: Results) -> dict[str, Floats]:
     }
 
 
-def worst_first(scenario: Scenario, results: Results, findings: list[Finding]) -> tuple[Floats, int]:
+def worst_first(
+    scenario: Scenario, results: Results, findings: list[Finding]
+) -> tuple[Floats, int]:
     """The episodes' indices, and how many fail. Requirements that were missed count before others."""
     short = shortfalls(scenario, results)
     on_missed = sum((short[f.key] for f in findings if not f.passed), 0 * results["score"])
@@ -124,7 +129,9 @@ def worst_first(scenario: Scenario, results: Results, findings: list[Finding]) -
     return np.lexsort((results["score"], -on_all, -on_missed)), int(np.count_nonzero(on_all))
 
 
-def blame_of(scenario: Scenario, cause: str, struck: int, before: Results, without: Results) -> Blame:
+def blame_of(
+    scenario: Scenario, cause: str, struck: int, before: Results, without: Results
+) -> Blame:
     was, now = shortfalls(scenario, before), shortfalls(scenario, without)
     recovered = {k: 1 - float(now[k].sum() / was[k].sum()) for k in was if was[k].any()}
     rescued = int((np.sum(list(now.values()), axis=0) == 0).sum())

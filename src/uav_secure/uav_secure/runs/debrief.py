@@ -32,7 +32,9 @@ class Judged:
 
     @property
     def outcome(self) -> str:
-        return "not tested" if self.share is None else "met" if self.share >= self.needed else "missed"
+        return (
+            "not tested" if self.share is None else "met" if self.share >= self.needed else "missed"
+        )
 
 
 def judged(scenario: Scenario, summary: Summary, table: Table) -> list[Judged]:
@@ -50,7 +52,9 @@ def judged(scenario: Scenario, summary: Summary, table: Table) -> list[Judged]:
         tested = not np.isnan(share)
         worst = measure.amount(worst_cases(requirement, values[key])[0]) if tested else "–"
         wording = measure.wording(requirement)
-        rows.append(Judged(wording, requirement.share, measure.cases, share if tested else None, worst))
+        rows.append(
+            Judged(wording, requirement.share, measure.cases, share if tested else None, worst)
+        )
     return rows
 
 
@@ -75,7 +79,9 @@ def _timeline(summary: Summary) -> Chart | None:
     end_s = summary.events[-1].time_s + 1
     stages = {event.text: event.time_s for event in summary.events if event.source == "mission"}
     axes.axvspan(stages.get("running", end_s), stages.get("recovering", end_s), color="#eef3fb")
-    for lane, (events, colour) in enumerate(zip(lanes.values(), ("#c01c32", OURS, "#9a6700"), strict=True)):
+    for lane, (events, colour) in enumerate(
+        zip(lanes.values(), ("#c01c32", OURS, "#9a6700"), strict=True)
+    ):
         for order, (time_s, text) in enumerate(events):
             height, late = lane + 0.42 - 0.14 * (order % 7), time_s > 0.65 * end_s
             axes.plot(time_s, height, "o", color=colour, markersize=5)
@@ -103,13 +109,18 @@ def _plan(scenario: Scenario) -> Table | None:
 
 def _planned_and_flown(scenario: Scenario, summary: Summary, flown: Table, plan: Table) -> Chart:
     figure, metric, slots = Figure(figsize=(10, 4.4)), summary.metric, len(flown["slot"])
-    ground, scores = figure.add_axes((0.07, 0.12, 0.37, 0.84)), figure.add_axes((0.52, 0.12, 0.35, 0.84))
+    ground, scores = (
+        figure.add_axes((0.07, 0.12, 0.37, 0.84)),
+        figure.add_axes((0.52, 0.12, 0.35, 0.84)),
+    )
     draw_site(ground, scenario)
     styles = {"planned": (plan, BASELINE_COLOURS[0], 3.0), "flown": (flown, OURS, 1.1)}
     for label, (table, colour, width) in styles.items():
         scores.plot(table[metric], color=colour, linewidth=width, label=label)
         for name in scenario.vehicle_names:
-            ground.plot(table[f"{name}_x"], table[f"{name}_y"], color=colour, linewidth=width, zorder=4)
+            ground.plot(
+                table[f"{name}_x"], table[f"{name}_y"], color=colour, linewidth=width, zorder=4
+            )
     scores.set(xlabel="slot", ylabel=metric)
     scores.spines[["top", "right"]].set_visible(False)
     legend(scores)

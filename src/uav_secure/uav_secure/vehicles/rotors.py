@@ -41,7 +41,13 @@ class Craft(NamedTuple):
 
 @compiled
 def spin_rotors(
-    craft: Craft, state: Floats, motors: Floats, thrusts_n: Floats, wind_mps: Floats, step_s: float, wrenches: Floats
+    craft: Craft,
+    state: Floats,
+    motors: Floats,
+    thrusts_n: Floats,
+    wind_mps: Floats,
+    step_s: float,
+    wrenches: Floats,
 ) -> None:
     """Moves `thrusts_n` towards the motor commands (0 to 1) and fills in force and torque in `map`."""
     follows = 1 - math.exp(-step_s / MOTOR_LAG_S)

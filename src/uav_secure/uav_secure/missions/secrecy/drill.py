@@ -21,7 +21,9 @@ from uav_secure.missions.secrecy.simulator import (
 from uav_secure.radio.units import SILENT_DBM
 
 
-def shown(layout: Layout, positions: Floats, velocities: Floats, in_mission: Bools, eves: Eves) -> View:
+def shown(
+    layout: Layout, positions: Floats, velocities: Floats, in_mission: Bools, eves: Eves
+) -> View:
     """A UAV that has left is shown at its start, so that its partner does not count on it."""
     flying = in_mission[..., None]
     return View(np.where(flying, positions, layout.starts), velocities * flying, layout.bob, eves)

@@ -13,7 +13,9 @@ COLUMNS = re.compile(r"(alice|bob)_[xy]|alice_dbm|secrecy")
 ON_STATION_M = 50.0
 MEASURES = {
     "secrecy": Measure("Secrecy", "bit/s/Hz", "the time on station"),
-    "exposure_s": Measure("Longest spell of transmitting with no secrecy", "s", "episodes", watched=True),
+    "exposure_s": Measure(
+        "Longest spell of transmitting with no secrecy", "s", "episodes", watched=True
+    ),
 }
 
 
@@ -30,7 +32,9 @@ def measure(scenario: SecrecyScenario, table: Table) -> dict[str, Floats]:
 
 
 def unassessed(scenario: SecrecyScenario) -> list[str]:
-    lines = ["Eves other than those of the scenario and its faults; `site coverage` maps where one could listen."]
+    lines = [
+        "Eves other than those of the scenario and its faults; `site coverage` maps where one could listen."
+    ]
     if scenario.channel_model == "site":
         return [*lines, "Signals that pass through walls, and vehicles and crowds in the street."]
     return [*lines, "What the site's buildings do to the radio: this channel does not know them."]

@@ -46,7 +46,10 @@ class Sightings:
 
     def reported(self, truth: Eves, time_s: float) -> Eves:
         """With no trace of an Eve who is not detected."""
-        count, detected = truth.present.shape[1], [d.effect.detected for d in self._schedule.of_kind("eve")]
+        count, detected = (
+            truth.present.shape[1],
+            [d.effect.detected for d in self._schedule.of_kind("eve")],
+        )
         known = np.flatnonzero([True] * (count - len(detected)) + detected)
         parts = truth.positions, truth.velocities, truth.gain_db, truth.present
         eves = Eves(*(part.take(known, axis=1) for part in parts))

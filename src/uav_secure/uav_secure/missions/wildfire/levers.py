@@ -187,7 +187,11 @@ class Levers:
         by_fire = self.ladder_bps.take(commands.rungs, mode="clip")
         bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * view.streaming
         return Orders(
-            bs_goal, view.posts, ue_goals, np.where(view.streaming, powers_dbm, SILENT_DBM), bitrates_bps
+            bs_goal,
+            view.posts,
+            ue_goals,
+            np.where(view.streaming, powers_dbm, SILENT_DBM),
+            bitrates_bps,
         )
 
 

@@ -226,7 +226,9 @@ class WildfireScenario(Scenario):
         self._require_below_ceiling(f"{key}.height_m", fire.height_m)
         reach_m, sides = self.reach_m, zip(fire.at, self.extent_m, strict=True)
         if not all(reach_m <= at <= side - reach_m for at, side in sides):
-            raise KeyProblem(f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside")
+            raise KeyProblem(
+                f"{key}.at", f"its regions leave the area; keep it {reach_m:g} m inside"
+            )
         if math.dist(fire.at, self.base) < self.fire_free_m:
             remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
             raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")

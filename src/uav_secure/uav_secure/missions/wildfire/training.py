@@ -78,21 +78,25 @@ class WildfireTask:
     def __init__(self, scenario: WildfireScenario) -> None:
         self._usual = scenario.model_copy(update={"fires": None})
         self._model = model_of(
-            scenario, margin=SOFT_MARGIN, soft=True, headroom_weight=HEADROOM_WEIGHT, switching=SWITCHING
+            scenario,
+            margin=SOFT_MARGIN,
+            soft=True,
+            headroom_weight=HEADROOM_WEIGHT,
+            switching=SWITCHING,
         )
         self._levels = linear(np.array(scenario.ues.powers_dbm))
 
     def reset(self, draws: Draws) -> None:
         is_crowded = draws.episodes[0] // len(draws) % CROWDED_EVERY == 0
-        self._simulator = simulator_for(
-            crowded(self._usual) if is_crowded else self._usual, draws
-        )
+        self._simulator = simulator_for(crowded(self._usual) if is_crowded else self._usual, draws)
 
     def step(self, choose: Chooser) -> Feedback:
         view = self._simulator.view()
         decision = Learned(self._simulator.scenario, choose).decide(view)
         outcome = self._simulator.step(decision.commands)
-        rewards = self._expected_gains(view, decision) | {"rung": outcome.experience.by_fire + self._refund(view, decision)}
+        rewards = self._expected_gains(view, decision) | {
+            "rung": outcome.experience.by_fire + self._refund(view, decision)
+        }
         return Feedback(
             {name: SCALES[name] * reward for name, reward in rewards.items()}, outcome.score
         )

@@ -35,6 +35,8 @@ class SecrecyAgent(Agent):
         positions, velocities = read_traffic(self.traffic.at(now_ns))
         eves = read_eves(self._eves.at(now_ns))
         flying = np.array([state.in_mission])
-        commands = self._policy(shown(self._layout, positions[None], velocities[None], flying, eves))
+        commands = self._policy(
+            shown(self._layout, positions[None], velocities[None], flying, eves)
+        )
         x, y, z = commands.velocities[0, self.index].tolist()
         self.setpoint, self.power_dbm = (x, y, z, 0.0), float(commands.powers_dbm[0, self.index])

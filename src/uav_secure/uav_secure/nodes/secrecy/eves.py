@@ -46,7 +46,9 @@ class EveGenerator(FlightNode):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         self._layout = layout = flown_layout(self.scenario)
-        self._schedule = Schedule(self.scenario, Draws.of(self.scenario.seed, self.scenario.episode))
+        self._schedule = Schedule(
+            self.scenario, Draws.of(self.scenario.seed, self.scenario.episode)
+        )
         self._sightings, self._faults = Sightings(self._schedule, layout.bob), FaultWatch(self)
         self._truth, self._estimates = self.outlet("/truth/eves"), self.outlet("/eves")
         if FAULTS not in flight.topics:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from uav_secure_msgs.msg import Assignment
 
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import Levers, velocities_to
@@ -17,6 +16,7 @@ from uav_secure.nodes.traffic import read_traffic
 from uav_secure.nodes.wildfire.fires import read_fires
 from uav_secure.nodes.wire import set_xyz
 from uav_secure.policies import load_policy
+from uav_secure_msgs.msg import Assignment
 
 
 class BaseStationAgent(Agent):

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from uav_secure_msgs.msg import Fire
 
 from uav_secure.flight.phases import Stage
 from uav_secure.missions.wildfire.fires import Fires, FireSource
@@ -14,6 +13,7 @@ from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import set_xyz, xyz
+from uav_secure_msgs.msg import Fire
 
 
 def read_fires(message: Any, places: int) -> Fires:

@@ -121,7 +121,15 @@ class Physics:
             self._bridge.step(self._state, self._motors)
         else:
             steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
-        spin_rotors(self._craft, self._state, self._motors, self._thrusts_n, self._wind_mps, step_s, self._wrenches)
+        spin_rotors(
+            self._craft,
+            self._state,
+            self._motors,
+            self._thrusts_n,
+            self._wind_mps,
+            step_s,
+            self._wrenches,
+        )
 
 
 def main() -> None:
