@@ -10,11 +10,12 @@ from uav_secure.draws import Draws
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Feedback, Recipe
+from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
 from uav_secure.missions.secrecy.lookahead import HOVER, ONWARDS, OTHER_STEPS, Lookahead, Steps
 from uav_secure.missions.secrecy.rewards import paper_reward
 from uav_secure.missions.secrecy.scenario import UAVS, RandomLayout, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator, View
+from uav_secure.missions.secrecy.simulator import ALICE, View
 from uav_secure.radio.path_loss import free_space_at_1m_db
 
 VERSION = 1
@@ -61,9 +62,10 @@ class SiteLearned(Lookahead):
         self.choose = choose
         self.earned: dict[str, Floats] = {}
         """By network, the shaped reward of its last decision."""
+        self.taken: dict[str, Ints] = {}
 
     def _chosen(self, network: str, features: list[Floats], rewards: Floats) -> Ints:
-        taken = self.choose(network, _by_episode(features))
+        taken = self.taken[network] = self.choose(network, _by_episode(features))
         self.earned[network] = np.take_along_axis(rewards.T, taken, axis=1)
         return taken[:, 0]
 
@@ -150,11 +152,15 @@ class SiteTask:
                 pick < CLOSE_SHARE, np.hstack([close, height_m]), starts[:, index]
             )
         keep_apart(starts, scenario)
-        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
+        self._simulator = simulator_for(scenario, replace(layout, starts=starts))
 
     def step(self, choose: Chooser) -> Feedback:
-        policy, before = SiteLearned(self._scenario, choose), self._simulator.view()
-        commands = policy(before)
+        policy, before = SiteLearned(self._scenario, choose), self._simulator.truth()
+        commands = policy(self._simulator.view())
+        if self._scenario.faults:  # It chose by what was reported, and earns by what is true.
+            taken = policy.taken
+            policy = SiteLearned(self._scenario, lambda network, *_, **__: taken[network])
+            policy(before)
         outcome = self._simulator.step(commands)
         if self._scenario.reward != "paper":
             return Feedback(policy.earned, outcome.score)
