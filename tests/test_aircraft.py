@@ -1,11 +1,13 @@
 """Flights with autopilots that the product did not start, and which may be real aircraft."""
 
+import json
 import os
 import signal
 import time
 from pathlib import Path
 
 import pytest
+import shapely
 from support import (
     needs_gazebo,
     needs_ros,
@@ -23,6 +25,7 @@ from px4_desk import FIELD, HOLD, OFFBOARD, PADS, RETURN, free_port
 from uav_secure.errors import RunFailure
 from uav_secure.flight.phases import Control
 from uav_secure.missions import load_scenario, mission_of
+from uav_secure.vehicles.px4 import fence
 from uav_secure.vehicles.px4 import pilot as pilot_module
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.sources import sources_of
@@ -104,6 +107,36 @@ def test_after_a_cut_link_px4_returns_and_is_left_to_it(desk, fly, operator):
     assert released["time_s"] > held["time_s"]
     flight.terminate()
     flight.wait(60)
+
+
+@needs_ros
+def test_a_program_that_was_suspended_does_not_take_the_aircraft_back(desk, fly, operator):
+    alice = desk(PADS["alice"])
+    flight = fly(alice.address, "sih", **{"alice.height_m": 10})
+    take_off(flight, operator)
+    flight.send_signal(signal.SIGSTOP)
+    wait_for(lambda: alice.mode == RETURN, "PX4's own failsafe")
+    time.sleep(1)
+    flight.send_signal(signal.SIGCONT)
+    wait_for_event("run", "alice", "released", flight)
+    time.sleep(1.5)
+    assert alice.mode != OFFBOARD
+    flight.terminate()
+    flight.wait(60)
+
+
+def test_px4s_fence_lies_just_outside_the_sites(tmp_path):
+    site = load_scenario("dual_uav", FIELD).place.model_dump()
+    square = [(300, 300), (340, 300), (340, 340), (300, 340)]
+    site["fences"] = {
+        "keep_in": [[(100, 100), (9000, 100), (9000, 400), (100, 400)]],
+        "keep_out": [square],
+    }
+    (tmp_path / "site.json").write_text(json.dumps(site))
+    scenario = load_scenario("dual_uav", FIELD | {"site": str(tmp_path)})
+    inside, (avoided,) = fence.polygons(scenario, PADS["alice"])
+    assert shapely.Polygon(inside).bounds == (98, 98, scenario.extent_m[0] + 2, 402)
+    assert shapely.Polygon(avoided).bounds == (302, 302, 338, 338)
 
 
 @needs_ros

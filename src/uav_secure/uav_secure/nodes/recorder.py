@@ -39,6 +39,7 @@ class Recorder(FlightNode):
         self._landed: set[str] = set()
         self._meter = Meter(self.scenario.airframe, len(flight.names))
         self._summary.energy = {name: Energy() for name in flight.names}
+        self._lost: set[str] = set()
         self._solids, nowhere = obstacles_of(self.scenario), np.zeros((1, 3))
         audit(nowhere, nowhere, self._fence_m, NO_ZONES, self._solids)  # Compiled before tick 0.
         readers: dict[str, Callable[[Any], None]] = {
@@ -120,8 +121,9 @@ class Recorder(FlightNode):
         elif message.text.partition(":")[0] == Phase.LANDED:
             self._landed.add(message.source)
         elif message.text.partition(":")[0] == Phase.LOST:
+            self._lost.add(message.source)
             self._open_links.discard(f"{message.source}_px4")
-        if self._uav in self._landed if self._uav else stage == Stage.FINISHED:
+        if self._uav in self._landed | self._lost if self._uav else stage == Stage.FINISHED:
             self._finished = True
         self._finish_if_over()
 
@@ -153,8 +155,8 @@ class Recorder(FlightNode):
 
     def close(self, interrupted: bool) -> None:
         summary, note = self._summary, self.flight.folder / FAILURE_FILE
-        lost = [name for name in self.flight.names if name not in self._landed]
-        if self._finished and lost and not self._uav:
+        lost = sorted(self._lost - self._landed)
+        if self._finished and lost:
             summary.reason = f"{', '.join(lost)} was never heard to land"
         elif self._finished and (self._uav or summary.scored_slots == self.scenario.slots):
             summary.status, summary.reason = "complete", ""

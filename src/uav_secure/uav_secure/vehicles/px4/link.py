@@ -35,6 +35,7 @@ from uav_secure.flight.frames import (
     swap_world,
     to_world,
 )
+from uav_secure.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.site import Origin
 
@@ -142,7 +143,9 @@ class Link:
     def clock_readings_ms(self, seconds: float) -> list[int]:
         """The time since boot in each attitude message that comes meanwhile."""
         heard: list[Any] = []
-        handle = self._direct.subscribe_message("ATTITUDE_QUATERNION", lambda it, _: heard.append(it))
+        handle = self._direct.subscribe_message(
+            "ATTITUDE_QUATERNION", lambda it, _: heard.append(it)
+        )
         time.sleep(seconds)
         self._direct.unsubscribe_message(handle)
         return [json.loads(message.fields_json)["time_boot_ms"] for message in list(heard)]
@@ -214,11 +217,15 @@ class Link:
         with _asking(f"take {name} = {value:g}"):
             self._param.set_param_float(name, value)
 
-    def upload_fence(self, corners: Sequence[tuple[float, float]]) -> None:
-        points = [geofence.Point(*map(float, to_geodetic(self._origin, *at))) for at in corners]
-        polygon = geofence.Polygon(points, geofence.FenceType.INCLUSION)
+    def upload_fence(self, inside: Sequence[Point], outside: Sequence[Sequence[Point]]) -> None:
+        def polygon(corners: Sequence[Point], kind: Any) -> Any:
+            places = (to_geodetic(self._origin, *corner) for corner in corners)
+            return geofence.Polygon([geofence.Point(*map(float, at)) for at in places], kind)
+
+        polygons = [polygon(inside, geofence.FenceType.INCLUSION)]
+        polygons += [polygon(corners, geofence.FenceType.EXCLUSION) for corners in outside]
         with _asking("take the fence"):
-            geofence.Geofence(self._system).upload_geofence(geofence.GeofenceData([polygon], []))
+            geofence.Geofence(self._system).upload_geofence(geofence.GeofenceData(polygons, []))
 
     def send_setpoint(self, velocity: Vector, acceleration: Vector, yaw_rad: float) -> None:
         """MAVSDK repeats it at 20 Hz until the next, or until `stop_setpoints`."""

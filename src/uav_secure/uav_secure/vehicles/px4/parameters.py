@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from uav_secure.scenario.airframe import ROTORS, Airframe
+from uav_secure.scenario.base import STALE_S
 from uav_secure.vehicles.rotors import TORQUE_ARM, TORQUE_SIGNS, Craft
 
 # The bandwidth to which the body-rate loops are tuned, whatever the airframe's size.
 TILT_RATE_RAD_S, YAW_RATE_RAD_S = 18.0, 5.0
-OFFBOARD_LOSS_S = 0.5
+OFFBOARD_LOSS_S = 0.7
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ FAILSAFES = (
         lambda action: action in (3, 4, 5),
         "3 (return), 4 (land) or 5 (hold), for when our setpoints stop",
     ),
-    Requirement("COM_OF_LOSS_T", float, lambda delay: delay <= 1, "1 s or less"),
+    Requirement(
+        "COM_OF_LOSS_T", float, lambda delay: STALE_S <= delay <= 1, f"between {STALE_S:g} and 1 s"
+    ),
     Requirement(
         "GF_ACTION",
         int,

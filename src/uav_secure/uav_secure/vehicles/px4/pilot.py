@@ -18,7 +18,7 @@ from uav_secure.flight.frames import yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
-from uav_secure.vehicles.px4 import preflight
+from uav_secure.vehicles.px4 import fence, preflight
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.link import Refused
 from uav_secure.vehicles.px4.tracking import Tracker
@@ -29,8 +29,6 @@ CONNECT_S, ARMABLE_S, ARMING_S = 20.0, 25.0, 8.0
 WORLD_S, LOG_S, POLL_S = 120.0, 60.0, 0.05
 # In lockstep the world can outrun MAVSDK's threads, so a tick waits this long for news.
 NEWS_S = 0.3
-# By now PX4's own failsafe has begun, and a returning setpoint would undo it.
-LINK_LOST_S = 1.0
 STILL = (0.0, 0.0, 0.0)
 
 
@@ -61,6 +59,8 @@ class Pilot:
         self._heard_s, self._ground_m = -math.inf, 0.0
         self._tracker: Tracker | None = None
         self._flown_s, self._commanded_at = 0.0, 0.0
+        self._lost_after_s = STALE_S
+        """By then PX4's own failsafe has begun, and a returning setpoint would undo it."""
         self._failure: Exception | None = None
         self._cleared, self._leaving = threading.Event(), threading.Event()
         # Held to send a setpoint and to let go, so that no setpoint follows the letting go.
@@ -104,14 +104,14 @@ class Pilot:
                 self.notes.append((f"PX4 says: {text}", "warning" if warning else "info"))
             if not armed:
                 self._let_go("", Control.DISARMED)
-            elif self.age_s >= LINK_LOST_S - 1e-6:
+            elif self.age_s >= self._lost_after_s - 1e-6:
                 self._let_go("the link to PX4 is lost, and PX4's own failsafe has it")
             elif self.mode != "offboard":
                 self._let_go(f"a pilot or PX4 chose {self.mode.replace('_', ' ')} mode")
 
     def _read_estimate(self, clock_s: float) -> None:
         motion = self.link.motion()
-        if not self._speed and self.control == Control.FLYING and self.age_s == 0:
+        if not self._speed and self.control == Control.FLYING:
             deadline = time.monotonic() + NEWS_S
             while motion == self._motion and time.monotonic() < deadline:
                 time.sleep(0.001)
@@ -189,6 +189,7 @@ class Pilot:
         preflight.require_disarmed(link)
         link.ask_for_estimates()
         preflight.require_failsafes(link, self._source)
+        self._lost_after_s = link.parameter("COM_OF_LOSS_T", float)
         self.notes.append((f"PX4 {link.version()} at {self._source}, failsafes checked", "info"))
         self.reason = "PX4 is not yet ready to arm"
         if not self._wait_for(lambda: link.armable, ARMABLE_S):
@@ -211,8 +212,8 @@ class Pilot:
         link, scenario = self.link, self._scenario
         # Again, as the operator may have taken minutes to confirm.
         self._require_fit()
-        link.upload_fence(preflight.fence_corners(scenario))
-        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + preflight.FENCE_MARGIN_M)
+        link.upload_fence(*fence.polygons(scenario, self._vehicle.pad))
+        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + fence.MARGIN_M)
         # PX4 descends to the second of these over its home, before it lands.
         for name in ("RTL_RETURN_ALT", "RTL_DESCEND_ALT"):
             link.set_parameter(name, return_height_m(scenario, self._index))
@@ -249,7 +250,12 @@ class Pilot:
 
     def _watch(self) -> None:
         while self.control != Control.DISARMED:
-            if self._leaving.wait(POLL_S):
+            looked_at = time.monotonic()
+            leaving = self._leaving.wait(POLL_S)
+            if self._speed and time.monotonic() - looked_at > self._lost_after_s + STALE_S:
+                # What we know of PX4's mode is as old as the pause, so nothing is asked of it.
+                self._let_go("this program was suspended, and PX4's own failsafe has it")
+            if leaving:
                 return self._hand_over("the flight was stopped")
             silent_s = (time.monotonic() - self._commanded_at) * (self._speed or 0)
             if silent_s > STALE_S + self._scenario.failsafes.hold_s:

@@ -11,9 +11,6 @@ from uav_secure.vehicles.px4.link import Link
 from uav_secure.vehicles.px4.parameters import FAILSAFES
 from uav_secure.vehicles.px4.sources import Source
 
-# PX4's fence is the second line: this far outside ours, so that the guard acts first.
-FENCE_MARGIN_M = 2.0
-
 
 def require_disarmed(link: Link) -> None:
     if link.armed:
@@ -50,8 +47,3 @@ def require_on_pad(scenario: Scenario, vehicle: Vehicle, position: Sequence[floa
             f"({vehicle.pad[0]:g}, {vehicle.pad[1]:g}); carry it to within {allowed_m:g} m, "
             "or correct the scenario's origin"
         )
-
-
-def fence_corners(scenario: Scenario) -> list[tuple[float, float]]:
-    low, (east, north) = -FENCE_MARGIN_M, (side + FENCE_MARGIN_M for side in scenario.extent_m)
-    return [(low, low), (east, low), (east, north), (low, north)]
