@@ -27,7 +27,7 @@ ENV PATH=/opt/venv/bin:$PATH
 
 COPY . .
 # hadolint ignore=SC1091
-RUN source /opt/ros/jazzy/setup.bash \
+RUN . /opt/ros/jazzy/setup.bash \
     && python -m colcon build --base-paths src --merge-install \
     && rm -rf build log
 
