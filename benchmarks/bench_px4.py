@@ -7,7 +7,15 @@ from typing import Any
 
 from measuring import Figure, run, scratch, summary_of
 
-ONE_FIRE = "--set", "max_fires=1", "--set", "slots=30", "--set", "arrivals.per_slot=1"
+ONE_FIRE = (
+    "--policy=greedy",
+    "--set",
+    "max_fires=1",
+    "--set",
+    "slots=30",
+    "--set",
+    "arrivals.per_slot=1",
+)
 
 
 def result(folder: Path, *command: str) -> dict[str, Any]:

@@ -31,6 +31,6 @@ RUN . /opt/ros/jazzy/setup.bash \
     && python -m colcon build --base-paths src --merge-install \
     && rm -rf build log
 
-WORKDIR /work
+WORKDIR /data
 ENTRYPOINT ["/opt/uav_secure/docker/entrypoint.sh"]
 CMD ["ros2", "launch", "uav_secure", "dual_uav.launch.py"]

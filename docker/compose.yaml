@@ -31,7 +31,7 @@ services:
     # Time for PX4 to acknowledge Return, and for the report.
     stop_grace_period: 20s
     volumes:
-      - ../runs:/work/runs
+      - ../runs:/data/runs
     command:
       - uav-secure
       - fly

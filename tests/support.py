@@ -107,7 +107,7 @@ class Programs:
         ]
 
     def kill_survivors(self):
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + 60
         while (survivors := self.running()) and time.monotonic() < deadline:
             time.sleep(0.1)
         for process in survivors:
