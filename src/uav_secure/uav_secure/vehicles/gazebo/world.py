@@ -107,14 +107,16 @@ class BridgedWorld(GazeboWorld):
     """
 
     def start(self) -> Floats:
+        self._sent_wind_mps = self._wind_mps
         self._latest, self._heard_s = self._state(STARTUP_S), time.monotonic()
         return self._latest
 
     def step(self, setpoints: Floats) -> Floats:
         if not self._free_running:
             return super().step(np.zeros((len(self._latest), 4)))
-        if self._props or any(self._wind_mps):
+        if self._props or self._wind_mps != self._sent_wind_mps:
             self._stage.send((None, self._props, self._wind_mps))
+            self._sent_wind_mps = self._wind_mps
             self._props = None
         while self._stage.line.poll():
             self._latest, self._heard_s = self._state(PATIENCE_S), time.monotonic()
