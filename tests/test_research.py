@@ -172,8 +172,9 @@ def test_settling_and_verdicts_follow_the_numbers():
 
 
 def test_variants_side_by_side_learn_what_each_would_alone():
-    group = part_of("secrecy", "experiments").plan(0, quick=True).groups[1]
-    variants = [group.variants[0], group.variants[3], group.variants[-2]]
+    group = part_of("secrecy", "experiments").plan(0, quick=True).groups[0]
+    labels = "step 1", "step 9", "three moving Eves", "DQN", "Q-learning"
+    variants = [variant for variant in group.variants if variant.label in labels]
     together = PaperCourse(group.game(variants, 1), [v.method for v in variants], 0).episode(0)[0]
     alone = [PaperCourse(one_scenario([v], 1), [v.method], 0).episode(0)[0][0] for v in variants]
     np.testing.assert_allclose(together, alone)

@@ -171,7 +171,7 @@ def test_slots_do_not_depend_on_the_batch_size(monkeypatch, scenario, policy, se
 
 def test_a_learner_learns_the_same_alone_and_among_others():
     scenario, methods = load_scenario("wildfire_paper", SHORT), part_of("wildfire", "paper").METHODS
-    dqn = replace(methods["paper-dqn"], hidden=(8,))
+    dqn = replace(methods["paper-dqn"], hidden=(16,))
     learned = []
     for company, seeds, row in (([dqn], 1, 0), ([methods["paper-actor-critic"], dqn], 3, 3)):
         course = PaperCourse(
@@ -182,7 +182,7 @@ def test_a_learner_learns_the_same_alone_and_among_others():
     np.testing.assert_array_equal(*learned)
 
 
-WIDTHS, ENDS = np.array([4, 6, 5, 5]), np.array([0, 2, 5])
+WIDTHS, ENDS = np.array([4, 32, 16, 16]), np.array([0, 2, 5])
 
 
 def in_torch(flat, widths=WIDTHS):
@@ -206,18 +206,18 @@ def test_the_compiled_dqn_update_is_pytorchs(double):
     weights, target = (3 * perceptron.initial(WIDTHS, chance) for _ in range(2))
     now, after = chance.normal(size=(2, 4)).astype(np.float32)
     (layers, online), (_, judge) = in_torch(weights), in_torch(target)
-    assert online(after)[2:].argmax() != judge(after)[2:].argmax()
+    assert online(after)[2:5].argmax() != judge(after)[2:5].argmax()
     optimiser, moments = torch.optim.Adam(layers, 0.01), np.zeros((1, 2, len(weights)), np.float32)
     replay = np.concatenate([now, after, [1, 2, 0.7]], dtype=np.float32)[None, None]
     for step in (1, 2, 3):
         with torch.no_grad():
             judged, picking = judge(after), (online if double else judge)(after)
-            goal = 0.7 + 0.9 * (judged[picking[:2].argmax()] + judged[2 + picking[2:].argmax()]) / 2
+            goal = 0.7 + 0.9 * (judged[picking[:2].argmax()] + judged[2 + picking[2:5].argmax()]) / 2
         optimiser.zero_grad()
         ((online(now)[[1, 4]] - goal) ** 2).mean().backward()
         optimiser.step()
         state = weights[None], target[None], moments, WIDTHS, ENDS, replay, np.ones(1, np.uint64)
-        updates.q_update(*state, step, 8, 0.9, 0.01, double)
+        updates.q_update(*state, step, 32, 0.9, 0.01, double)
     np.testing.assert_allclose(weights, flat(layers), atol=1e-5)
     means = [optimiser.state[layer]["exp_avg"] for layer in layers]
     np.testing.assert_allclose(moments[0, 0], flat(means), rtol=1e-3, atol=1e-5)
@@ -232,7 +232,7 @@ def test_the_compiled_actor_critic_update_is_pytorchs():
         in_torch(critic, critic_widths),
     )
     error = (2.0 + 0.8 * value(after) - value(now)).detach()
-    taken = scores(now)[:2].log_softmax(0)[1] + scores(now)[2:].log_softmax(0)[2]
+    taken = scores(now)[:2].log_softmax(0)[1] + scores(now)[2:5].log_softmax(0)[2]
     (-error * (taken + value(now))).backward()
     for layers, rate in ((actor_layers, 0.01), (critic_layers, 0.1)):
         torch.nn.utils.clip_grad_norm_(layers, 1.0)

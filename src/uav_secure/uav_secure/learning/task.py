@@ -32,6 +32,9 @@ class Game(Protocol):
     networks: tuple[Network, ...]
     slots: int
 
+    def networks_for(self, family: str) -> tuple[Network, ...]:
+        """Those of the rows whose learners are of that family."""
+
     def reset(self, draws: Draws) -> list[Floats]: ...
 
     def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Any]:

@@ -109,6 +109,9 @@ class MissionGame:
         self.scenario, self.controls, self._reward = scenario, controls, reward
         self.networks, self.slots = controls.networks, scenario.slots
 
+    def networks_for(self, family: str) -> tuple[Network, ...]:
+        return controls_of(self.scenario, family).networks
+
     def new_simulator(self, draws: Draws) -> Simulator:
         return mission_of(self.scenario).simulator(self.scenario, draws)
 

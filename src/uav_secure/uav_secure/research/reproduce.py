@@ -19,7 +19,7 @@ from uav_secure.runs.page import write_page
 
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 50
 # In multiplications a slot, to order the jobs and pace the progress bar.
-SIMULATOR_COST, DEFAULT_ROUND_COST, YARDSTICK_COST = 1.5e6, 2e9, 2e10
+SIMULATOR_COST, DEFAULT_ROUND_COST, YARDSTICK_COST = 2.5e6, 2e9, 5e9
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ class PaperCourse:
         for first, end in zip(firsts, [*firsts[1:], len(methods)], strict=True):
             rows, method = slice(first * seeds, end * seeds), methods[first]
             members, kind = Draws(seed, self._members[rows]), POPULATIONS[method.learner]
-            self._groups.append((rows, [kind(n, method, members) for n in game.networks]))
+            networks = game.networks_for(method.family)
+            self._groups.append((rows, [kind(network, method, members) for network in networks]))
 
     def episode(
         self, index: int, on_slot: Callable[[Any], None] | None = None

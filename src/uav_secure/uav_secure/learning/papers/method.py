@@ -23,6 +23,10 @@ class Method:
 
     critic_learning_rate: float = 0.1
 
+    def __post_init__(self) -> None:
+        if self.learner == "q" and any(size % 16 for size in (self.batch, *self.hidden)):
+            raise ValueError("the batch and each hidden layer must be a multiple of 16")
+
     @property
     def family(self) -> str:
         """What its policy reads."""

@@ -1,6 +1,7 @@
 """A ReLU perceptron whose weights and biases lie in one flat array, with its gradient by hand.
 
-`values` holds every layer's (rows, width) activations in turn, the input first.
+`values` holds every layer's (rows, width) activations in turn, the input first. `rows` is 1, or
+else it and every width are whole tiles of `product`.
 """
 
 import itertools
@@ -12,6 +13,7 @@ import numba
 import numpy as np
 
 from uav_secure.arrays import Floats, Function, Ints
+from uav_secure.learning.papers.product import multiply
 
 _F = np.float32
 
@@ -48,13 +50,13 @@ def forward(weights: Floats, widths: Ints, values: Floats, rows: int) -> Floats:
     for layer in range(len(widths) - 1):
         inputs, outputs = widths[layer], widths[layer + 1]
         end, biases_at = start + rows * inputs, at + inputs * outputs
-        result = values[end : end + rows * outputs].reshape(rows, outputs)
-        matrix = weights[at:biases_at].reshape(inputs, outputs)
+        fed, matrix, sums = values[start:end], weights[at:biases_at], values[end : end + rows * outputs]
         biases = weights[biases_at : biases_at + outputs]
         if rows == 1:
-            np.dot(values[start:end], matrix, result[0])
+            np.dot(fed, matrix.reshape(inputs, outputs), sums)
         else:
-            np.dot(values[start:end].reshape(rows, inputs), matrix, result)
+            multiply(fed, (inputs, 1), matrix, sums, rows, outputs)
+        result = sums.reshape(rows, outputs)
         floor = _F(0 if layer < len(widths) - 2 else -np.inf)
         for row in range(rows):
             for unit in range(outputs):
@@ -71,30 +73,45 @@ def last_layer(widths: Ints, values: Floats, rows: int) -> Floats:
 
 
 @vectorised
+def _transpose(matrix: Floats, out: Floats) -> None:
+    for row in range(matrix.shape[0]):
+        for column in range(matrix.shape[1]):
+            out[column, row] = matrix[row, column]
+
+
+@vectorised
 def backward(
     weights: Floats, widths: Ints, values: Floats, slopes: Floats, rows: int, gradient: Floats
 ) -> None:
-    """`slopes` is laid out as `values`, and its last layer holds the loss's derivative."""
+    """`slopes` is laid out as `values`, and its last layer holds the loss's derivative.
+
+    Both are used up.
+    """
     at, end = len(weights), rows * widths.sum()
     for layer in range(len(widths) - 2, -1, -1):
         inputs, outputs = widths[layer], widths[layer + 1]
         start, biases_at = end - rows * outputs, at - outputs
         at, below = biases_at - inputs * outputs, start - rows * inputs
         slope, fed = slopes[start:end].reshape(rows, outputs), values[below:start]
-        np.dot(fed.reshape(rows, inputs).T, slope, gradient[at:biases_at].reshape(inputs, outputs))
+        matrix, passed = weights[at:biases_at], slopes[below:start]
+        if rows == 1:
+            np.dot(fed.reshape(inputs, 1), slope, gradient[at:biases_at].reshape(inputs, outputs))
+        else:
+            multiply(fed, (1, inputs), slopes[start:end], gradient[at:biases_at], inputs, outputs)
         biases = gradient[biases_at : biases_at + outputs]
         biases[:] = 0
         for row in range(rows):
             for unit in range(outputs):
                 biases[unit] += slope[row, unit]
-        if layer:
-            passed, matrix = slopes[below:start], weights[at:biases_at].reshape(inputs, outputs)
-            if rows == 1:
-                np.dot(matrix, slope[0], passed)
-            else:
-                np.dot(slope, matrix.T, passed.reshape(rows, inputs))
-            for index in range(len(passed)):
-                passed[index] = passed[index] if fed[index] > 0 else _F(0)
+        if layer and rows == 1:
+            np.dot(matrix.reshape(inputs, outputs), slope[0], passed)
+        elif layer:  # Turning the batch over is less work than turning the weights.
+            turned, result = values[start:end], np.empty(rows * inputs, _F)
+            _transpose(slope, turned.reshape(outputs, rows))
+            multiply(matrix, (outputs, 1), turned, result, inputs, rows)
+            _transpose(result.reshape(inputs, rows), passed.reshape(rows, inputs))
+        for index in range(len(passed) if layer else 0):
+            passed[index] = passed[index] if fed[index] > 0 else _F(0)
         end = start
 
 

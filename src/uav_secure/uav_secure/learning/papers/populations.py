@@ -12,6 +12,7 @@ from uav_secure.learning.network import Layers, Network
 from uav_secure.learning.papers import updates
 from uav_secure.learning.papers.method import Method
 from uav_secure.learning.papers.perceptron import as_layers, initial
+from uav_secure.learning.papers.product import TILE_COLUMNS, TILE_ROWS
 
 
 class Population(ABC):
@@ -74,6 +75,9 @@ class Table(Population):
 class DeepQ(Population):
     def __init__(self, network: Network, method: Method, members: Draws) -> None:
         super().__init__(network, method, members)
+        # Inputs that stay zero and outputs that nobody reads fill up the last tiles.
+        self._inputs, self._outputs = self.widths[[0, -1]]
+        self.widths[[0, -1]] += -self._inputs % TILE_ROWS, -self._outputs % TILE_COLUMNS
         self.weights = self.drawn(self.widths, "q")
         self._targets = self.weights.copy() if method.target_every else self.weights
         self._moments = np.zeros((len(members), 2, self.weights.shape[1]), np.float32)
@@ -101,6 +105,11 @@ class DeepQ(Population):
         )
         if method.target_every and step % method.target_every == 0:
             self._targets[:] = self.weights
+
+    def layers(self, member: int) -> Layers:
+        layers = list(super().layers(member))
+        layers[0] = layers[0][: self._inputs]
+        return [*layers[:-2], *(layer[:, : self._outputs] for layer in layers[-2:])]
 
     def state(self) -> dict[str, Floats]:
         kept = super().state() | {"moments": self._moments, "replay": self._replay}

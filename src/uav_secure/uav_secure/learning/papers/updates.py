@@ -32,9 +32,9 @@ def _best(scores: Floats, row: int, first: int, end: int) -> int:
 
 @compiled
 def outputs(weights: Floats, widths: Ints, features: Floats) -> Floats:
-    values, scores = np.empty(widths.sum(), np.float32), np.empty((len(weights), widths[-1]))
+    values, scores = np.zeros(widths.sum(), np.float32), np.empty((len(weights), widths[-1]))
     for member in range(len(weights)):
-        for index in range(widths[0]):
+        for index in range(features.shape[1]):
             values[index] = features[member, index]
         result = forward(weights[member], widths, values, 1)
         for index in range(widths[-1]):
@@ -105,21 +105,24 @@ def q_update(
     double: bool,
 ) -> None:
     """Adam on the squared error. A row of `replay` is features, next features, choices, reward."""
-    inputs, heads, size = widths[0], len(ends) - 1, batch * widths.sum()
-    room = np.empty((4, size), np.float32)
+    heads, size = len(ends) - 1, batch * widths.sum()
+    inputs, room = (replay.shape[2] - heads - 1) // 2, np.zeros((4, size), np.float32)
     now, after, picking, slopes = room[0], room[1], room[2], room[3]
     gradient, taken = np.empty(weights.shape[1], np.float32), np.empty((batch, heads + 1))
     slope, stored = last_layer(widths, slopes, batch), min(step, replay.shape[1])
+    drawn = np.empty(batch, np.int64)
     for member in range(len(weights)):
         key, mine = mix(mix(keys[member], step), SAMPLING), weights[member]
+        for row in range(batch):  # Touches both ends of every row, so that their cache misses overlap.
+            drawn[row] = int(unit(key, row) * stored)
+            taken[row, 0] = replay[member, drawn[row], 0] + replay[member, drawn[row], -1]
         for row in range(batch):
-            drawn = int(unit(key, row) * stored)
-            for index in range(inputs):
-                at = row * inputs + index
-                now[at] = replay[member, drawn, index]
-                after[at] = picking[at] = replay[member, drawn, inputs + index]
+            kept, at = replay[member, drawn[row]], np.uint64(row * widths[0])
+            for index in range(np.uint64(inputs)):  # Unsigned, or each is checked for wrapping round.
+                now[at + index] = kept[index]
+                after[at + index] = picking[at + index] = kept[np.uint64(inputs) + index]
             for index in range(heads + 1):
-                taken[row, index] = replay[member, drawn, 2 * inputs + index]
+                taken[row, index] = kept[2 * inputs + index]
         judged = forward(targets[member], widths, after, batch)
         picks = forward(mine, widths, picking, batch) if double else judged
         values = forward(mine, widths, now, batch)
@@ -168,6 +171,7 @@ def actor_critic_update(
         clipped_descent(critic, critic_gradient, rates[1])
 
         scores, slope = forward(actor, widths, values, 1), last_layer(widths, slopes, 1)
+        slope[:] = 0
         for head in range(len(ends) - 1):
             first, end = ends[head], ends[head + 1]
             most, total = scores[0, _best(scores, 0, first, end)], 0.0
