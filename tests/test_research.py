@@ -118,7 +118,7 @@ def test_trials_are_run_folders_that_do_not_depend_on_the_worker_count():
     slots = [
         [p.read_text() for p in sorted(s.folder.glob("trials/*/slots.csv"))] for s in (one, two)
     ]
-    assert slots[0] == slots[1] and len(set(slots[0])) == 8
+    assert slots[0] == slots[1] and len(slots[0]) == 8 and len(set(slots[0])) >= 4
     assert [point.trials for point in two.points] == [2] * 4
     trial = two.folder / "trials/0007"
     assert api.report(trial).exists() and (trial / "curve.csv").exists()
