@@ -30,7 +30,7 @@ from uav_secure.rollout import episode_scores
 SCENARIO = load_scenario("dual_uav")
 SEEDS, LIMIT_S = range(100, 105), 30.0
 # A policy is tested whenever its training time has grown by this factor.
-TEST_EVERY, FIRST_TEST_S = 1.2, 0.1
+TEST_EVERY, FIRST_TEST_S = 1.2, 0.15
 LAYOUTS = {
     "tested": {},
     "tested, near": {"slots": 60, "jammer.start": [260, 280]},
@@ -45,7 +45,8 @@ TUNED = {
 class Race:
     """The CPU seconds of training before a policy first reaches the goal."""
 
-    def __init__(self, goal: float, limit_s: float) -> None:
+    def __init__(self, goal: float, limit_s: float, test_every: float = TEST_EVERY) -> None:
+        self._test_every = test_every
         self.goal, self.limit_s, self.due_s, self.best = goal, limit_s, FIRST_TEST_S, 0.0
         self.seconds, self._began = math.inf, time.process_time()
 
@@ -53,7 +54,7 @@ class Race:
         spent_s = time.process_time() - self._began
         if spent_s >= self.due_s:
             self.best = max(self.best, episode_scores(SCENARIO, policy(), 1)[0])
-            self._began, self.due_s = time.process_time() - spent_s, spent_s * TEST_EVERY
+            self._began, self.due_s = time.process_time() - spent_s, spent_s * self._test_every
             if self.best >= self.goal:
                 self.seconds = spent_s
         return self.seconds == math.inf and spent_s < self.limit_s

@@ -8,7 +8,7 @@ import statistics
 
 from bench_sb3 import LAYOUTS, Race, goal, theirs
 
-TRIALS, FINALISTS, FINAL_SEEDS, LIMIT_S = 30, 4, (1, 2, 3), 2.5
+TRIALS, FINALISTS, FINAL_SEEDS, LIMIT_S = 20, 3, (1, 2, 3), 2.5
 SHARED = {
     "layouts": list(LAYOUTS),
     "envs": [16, 64, 256],
@@ -34,14 +34,17 @@ def main() -> None:
     wanted, chance = goal(), random.Random(0)
     for name, space in SPACES.items():
         tried = []
+        theirs(Race(0, 1), 0, name, {key: values[0] for key, values in space.items()})  # Warms up.
         for _ in range(TRIALS):
             settings = {key: chance.choice(values) for key, values in space.items()}
-            race = theirs(Race(wanted, LIMIT_S), 0, name, settings)
+            # One that has taken twice the best time so far is given up.
+            limit_s = min([LIMIT_S, *(2 * seconds for seconds, *_ in tried)])
+            race = theirs(Race(wanted, limit_s, 1.6), 0, name, settings)
             tried.append((race.seconds, -race.best, len(tried), settings))
             print(f"{name} {race.seconds:.2f} s, best {race.best:.2f}: {settings}", flush=True)
         for *_, settings in sorted(tried)[:FINALISTS]:
             times = [
-                theirs(Race(wanted, 2 * LIMIT_S), s, name, settings).seconds for s in FINAL_SEEDS
+                theirs(Race(wanted, LIMIT_S, 1.4), s, name, settings).seconds for s in FINAL_SEEDS
             ]
             print(
                 f"{name} finalist, median {statistics.median(times):.2f} s: {settings}", flush=True

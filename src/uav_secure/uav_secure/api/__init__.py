@@ -5,6 +5,7 @@ input raises `BadInput` before any work starts. Heavy modules load only once the
 """
 
 from uav_secure.api.checking import doctor
+from uav_secure.api.console import replay
 from uav_secure.api.flying import fly
 from uav_secure.api.rehearsing import rehearse
 from uav_secure.api.researching import compare, reproduce, sweep
@@ -23,6 +24,7 @@ __all__ = [
     "import_site",
     "load_scenario",
     "rehearse",
+    "replay",
     "report",
     "reproduce",
     "simulate",

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from uav_secure.cli import doctor, flying, rehearsing, researching, sites, studying
+from uav_secure.cli import console, doctor, flying, rehearsing, researching, sites, studying
 from uav_secure.errors import BadInput, RunFailure
 
 app = typer.Typer(
@@ -45,6 +45,7 @@ for _command in (
     researching.sweep,
     rehearsing.rehearse,
     studying.report,
+    console.replay,
     doctor.doctor,
 ):
     app.command()(_with_exit_status(_command))

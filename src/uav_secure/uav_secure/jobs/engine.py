@@ -112,7 +112,7 @@ def run_jobs(
     A job that raises, or whose process dies, is listed in the result's `failures` and stops no other.
     """
     ledger = _Ledger(jobs, folder, progress)
-    if cluster.ray is None and cluster.local_lanes == 1:
+    if cluster.ray is None and min(cluster.local_lanes, len(jobs)) == 1:
         for job in ledger.waiting:
             listener = functools.partial(ledger.show_part, job)
             ledger.close(job, attempt(job.function, job.arguments, listener))

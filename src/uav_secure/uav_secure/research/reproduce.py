@@ -2,13 +2,14 @@
 
 import warnings
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.errors import BadInput, RunFailure, suggestion
+from uav_secure.files import write_whole
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_names, part_of
 from uav_secure.missions.reproduction import Claim, Group, Measured, Plan
@@ -89,6 +90,8 @@ def _published(
     if quick:
         claims = [replace(claim, verdict="not judged") for claim in claims]
     write_table(folder / "claims.csv", [asdict(claim) for claim in claims])
+    lines = [("Where", "The paper's claim", "Measured", "Verdict"), ("---",) * 4, *map(astuple, claims)]
+    write_whole(folder / "claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
     exhibits = list(part_of(mission, "figures").figures(plan, measured))
     for exhibit in exhibits:
         write_table(folder / f"{exhibit.name}.csv", exhibit.rows)
