@@ -35,6 +35,15 @@ def links_of(process):
     return Links(*wait_for(printed, "the console's links", PATIENCE_S))
 
 
+def fly(programs, scenario, *more, **environment):
+    process = programs.start(
+        *("uav-secure", "fly", scenario, "--console", "--vehicles", "kinematic"),
+        *("--policy", "greedy", "--out", "run", *more),
+        **environment,
+    )
+    return process, links_of(process)
+
+
 class Client:
     """Speaks the page's protocol, and keeps all that it is sent."""
 
@@ -119,8 +128,7 @@ def phases(frame):
     return [vehicle["phase"] for vehicle in frame["vehicles"]]
 
 
-@pytest.fixture
-def browse():
+def browser_pages():
     """Opens links in Chromium, and fails the test on any error or request to elsewhere."""
     playwright = pytest.importorskip("playwright.sync_api")
     if not CHROMIUM:

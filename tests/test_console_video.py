@@ -11,7 +11,7 @@ from uav_secure.missions.display import Stream
 from uav_secure.missions.wildfire.display import lines_at
 
 pytest.importorskip("av")
-from uav_secure.console.video import MOST_QUEUED_S, Transmission
+from uav_secure.console.video import MOST_DELAY_S, Transmission, Uplink
 
 CITY = np.array(Image.open(ROOT / "docs/images/city.jpg").convert("RGB"))
 
@@ -39,7 +39,7 @@ def test_each_rung_gets_its_bits_a_frame_and_a_higher_one_looks_better():
     errors = []
     for bitrate_bps, lines in ((80e3, 144), (300e3, 240), (700e3, 360), (3000e3, 360)):
         sent = send([stream(bitrate_bps, 1e7)] * 40)
-        assert 0.7 < np.mean([d.bits for d in sent[5:]]) / (bitrate_bps / 30) < 1.05
+        assert np.mean([d.bits for d in sent[5:]]) == pytest.approx(bitrate_bps / 30, rel=0.05)
         assert Image.open(io.BytesIO(sent[-1].jpeg)).height == lines
         assert [d.delay_s for d in sent] == pytest.approx([d.bits / 1e7 for d in sent])
         errors.append(error_of(sent[-1], 39))
@@ -49,9 +49,16 @@ def test_each_rung_gets_its_bits_a_frame_and_a_higher_one_looks_better():
 def test_a_slow_link_delays_frames_and_then_drops_what_it_cannot_carry():
     sent = send([stream(700e3, 350e3)] * 80)
     delays = [d.delay_s for d in sent if d.delay_s is not None]
-    assert delays[0] < delays[1] < delays[2] and max(delays) <= MOST_QUEUED_S
+    assert delays[0] < delays[1] < delays[2] and max(delays) == pytest.approx(MOST_DELAY_S)
     assert len(delays) / len(sent) == pytest.approx(0.5, abs=0.06)
     assert all(d.jpeg is None for d in sent if d.delay_s is None)
+
+
+@pytest.mark.parametrize("period_s", [1 / 30, 0.2, 4.0])
+def test_the_share_that_is_lost_does_not_depend_on_how_often_we_render(period_s):
+    uplink = Uplink()
+    delays = [uplink.delay_s(i * period_s, 10_000, stream(300e3, 210e3)) for i in range(2000)]
+    assert delays.count(None) / len(delays) == pytest.approx(0.3, abs=0.01)
 
 
 def test_a_lost_frame_damages_the_picture_until_it_heals():

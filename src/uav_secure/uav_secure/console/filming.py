@@ -37,7 +37,7 @@ class Filming:
         self._failure, self._rendering = "", False
         self._recent: deque[tuple[float, Delivery]] = deque(maxlen=COUNTED_FRAMES)
         self._stream: Stream | None = None
-        self._time_ns, self._take = -1, 0
+        self._time_ns, self._take, self._arrival_s = -1, 0, 0.0
         self.chosen, self._why_not = "", ""
         self.jpeg: bytes | None = None
         """What the commander's screen shows."""
@@ -118,7 +118,9 @@ class Filming:
             self._recent.append((time.monotonic(), delivery))
             if delivery.jpeg and delivery.delay_s is not None:
                 loop = asyncio.get_running_loop()
-                loop.call_later(delivery.delay_s, self._arrive, take, delivery)
+                # No frame overtakes the one before.
+                self._arrival_s = max(loop.time() + delivery.delay_s, self._arrival_s + 1e-3)
+                loop.call_at(self._arrival_s, self._arrive, take, delivery)
 
     def _arrive(self, take: int, delivery: "Delivery") -> None:
         if take == self._take:

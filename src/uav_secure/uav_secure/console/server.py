@@ -29,7 +29,7 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 FRAME_S = 0.1
-TOKEN_PATIENCE_S, FAREWELL_S = 10.0, 0.5
+TOKEN_PATIENCE_S, PING_S, FAREWELL_S = 10.0, 60.0, 0.5
 MOST_REQUEST_BYTES = 8192
 # The page knows this code.
 BAD_TOKEN = 4401
@@ -181,7 +181,7 @@ class Server:
         )
 
     async def _open_line(self, request: web.Request) -> web.WebSocketResponse:
-        line = web.WebSocketResponse(max_msg_size=MOST_REQUEST_BYTES, compress=False)
+        line = web.WebSocketResponse(max_msg_size=MOST_REQUEST_BYTES, compress=False, heartbeat=PING_S)
         await line.prepare(request)
         role = None
         with contextlib.suppress(TimeoutError, TypeError):

@@ -10,8 +10,8 @@ from av.video.frame import PictureType
 
 from uav_secure.missions.display import Stream
 
-# The sender drops a frame that would wait longer than this for the link.
-MOST_QUEUED_S = 0.5
+# The sender drops a frame that would arrive later than this.
+MOST_DELAY_S = 0.5
 # A sweep of intra blocks heals the picture in this many frames, with no large key frame.
 REFRESH_FRAMES = 15
 # The bitrate is constant over this many frames. Over one, x264 would spend up to half on padding.
@@ -35,18 +35,22 @@ class Uplink:
 
     def __init__(self) -> None:
         self._sent_s: float | None = None
-        self._queued_bits = 0.0
+        self._queued_bits = self._owed_drops = 0.0
 
     def delay_s(self, time_s: float, bits: int, stream: Stream) -> float | None:
         """Of a frame shot now. The frames between those that we render load the link too."""
-        rate_bps = stream.rate_bps
         elapsed_s = 0.0 if self._sent_s is None else max(time_s - self._sent_s, 0.0)
-        surplus_bits = (stream.bitrate_bps - rate_bps) * elapsed_s
-        self._sent_s, self._queued_bits = time_s, max(self._queued_bits + surplus_bits, 0.0)
-        if rate_bps <= 0 or self._queued_bits + bits > MOST_QUEUED_S * rate_bps:
-            # This frame goes, with those that it stands for.
-            self._queued_bits = max(self._queued_bits - stream.bitrate_bps * elapsed_s, 0.0)
+        rate_bps, self._sent_s = stream.rate_bps, time_s
+        queued_bits = max(self._queued_bits + (stream.bitrate_bps - rate_bps) * elapsed_s, 0.0)
+        room_bits = MOST_DELAY_S * rate_bps - bits
+        self._queued_bits = max(min(queued_bits, room_bits), 0.0)
+        if room_bits <= 0:
             return None
+        if queued_bits > room_bits:  # A full queue sheds the share that the link cannot carry.
+            self._owed_drops += max(1 - rate_bps / stream.bitrate_bps, 0.0)
+            if self._owed_drops >= 1:
+                self._owed_drops -= 1
+                return None
         return (self._queued_bits + bits) / rate_bps
 
 
