@@ -70,7 +70,9 @@ def invitation(listener: socket.socket, tokens: Tokens) -> list[str]:
         f"Instructor's console: http://{host}:{port}/#{tokens.instructor}",
     ]
     if not address.is_loopback:
-        lines.append("The console is open to the network, unencrypted: whoever has a link commands.")
+        lines.append(
+            "The console is open to the network, unencrypted: whoever has a link commands."
+        )
     return lines
 
 

@@ -1,6 +1,7 @@
 """The one live video: renders the chosen camera and passes its frames through the link."""
 
 import asyncio
+import importlib
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,10 +13,8 @@ import numpy as np
 
 from uav_secure.console.feed import SECOND_NS, Glimpse
 from uav_secure.console.picture import Picture
-from uav_secure.errors import BadInput
 from uav_secure.flight.frames import yaw_of
 from uav_secure.missions.display import Json, Stream
-from uav_secure.vehicles.gazebo.bindings import installed_release
 from uav_secure.vehicles.gazebo.camera import Camera, Lens
 
 if TYPE_CHECKING:
@@ -130,12 +129,7 @@ class Filming:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
     def _start_renderer(self) -> None:
-        import av  # noqa: F401
-
-        try:
-            installed_release()
-        except BadInput:
-            raise BadInput("Gazebo's Python bindings are not installed.") from None
+        importlib.import_module("av")
         picture = self._picture
         props = picture.mission.props(picture.scenario)
         self._camera = Camera(picture.scenario, picture.vehicles, props, LENS, self._log)

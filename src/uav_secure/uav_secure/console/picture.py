@@ -68,7 +68,10 @@ class Picture:
         self.names = [vehicle.name for vehicle in self.vehicles]
         self.display, self.feed = display_of(scenario, self.names), Feed(schemas)
         self.display.warm_up()
-        self._readable = {"crew": known_topics(self.display), "instructor": all_topics(self.display)}
+        self._readable = {
+            "crew": known_topics(self.display),
+            "instructor": all_topics(self.display),
+        }
         self.events: dict[Role, History[Json]] = {role: History() for role in ROLES}
         self._readings: dict[Role, History[Reading]] = {role: History() for role in ROLES}
         self._unread_slots_ns: list[int] = []

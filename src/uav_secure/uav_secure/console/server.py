@@ -20,7 +20,12 @@ from uav_secure.errors import suggestion
 from uav_secure.missions.display import Json
 
 PAGE = Path(__file__).with_name("page")
-TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'",
@@ -181,7 +186,9 @@ class Server:
         )
 
     async def _open_line(self, request: web.Request) -> web.WebSocketResponse:
-        line = web.WebSocketResponse(max_msg_size=MOST_REQUEST_BYTES, compress=False, heartbeat=PING_S)
+        line = web.WebSocketResponse(
+            max_msg_size=MOST_REQUEST_BYTES, compress=False, heartbeat=PING_S
+        )
         await line.prepare(request)
         role = None
         with contextlib.suppress(TimeoutError, TypeError):

@@ -63,7 +63,7 @@ def _site(scenario: Scenario) -> Json:
 
 
 def _control_station(scenario: Scenario) -> list[Mark]:
-    station = getattr(scenario, "control_station", None)
+    station = scenario.control_station
     if station is None:
         return []
     ranges_m = {"command": station.command_range_m, "backhaul": station.backhaul_range_m}

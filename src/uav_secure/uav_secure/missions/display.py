@@ -14,8 +14,9 @@ Json = dict[str, Any]
 class Moment(Protocol):
     """What one link may know of a flight at one time."""
 
-    truth: bool
-    """The instructor's link. The crew's cannot read the topics that reveal the truth."""
+    @property
+    def truth(self) -> bool:
+        """The instructor's link. The crew's cannot read the topics that reveal the truth."""
 
     def last(self, topic: str, ticks_ago: int = 0) -> Any:
         """The topic's latest message, or None."""

@@ -43,7 +43,7 @@ class ConsoleNode(FlightNode):
         self._start_server()
         for topic in topics:
             self.subscribe(topic, self._relay_of(topic), raw=True)
-        self._services_by_verb = {
+        self._services_by_verb: dict[str, Any] = {
             "start": self.create_client(Trigger, "/mission/start"),
             "inject": self.create_client(Inject, "/mission/inject"),
             **{o.value: self.create_client(OrderService, f"/mission/{o}") for o in Order},

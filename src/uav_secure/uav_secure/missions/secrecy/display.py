@@ -130,7 +130,9 @@ class SecrecyDisplay(Display[SecrecyScenario]):
     def fault_forms(self) -> list[FaultForm]:
         return [
             FaultForm("eve", "Drop an Eve", [Entry("detected", "Detected", False)], placed=True),
-            FaultForm("eve_error", "Error in the Eves' reports", [Entry("error_m", "Error, m", 15)]),
+            FaultForm(
+                "eve_error", "Error in the Eves' reports", [Entry("error_m", "Error, m", 15)]
+            ),
         ]
 
 

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
-from uav_secure.vehicles.gazebo.bindings import gz
+from uav_secure.vehicles.gazebo.bindings import gz, installed_release
 from uav_secure.vehicles.gazebo.lean import make_lean
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
 
@@ -43,6 +44,10 @@ class Camera:
         lens: Lens,
         log: Path,
     ) -> None:
+        try:
+            installed_release()
+        except BadInput:  # Its remedy is a flight's.
+            raise BadInput("Gazebo's Python bindings are not installed; use ./run") from None
         self._lens = lens
         self._stage = Stage(__name__, log, scenario, vehicles, props, step_s=STEP_S, camera=lens)
         if lens.live:
