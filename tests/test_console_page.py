@@ -1,0 +1,175 @@
+"""The console's page, in Chromium."""
+
+import json
+import signal
+
+import pytest
+from console_support import PATIENCE_S, Client, browser_pages, fly, links_of, needs_console
+from support import ROOT, events_of, needs_gazebo, needs_ros, recorded
+
+pytestmark = [needs_console, needs_ros]
+expect = pytest.importorskip("playwright.sync_api").expect
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+ONE_FIRE = (
+    *("--set", "max_fires=1", "--set", "ues.count=2", "--set", "slots=2000", "--set", "slot_s=1"),
+    *("--set", "fires=[{at: [1250, 1700], slots: 2000}]"),
+)
+
+
+@pytest.fixture
+def browse():
+    yield from browser_pages()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def start(page):
+    expect(page.locator("#checks .passed")).to_have_count(3)
+    for box in page.locator("#checklist input").all():
+        expect(page.locator("#start")).to_be_disabled()
+        box.check()
+    press(page, "Start")
+
+
+def phase(page, name):
+    return page.locator(f"[data-vehicle={name}] .phase")
+
+
+def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
+    site = json.loads((ROOT / "worlds/flat/site.json").read_text())
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/site.json").write_text(json.dumps(site | {"name": MARKUP, "credit": MARKUP}))
+    process, links = fly(programs, "dual_uav", "--set", "site=./site", "--speed", "3")
+    page = browse(links.crew)
+    expect(page.locator("#credit")).to_have_text(MARKUP)
+    expect(page.locator("#subtitle")).to_contain_text(MARKUP)
+    expect(page.locator("#faults-panel")).to_be_hidden()
+    start(page)
+    expect(page.locator("#plots h2").first).to_contain_text("mean")
+
+    press(page, "Hold alice")
+    expect(phase(page, "alice")).to_have_text("hold")
+    expect(phase(page, "jammer")).to_have_text("mission")
+    press(page, "Resume all")
+    expect(phase(page, "alice")).to_have_text("mission")
+    press(page, "Land all")
+    press(page, "Cancel")
+    press(page, "Return jammer")
+    page.locator("#agree").click()
+    expect(page.locator("#log")).to_contain_text("return: jammer")
+
+    (server,) = programs.running("console.live")
+    for stalled, alarm in ((server, "LINK LOST"), (process, "NO DATA")):
+        stalled.send_signal(signal.SIGSTOP)
+        try:
+            expect(page.locator("#alarm")).to_contain_text(alarm)
+            if stalled is server:
+                expect(page.get_by_role("button", name="Hold all")).to_be_disabled()
+        finally:
+            stalled.send_signal(signal.SIGCONT)
+        expect(page.locator("#alarm")).to_be_hidden()
+
+    press(page, "Land alice")
+    page.locator("#agree").click()
+    expect(page.locator("#alarm")).to_contain_text("The flight is over")
+    process.wait(PATIENCE_S)
+    orders = ["start", "hold: alice", "resume: alice", "return: jammer", "land: alice"]
+    assert events_of("run", "operator")[1:] == orders
+
+    process = programs.start("uav-secure", "replay", "run")
+    links = links_of(process)
+    page = browse(links.instructor)
+    page.locator("#moments [title*='alice: hold']").dispatch_event("click")
+    expect(phase(page, "alice")).to_have_text("hold")
+    expect(page.get_by_role("button", name="Hold all")).to_be_hidden()
+    page.locator("#seek").fill("0")
+    expect(page.locator("#log")).not_to_contain_text("hold")
+    page.locator("#speed").select_option("20")
+    press(page, "Play")
+    expect(page.locator("#stages .now")).to_have_text("Landed")
+    page.goto(f"{links.address}#mistyped")
+    expect(page.locator("#alarm")).to_contain_text("no valid token")
+    process.terminate()
+    process.wait(PATIENCE_S)
+
+
+@needs_gazebo
+def test_the_chosen_camera_shows_its_fire(programs, browse):
+    process, links = fly(programs, "wildfire", *ONE_FIRE, "--speed", "15")
+    page = browse(links.crew)
+    page.locator("#camera").select_option("ue1")
+    expect(page.locator("#no-video")).to_have_text("ue1 is not streaming.")
+    start(page)
+    expect(page.locator("#video-facts")).to_contain_text("kb/s link")
+    expect(page.locator("#video-label")).to_contain_text("360p at 5 frames/s")
+    flames = """() => {
+        const pen = new OffscreenCanvas(64, 36).getContext("2d"), video = document.images.video;
+        if (!video.naturalWidth || video.hidden) return false;
+        pen.drawImage(video, 0, 0, 64, 36);
+        const rgb = pen.getImageData(0, 0, 64, 36).data;
+        return rgb.filter((red, i) => i % 4 === 0 && red > 200 && rgb[i + 2] < 110).length > 100;
+    }"""
+    page.wait_for_function(flames, polling=300)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE_S) == 130
+    expect(page.locator("#alarm")).to_contain_text("The flight was stopped")
+    assert "watch: ue1" in events_of("run", "operator")
+
+
+@needs_gazebo
+def test_without_a_renderer_the_mission_flies_and_the_page_says_why(programs, browse):
+    no_opengl = {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json", "DISPLAY": ""}
+    process, links = fly(programs, "wildfire", *ONE_FIRE, "--speed", "15", **no_opengl)
+    page = browse(links.crew)
+    page.locator("#camera").select_option("ue0")
+    expect(page.locator("#no-video")).to_contain_text("There is no renderer")
+    start(page)
+    expect(page.locator("#plots h2").first).to_contain_text("mean")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE_S) == 130
+    assert recorded("run", "/channel/qoe")
+
+
+def test_the_instructor_drops_an_eve_of_whom_the_crew_is_told_nothing(programs, browse):
+    process, links = fly(programs, "dual_uav", "--speed", "3")
+    page, crew, instructor = browse(links.instructor), Client(links.crew), Client(links.instructor)
+    start(page)
+    page.locator("#fault-kind").select_option("gps")
+    page.get_by_label("Error, m").fill("-1")
+    press(page, "Inject")
+    expect(page.locator("#toast.refused")).to_contain_text("error_m")
+    page.get_by_label("Error, m").fill("0.5")
+    expect(page.locator("#stages .now")).to_have_text("On station")
+    press(page, "Inject")
+    expect(page.locator("#conditions")).to_contain_text("gps")
+
+    page.locator("#fault-kind").select_option("eve")
+    press(page, "Site")
+    press(page, "Place on the map")
+    # The site's middle is the map's, and Bob is 30 m east of it.
+    page.locator("#map").click()
+
+    def people(frame):
+        return [mark["at"][0] for mark in frame["marks"] if mark["shape"] == "person"]
+
+    dropped = instructor.until(lambda f: len(people(f)) == 6, "the new Eve")
+    assert people(dropped)[-1] == pytest.approx([250, 250], abs=1.5)
+    crew.until(lambda f: f["slot"] > dropped["slot"] + 5, "some slots")
+    process.send_signal(signal.SIGINT)
+    process.wait(PATIENCE_S)
+
+    estimates, truth = (recorded("run", topic) for topic in ("/traffic", "/truth/traffic"))
+    assert abs(estimates[-1].positions_m - truth[len(estimates) - 1].positions_m).max() > 0.02
+    for client, traffic in ((crew, estimates), (instructor, truth)):
+        frame = next(f for f in client.frames if f["slot"] > dropped["slot"] + 2)
+        tick = round(frame["time_s"] * 10)
+        shown = [axis for vehicle in frame["vehicles"] for axis in vehicle["at"]]
+        candidates = [pytest.approx(m.positions_m, abs=0.006) for m in traffic[tick - 1 : tick + 1]]
+        assert shown in candidates
+    assert {len(people(frame)) for frame in crew.frames if frame["slot"]} == {5}
+    assert not any(word in text for text in crew.texts for word in ('"faults"', "gps", "wind_mps"))
+    slot, believed = crew.readings[-2]
+    true = dict(instructor.readings)[slot]
+    assert believed["secrecy"] == true["believed"] > true["secrecy"] + 0.1
