@@ -7,11 +7,12 @@ that was trained there already.
 import os
 import time
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from bench_site_import import import_helsinki
-from measuring import Figure, run, scratch
+from measuring import Figure, run, scratch, summary_of
 
 from uav_secure.draws import Draws
 from uav_secure.intervals import estimate
@@ -19,7 +20,7 @@ from uav_secure.missions import load_scenario
 from uav_secure.policies import load_policy
 from uav_secure.rollout import Rollout, episode_scores, roll_out
 
-LAYOUTS = 100
+LAYOUTS, FLIGHTS = 100, 2
 # The blind policy holds its height, so it is given the best of these.
 BLIND_HEIGHTS_M = (15, 20, 24, 28, 33, 40)
 
@@ -57,6 +58,25 @@ def policies(folder: Path) -> Iterator[Figure]:
     every = [ours, *blind.values(), others["silent"][0], others["greedy"][0]]
     contacts = sum(rollout.fence_breaches.sum() for rollout in every)
     yield Figure("Building contacts", f"{contacts} in {LAYOUTS * len(every)} episodes", target="0")
+    if find_spec("gz"):
+        yield flights(scenario, policy, ours, folder)
+
+
+def flights(scenario: Path, policy: str, simulated: Rollout, folder: Path) -> Figure:
+    summaries = []
+    for episode in range(FLIGHTS):
+        out, layout = folder / f"flight{episode}", ("random_layout={}", f"episode={episode}")
+        settings = (word for setting in layout for word in ("--set", setting))
+        run("uav-secure", "fly", scenario, "--policy", policy, *settings, "--out", out)
+        summaries.append(summary_of(out))
+    contacts = sum(summary["fence_breaches"] for summary in summaries)
+    secrecy = np.mean([summary["mean_secrecy"] for summary in summaries])
+    return Figure(
+        f"The first {FLIGHTS} layouts in Gazebo",
+        f"{contacts} contacts, {secrecy:.2f} bit/s/Hz",
+        f"simulated {simulated.scores[:FLIGHTS].mean():.2f}",
+        "0 contacts",
+    )
 
 
 def simulator_speed() -> Figure:

@@ -116,6 +116,7 @@ class SiteChannel:
         leaves = (frequency_hz / 1e9) ** 0.284 if foliage else 0.0
         self._medium = Medium(LIGHT_MPS / frequency_hz, leaves, reflectances(frequency_hz))
         self._at_1m_db = free_space_at_1m_db(frequency_hz)
+        self._mapped: tuple[Floats, tuple[Floats, Ints, Floats]] | None = None
         # Memory is only taken as it is filled. The index has a prime number of rows.
         self._kept = (
             np.empty(KEPT_BYTES // 4, np.float32),
@@ -151,9 +152,11 @@ class SiteChannel:
 
     def map_db(self, uav: Floats, receivers: Floats) -> Floats:
         """From one UAV to many (..., 3) receivers, much faster than `loss_db` would be."""
-        outdoors, indoors, on_roof = self._listening_places(
-            np.array(receivers, float).reshape(-1, 3)
-        )
+        # Maps come in series over one grid, and finding its windows takes longer than a map.
+        if self._mapped is None or not np.array_equal(self._mapped[0], receivers):
+            points = np.array(receivers, float).reshape(-1, 3)
+            self._mapped = receivers.copy(), self._listening_places(points)
+        outdoors, indoors, on_roof = self._mapped[1]
         uav = np.array(uav, float)
         gains = self._spread(uav, outdoors)
         if len(indoors):
