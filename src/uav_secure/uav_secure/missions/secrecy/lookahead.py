@@ -5,7 +5,7 @@ power, Alice's power.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -82,15 +82,17 @@ class Lookahead(ABC):
         steps = [self._steps(u, radio, rest[:, u], at) for u, at in enumerate((by_bob, by_eve))]
 
         losses = [each.losses_db[:, HOVER, None] for each in steps]
-        links = Links(*losses, view.eves.present.T, scenario.channel.noise_dbm, scenario.eve_rule)  # type: ignore[call-arg]
+        shared = view.eves.present.T, scenario.channel.noise_dbm, scenario.eve_rule
         velocities, powers_dbm = np.empty((len(rest), 2, 3)), np.empty((len(rest), 2))
         loudest = self.levels[ALICE].max()
-        for uav, key in ((ALICE, "alice_db"), (JAMMER, "jammer_db")):
-            tried = replace(links, **{key: steps[uav].losses_db}).for_options()
+        for uav, options in enumerate(steps):
+            losses[uav] = options.losses_db
+            tried = Links(losses[ALICE], losses[JAMMER], *shared).for_options()
             margins = tried.margin(loudest, self.levels[JAMMER][:, None, None]).max(axis=0)
-            taken = self.step(uav, view, steps[uav], margins)
-            velocities[:, uav] = steps[uav].velocities[taken, episodes]
-            links = replace(links, **{key: steps[uav].losses_db[:, None, taken, episodes]})
+            taken = self.step(uav, view, options, margins)
+            velocities[:, uav] = options.velocities[taken, episodes]
+            losses[uav] = options.losses_db[:, None, taken, episodes]
+        links = Links(losses[ALICE], losses[JAMMER], *shared)
         rates = links.rates(links.sinr(loudest, self.levels[JAMMER][:, None]))
         powers_dbm[:, JAMMER] = self.levels[JAMMER][self.level(JAMMER, *rates)]
         rates = links.rates(links.sinr(self.levels[ALICE][:, None], powers_dbm[:, JAMMER]))
