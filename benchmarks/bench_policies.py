@@ -51,12 +51,26 @@ def wildfire() -> Iterator[Figure]:
         for policy, target in policies.items():
             ours = scores(name, policy, episodes)
             gap = (ours.mean() - fixed) / (greedy - fixed)
-            text = f"{ours.mean():.3f}, {gap:.0%} of the gap, {estimate(ours - known['greedy']):+.3f} on `greedy`"
+            lead = estimate(ours - known["greedy"])
+            text = f"{ours.mean():.3f}, {gap:.0%} of the gap, {lead:+.3f} on `greedy`"
             yield Figure(
                 f"`{policy}` on {episodes} `{name}` episodes, QoE", text, baselines, target
             )
+
+    ofdma = scores("wildfire", "fixed", 100, "channel.access=ofdma").mean()
+    yield Figure("`fixed` with `channel.access: ofdma`, QoE", f"{ofdma:.3f}")
+
+
+def drills() -> Iterator[Figure]:
+    for name, others in (("dual_uav_drill", ("dual_uav", "silent")), ("wildfire_drill", ("fixed",))):
+        policy = api.load_scenario(name).policy
+        ours, greedy = (scores(name, p, 100) for p in (policy, "greedy"))
+        text = f"{ours.mean():.3f}, {estimate(ours - greedy):+.3f} on `greedy`"
+        baselines = "".join(f", `{p}` {scores(name, p, 100).mean():.3f}" for p in others)
+        yield Figure(f"`{policy}` on 100 `{name}` episodes", text, f"`greedy` {greedy.mean():.3f}{baselines}")
 
 
 def measure() -> Iterator[Figure]:
     yield from secrecy()
     yield from wildfire()
+    yield from drills()

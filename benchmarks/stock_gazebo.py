@@ -26,7 +26,8 @@ def tags(**values: object) -> str:
 def link(name: str, pose: str, mass: float, inertia: tuple[float, ...], size: str) -> str:
     moments = tags(ixx=inertia[0], iyy=inertia[1], izz=inertia[2])
     shape = f'<collision name="shape">{tags(geometry=tags(box=tags(size=size)))}</collision>'
-    return f'<link name="{name}">{tags(pose=pose, inertial=tags(mass=mass, inertia=moments))}{shape}</link>'
+    body = tags(pose=pose, inertial=tags(mass=mass, inertia=moments))
+    return f'<link name="{name}">{body}{shape}</link>'
 
 
 def quadrotor(index: int) -> str:

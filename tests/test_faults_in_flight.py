@@ -60,7 +60,10 @@ def test_secrecy_faults_act_alike_and_reach_the_after_action_report(tmp_path):
 
 
 def test_wildfire_faults_act_alike(tmp_path):
-    faults = "faults=[{messages: {loss: 0.4}}, {failure: {vehicle: ue1}, start_s: 15}, {clear_airspace: , start_s: 45}]"
+    faults = (
+        "faults=[{messages: {loss: 0.4}}, {failure: {vehicle: ue1}, start_s: 15},"
+        " {clear_airspace: , start_s: 45}]"
+    )
     settings = faults, "fires=[{at: [800, 1250]}]", "max_fires=1", "slots=12"
     flown, simulated = flown_and_simulated(tmp_path, "wildfire", "kinematic", *settings, status=1)
     assert flown["streaming_ues"].tolist() == [4] * 3 + [3] * 6

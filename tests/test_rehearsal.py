@@ -53,7 +53,7 @@ def test_it_names_the_fault_that_breaks_the_mission_and_the_worst_episode():
     assert [blame.rescued for blame in verdict.blames] == [48, 0, 0]
     assert list(verdict.extremes.values()) == ["12 s"]
 
-    with open("run/episodes.csv") as file:  # noqa: PTH123
+    with Path("run/episodes.csv").open() as file:
         worst = list(csv.DictReader(file))[verdict.worst_episode]
     _, _, scenario, _, episode = shlex.split(verdict.worst_command)
     again = api.simulate(scenario, settings=[episode], out="again")

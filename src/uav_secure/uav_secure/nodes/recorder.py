@@ -15,6 +15,7 @@ from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
 from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, Flight, NodeSpec
+from uav_secure.runs.folder import RECORDING
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.summary import Energy, Event, Summary
@@ -28,7 +29,7 @@ class Recorder(FlightNode):
         super().__init__(host, flight, spec)
         self._summary, self._slots = Summary.load(flight.folder), SlotsWriter(flight.folder)
         self._summary.episodes = 1
-        self._recording = Recording(flight.folder)
+        self._recording = Recording(flight.folder / RECORDING)
         self._rows: list[list[float]] = []
         self._columns: list[str] = []
         self._positions: Any = None

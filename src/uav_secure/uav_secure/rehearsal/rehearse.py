@@ -170,14 +170,13 @@ def _name_the_breaker(verdict: v.Verdict) -> None:
         ), blame.rescued
 
     verdict.blames.sort(key=weight, reverse=True)
+    worst = f"the {verdict.examined} worst episodes"
     if verdict.unexplained > verdict.examined / 2:
-        verdict.breaker = f"No fault: {verdict.unexplained} of the {verdict.examined} worst episodes fail without any."
+        verdict.breaker = f"No fault: {verdict.unexplained} of {worst} fail without any."
     elif verdict.blames and (first := verdict.blames[0]).rescued:
-        verdict.breaker = (
-            f"Without {first.cause}, {first.rescued} of the {verdict.examined} worst episodes pass."
-        )
+        verdict.breaker = f"Without {first.cause}, {first.rescued} of {worst} pass."
     else:
-        verdict.breaker = f"Faults together: without any single one, the {verdict.examined} worst episodes still fail."
+        verdict.breaker = f"Faults together: without any single one, {worst} still fail."
 
 
 def _rows(scenario: Scenario, results: v.Results) -> list[dict[str, float]]:

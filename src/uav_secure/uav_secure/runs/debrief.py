@@ -61,7 +61,7 @@ def judged(scenario: Scenario, summary: Summary, table: Table) -> list[Judged]:
 def charts(scenario: Scenario, summary: Summary, table: Table) -> Iterator[Chart]:
     if timeline := _timeline(summary):
         yield timeline
-    if plan := _plan(scenario):
+    if plan := _plan(scenario.model_copy(update={"slots": len(table["slot"])})):
         yield _planned_and_flown(scenario, summary, table, plan)
 
 
@@ -108,7 +108,7 @@ def _plan(scenario: Scenario) -> Table | None:
 
 
 def _planned_and_flown(scenario: Scenario, summary: Summary, flown: Table, plan: Table) -> Chart:
-    figure, metric, slots = Figure(figsize=(10, 4.4)), summary.metric, len(flown["slot"])
+    figure, metric = Figure(figsize=(10, 4.4)), summary.metric
     ground, scores = (
         figure.add_axes((0.07, 0.12, 0.37, 0.84)),
         figure.add_axes((0.52, 0.12, 0.35, 0.84)),
@@ -125,12 +125,12 @@ def _planned_and_flown(scenario: Scenario, summary: Summary, flown: Table, plan:
     scores.spines[["top", "right"]].set_visible(False)
     legend(scores)
     gaps_m = [
-        np.hypot(*(flown[f"{name}_{axis}"] - plan[f"{name}_{axis}"][:slots] for axis in "xy"))
+        np.hypot(*(flown[f"{name}_{axis}"] - plan[f"{name}_{axis}"] for axis in "xy"))
         for name in scenario.vehicle_names
     ]
     caption = (
         f"The plan is this episode in the batched simulator, with the scenario's faults but no "
-        f"operator. Mean {mission_of(scenario).metric}: {plan[metric][:slots].mean():.3f} planned, "
+        f"operator. Mean {mission_of(scenario).metric}: {plan[metric].mean():.3f} planned, "
         f"{flown[metric].mean():.3f} flown. The median distance from the plan was {np.median(gaps_m):.1f} m."
     )
     return Chart("Planned against flown", caption, figure)

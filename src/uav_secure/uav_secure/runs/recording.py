@@ -1,15 +1,26 @@
 """flight.mcap, in the profile that rosbag2 and Foxglove read."""
 
+import contextlib
+import fcntl
+import os
+import struct
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
-from mcap.writer import Writer
+from mcap.exceptions import McapError
+from mcap.records import Channel, Message, Schema
+from mcap.stream_reader import StreamReader
+from mcap.writer import MCAP0_MAGIC, Writer
+from zstandard import ZstdError
 
 from uav_secure.runs.folder import RECORDING
 
 
 class Recording:
-    def __init__(self, folder: Path) -> None:
-        self._file = (folder / RECORDING).open("xb")
+    def __init__(self, file: Path) -> None:
+        self._file = file.open("xb")
+        fcntl.flock(self._file, fcntl.LOCK_EX)  # Tells `mend` that the flight goes on.
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="uav_secure")
         self._schemas: dict[str, int] = {}
@@ -30,3 +41,54 @@ class Recording:
     def close(self) -> None:
         with self._file:
             self._writer.finish()
+
+
+class RecordedTopic(NamedTuple):
+    name: str
+    type_name: str
+    definition: str
+
+
+def recorded_messages(stream: BinaryIO) -> Iterator[tuple[RecordedTopic, int, bytes]]:
+    """Each one's topic, time and bytes. A recording that was cut short is read as far as it goes."""
+    schemas: dict[int, Schema] = {}
+    topics: dict[int, RecordedTopic] = {}
+    with contextlib.suppress(McapError, ZstdError, struct.error, UnicodeError):
+        for record in StreamReader(stream).records:
+            if isinstance(record, Message):
+                yield topics[record.channel_id], record.log_time, record.data
+            elif isinstance(record, Schema):
+                schemas[record.id] = record
+            elif isinstance(record, Channel):
+                schema = schemas[record.schema_id]
+                topics[record.id] = RecordedTopic(record.topic, schema.name, schema.data.decode())
+
+
+def is_closed(file: Path) -> bool:
+    with file.open("rb") as stream:
+        stream.seek(max(len(MCAP0_MAGIC), stream.seek(0, os.SEEK_END) - len(MCAP0_MAGIC)))
+        return stream.read() == MCAP0_MAGIC
+
+
+def mend(folder: Path) -> None:
+    """Gives a killed flight's recording the index that other readers need. The original is kept."""
+    file, draft = folder / RECORDING, folder / f".{RECORDING}.part"
+    if not file.exists() or is_closed(file):
+        return
+    with file.open("rb") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        draft.unlink(missing_ok=True)
+        try:
+            mended, channels = Recording(draft), {}
+            for topic, time_ns, data in recorded_messages(stream):
+                if topic.name not in channels:
+                    channels[topic.name] = mended.add_topic(*topic)
+                mended.write(channels[topic.name], time_ns, data)
+            mended.close()
+            file.replace(folder / f"{RECORDING}.cut")
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)

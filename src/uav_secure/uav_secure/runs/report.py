@@ -22,6 +22,10 @@ COMPARED_SLOTS = 10_000
 def write_report(folder: Path) -> Path:
     summary, scenario = Summary.load(folder), scenario_of(folder)
     mission = mission_of(scenario)
+    if summary.vehicles != "simulated":
+        from uav_secure.runs.recording import mend
+
+        mend(folder)
     try:
         table = read_slots(folder, max(1, COMPARED_SLOTS // scenario.slots) * scenario.slots)
     except FileNotFoundError:

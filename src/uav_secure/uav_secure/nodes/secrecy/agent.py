@@ -6,12 +6,12 @@ import numpy as np
 
 from uav_secure.missions.secrecy.drill import shown
 from uav_secure.missions.secrecy.mission import flown_layout
+from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
-from uav_secure.nodes.secrecy.eves import read_eves
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.policies import load_policy
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.mission import flown_layout
+from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Outcome, View, score
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
 from uav_secure.nodes.graph import Flight, NodeSpec
-from uav_secure.nodes.secrecy.eves import read_eves
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure_msgs.msg import Eves
 

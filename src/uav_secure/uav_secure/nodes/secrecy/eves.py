@@ -15,17 +15,8 @@ from uav_secure.missions.secrecy.sightings import Sightings
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import FAULTS, Flight, NodeSpec
-from uav_secure.nodes.wire import SECOND_NS, set_xyz, xyz
+from uav_secure.nodes.wire import SECOND_NS, set_xyz
 from uav_secure_msgs.msg import Eve
-
-
-def read_eves(message: Any) -> Eves:
-    """A batch of one. An Eve with a value that is not finite is left out."""
-    rows = [(*xyz(eve.position), *xyz(eve.velocity), eve.gain_db) for eve in message.eves]
-    table = np.array([rows or [(np.nan,) * 7]])
-    present = np.isfinite(table).all(axis=-1)
-    table[~present] = 0.0
-    return Eves(table[..., :3].copy(), table[..., 3:6].copy(), table[..., 6].copy(), present)
 
 
 def _fill(message: Any, eves: Eves, kept: Bools) -> None:

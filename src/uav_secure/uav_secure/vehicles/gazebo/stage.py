@@ -36,7 +36,8 @@ class Stage:
         gui: bool = False,
         camera: object = None,
     ) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="uav_secure-")
+        # Beside the log, so that a flight that is killed leaves nothing outside its folder.
+        self._folder = tempfile.TemporaryDirectory(prefix="world-", dir=log.parent)
         # A partition of its own keeps this server apart from any other on the machine.
         partition = Path(self._folder.name).name
         self.environment = {"GZ_IP": "127.0.0.1", **os.environ, "GZ_PARTITION": partition}
