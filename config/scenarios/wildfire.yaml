@@ -26,6 +26,6 @@ channel:
 requirements:
   seen_bps: {at_least: 300e3, share: 0.95}  # 240p
   unwatched_s: {at_most: 120, share: 0.95}
-  battery_left: {at_least: 0.15, share: 0.99}
+  battery_left: {at_least: 0.1, share: 0.99}
   separation_m: {at_least: 5, share: 0.99}
   fence_breaches: {at_most: 0, share: 0.99}

@@ -51,7 +51,7 @@ def rehearse(
     for title, amount in verdict.extremes.items():
         say(f"{title}: {amount}")
     if verdict.breaker:
-        say(f"{verdict.failing:,} of {episodes:,} episodes miss a requirement. {verdict.breaker}")
+        say(f"{verdict.failing:,} of {episodes:,} episodes fall short. {verdict.breaker}")
     say("Not assessed:\n" + "\n".join(f"  {line}" for line in verdict.unassessed))
     say(f"Worst episode: {verdict.worst_command}\nReport: {result.report}")
     say("GO" if verdict.go else "NO-GO")

@@ -87,7 +87,9 @@ class FieldFleet(Fleet):
         home = self._battery.home_share(self._home_range_m(), self.positions[..., 2])
         left = now.battery_share - self._used - home
         self.battery_left = np.where(self.in_mission, np.maximum(left, 0.0), self.battery_left)
-        able = (now.recalls == 0) & (left >= self._scenario.failsafes.battery_reserve)
+        # A guard turns for home within the slot in which the reserve is reached.
+        slot_share = self._rotors.watts(0.0) * self._slot_s / self._battery.capacity_j
+        able = (now.recalls == 0) & (left - slot_share >= self._scenario.failsafes.battery_reserve)
         self.in_mission = self.in_mission & able
 
     @property

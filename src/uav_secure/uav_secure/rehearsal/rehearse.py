@@ -30,7 +30,7 @@ RANGES = "the control station's ranges"
 FIRST_PASS = 0.75
 UNASSESSED = [
     "Terrain: the ground is flat.",
-    "Take-off, transit and landing, but for their energy; `fly` rehearses those.",
+    "Take-off, transit and landing, but for their energy; a flight rehearses those.",
     "Rain, icing, turbulence round obstacles, other aircraft and other radios.",
     "Any fault that the scenario does not list.",
 ]
@@ -85,10 +85,13 @@ def rehearse(
     parts = run(jobs, 0.0, FIRST_PASS)
     results = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
     findings = v.findings_of(scenario, results)
-    order, failing = v.worst_first(scenario, results, findings)
+    needed = v.suspects(findings)
+    short = v.shortfalls(needed, results).sum(axis=0)
+    order, failing = np.lexsort((results["score"], -short)), int(np.count_nonzero(short))
     worst = int(results["episode"][order[0]])
     verdict = v.Verdict(
         go=all(finding.passed for finding in findings),
+        policy=scenario.policy,
         episodes=episodes,
         mean_score=results["score"].mean(),
         findings=findings,
@@ -112,9 +115,9 @@ def rehearse(
         ]
         *reruns, calm = run(jobs, FIRST_PASS, 1 - FIRST_PASS) or [examined]
         verdict.examined = len(examined["episode"])
-        verdict.unexplained = verdict.examined - v.blame_of(scenario, "", 0, examined, calm).rescued
+        verdict.unexplained = int(v.shortfalls(needed, calm).any(axis=0).sum())
         verdict.blames = [
-            v.blame_of(scenario, cause, struck, examined, rerun)
+            v.blame_of(needed, cause, struck, examined, rerun)
             for (cause, (_, struck)), rerun in zip(causes.items(), reruns, strict=True)
         ]
         _name_the_breaker(verdict)
@@ -158,18 +161,7 @@ def _causes(
 
 
 def _name_the_breaker(verdict: v.Verdict) -> None:
-    missed = [
-        finding.key
-        for finding in verdict.findings
-        if not finding.passed and not finding.episodes_needed
-    ]
-
-    def weight(blame: v.Blame) -> tuple[float, int]:
-        return sum(
-            blame.recovered.get(key, 0.0) for key in missed or blame.recovered
-        ), blame.rescued
-
-    verdict.blames.sort(key=weight, reverse=True)
+    verdict.blames.sort(key=lambda one: (sum(one.recovered.values()), one.rescued), reverse=True)
     worst = f"the {verdict.examined} worst episodes"
     if verdict.unexplained > verdict.examined / 2:
         verdict.breaker = f"No fault: {verdict.unexplained} of {worst} fail without any."

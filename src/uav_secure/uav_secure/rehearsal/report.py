@@ -32,6 +32,7 @@ def write_rehearsal_report(folder: Path) -> Path:
     axes.hist(scores, bins=60, color=OURS, log=True)
     axes.set(xlabel=f"mean {mission.metric}", ylim=(0.7, None))
     axes.margins(x=0.02)
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     return write_page(
         folder / REPORT,
         "rehearsal/report.html.jinja",

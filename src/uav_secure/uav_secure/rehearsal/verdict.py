@@ -50,12 +50,13 @@ class Blame(BaseModel):
 class Verdict(BaseModel):
     format: Literal[1] = 1
     go: bool
+    policy: str
     episodes: int
     mean_score: float
     findings: list[Finding]
     extremes: dict[str, str]
     failing: int
-    """Episodes that miss a requirement by themselves."""
+    """Episodes that by themselves fall short on a requirement that was missed, or on any if none was."""
     examined: int = 0
     blames: list[Blame] = []
     """The most telling first."""
@@ -111,28 +112,19 @@ def findings_of(scenario: Scenario, results: Results) -> list[Finding]:
     return findings
 
 
-def shortfalls(scenario: Scenario, results: Results) -> dict[str, Floats]:
-    """By requirement, how far each episode's own share is under the one that is needed."""
-    return {
-        key: np.fmax(requirement.share - results[f"share.{key}"], 0.0)
-        for key, requirement in scenario.requirements.given.items()
-    }
+def suspects(findings: list[Finding]) -> dict[str, float]:
+    """The needed shares of the requirements that were missed, or of all if none was."""
+    missed = [one for one in findings if not one.passed and not one.episodes_needed]
+    return {one.key: one.needed for one in missed or findings}
 
 
-def worst_first(
-    scenario: Scenario, results: Results, findings: list[Finding]
-) -> tuple[Floats, int]:
-    """The episodes' indices, and how many fail. Requirements that were missed count before others."""
-    short = shortfalls(scenario, results)
-    on_missed = sum((short[f.key] for f in findings if not f.passed), 0 * results["score"])
-    on_all = np.sum(list(short.values()), axis=0)
-    return np.lexsort((results["score"], -on_all, -on_missed)), int(np.count_nonzero(on_all))
+def shortfalls(needed: Mapping[str, float], results: Results) -> Floats:
+    """(requirements, episodes): how far an episode's own share is under the one that is needed."""
+    return np.fmax([share - results[f"share.{key}"] for key, share in needed.items()], 0.0)
 
 
-def blame_of(
-    scenario: Scenario, cause: str, struck: int, before: Results, without: Results
-) -> Blame:
-    was, now = shortfalls(scenario, before), shortfalls(scenario, without)
-    recovered = {k: 1 - float(now[k].sum() / was[k].sum()) for k in was if was[k].any()}
-    rescued = int((np.sum(list(now.values()), axis=0) == 0).sum())
-    return Blame(cause=cause, struck=struck, rescued=rescued, recovered=recovered)
+def blame_of(needed: Mapping[str, float], cause: str, struck: int, before: Results, without: Results) -> Blame:
+    was, now = shortfalls(needed, before), shortfalls(needed, without)
+    pairs = zip(needed, was.sum(axis=1), now.sum(axis=1), strict=True)
+    recovered = {key: 1 - left / whole for key, whole, left in pairs if whole}
+    return Blame(cause=cause, struck=struck, rescued=int((~now.any(axis=0)).sum()), recovered=recovered)

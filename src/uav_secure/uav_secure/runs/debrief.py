@@ -87,7 +87,7 @@ def _timeline(summary: Summary) -> Chart | None:
             axes.plot(time_s, height, "o", color=colour, markersize=5)
             if order < LABELLED:
                 side = {"ha": "right" if late else "left", "va": "center", "parse_math": False}
-                axes.text(time_s, height, f"  {text[:60]}  ", size=8, color=colour, **side)
+                axes.text(time_s + end_s * (-0.01 if late else 0.01), height, text[:60], size=8, color=colour, **side)
     axes.set_yticks(range(len(lanes)), list(lanes))
     axes.set_yticks(np.arange(len(lanes)) + 0.5, minor=True)
     axes.grid(False, axis="y")

@@ -33,7 +33,7 @@ def measure(scenario: SecrecyScenario, table: Table) -> dict[str, Floats]:
 
 def unassessed(scenario: SecrecyScenario) -> list[str]:
     lines = [
-        "Eves other than those of the scenario and its faults; `site coverage` maps where one could listen."
+        "Eves other than those of the scenario and its faults; the coverage maps show where one could listen."
     ]
     if scenario.channel_model == "site":
         return [*lines, "Signals that pass through walls, and vehicles and crowds in the street."]
