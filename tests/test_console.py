@@ -145,6 +145,7 @@ def test_a_replay_plays_pauses_and_seeks_without_ros_even_if_cut_short(programs,
     assert crew.until(lambda f: f["time_s"] == length_s, "the end")["stage"] == "finished"
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130 and "Traceback" not in process.output()
+    assert "cut short" not in process.output()
 
     recording = tmp_path / "run" / "flight.mcap"
     whole = recording.read_bytes()

@@ -29,7 +29,7 @@ VERBS = ("start", *Order, "inject", "watch")
 class LiveFlight(Source):
     def __init__(self, line: Line, briefing: Briefing) -> None:
         picture = Picture(scenario_of(briefing.folder), briefing.schemas)
-        super().__init__(picture, briefing.folder / "logs" / "camera.log")
+        super().__init__(briefing.folder, picture, briefing.folder / "logs" / "camera.log")
         self._line, self._briefing = line, briefing
         self._numbers = itertools.count()
         self._replies: dict[int, asyncio.Future[Answer]] = {}
@@ -39,7 +39,7 @@ class LiveFlight(Source):
         return self.picture.feed.newest_ns
 
     def setting(self, role: Role) -> Json:
-        return {"run": str(self._briefing.folder), "real": self._briefing.real}
+        return {"real": self._briefing.real}
 
     def status(self) -> Json:
         return {"silent_s": time.monotonic() - self._heard_s}

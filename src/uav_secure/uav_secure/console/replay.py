@@ -2,17 +2,10 @@
 
 import asyncio
 import math
-import struct
 import tempfile
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
-
-from mcap.exceptions import McapError
-from mcap.records import Channel, Schema
-from mcap.records import Message as Recorded
-from mcap.stream_reader import StreamReader
-from zstandard import ZstdError
 
 from uav_secure.console.access import Role, Tokens, invitation, listening_socket
 from uav_secure.console.feed import SECOND_NS
@@ -24,6 +17,7 @@ from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.display import Json
 from uav_secure.runs.folder import RECORDING
+from uav_secure.runs.recording import is_closed, recorded_messages
 from uav_secure.scenario.base import Scenario
 
 SLOWEST, FASTEST = 0.1, 100.0
@@ -32,23 +26,13 @@ MOST_MOMENTS = 500
 
 def read_recording(file: Path, topics: Collection[str]) -> tuple[Schemas, list[Message], bool]:
     """Also says whether it is whole. That of a flight that was killed is read as far as it goes."""
-    types: dict[int, tuple[str, str]] = {}
-    channels: dict[int, str] = {}
     schemas, messages = {}, []
     with file.open("rb") as stream:
-        try:
-            for record in StreamReader(stream).records:
-                if isinstance(record, Recorded):
-                    if topic := channels.get(record.channel_id):
-                        messages.append((topic, record.log_time, record.data))
-                elif isinstance(record, Schema):
-                    types[record.id] = record.name, record.data.decode()
-                elif isinstance(record, Channel) and record.topic in topics:
-                    channels[record.id] = record.topic
-                    schemas[record.topic] = types[record.schema_id]
-        except (McapError, ZstdError, struct.error, UnicodeError):
-            return schemas, messages, False
-    return schemas, messages, True
+        for topic, time_ns, data in recorded_messages(stream):
+            if topic.name in topics:
+                schemas[topic.name] = topic.type_name, topic.definition
+                messages.append((topic.name, time_ns, data))
+        return schemas, messages, is_closed(file) and not stream.read(1)
 
 
 class Replay(Source):
@@ -59,10 +43,10 @@ class Replay(Source):
         if not any(topic == STATE for topic, _, _ in messages):
             cause = "holds no flight" if self.whole else "is damaged, or ends before the first tick"
             raise BadInput(f"{file}: {cause}")
-        super().__init__(Picture(scenario, schemas), log)
+        super().__init__(folder, Picture(scenario, schemas), log)
         self.picture.take(messages)
         self.picture.read_slots(math.inf)
-        self._folder, self.length_s = folder, self.picture.feed.newest_ns / SECOND_NS
+        self.length_s = self.picture.feed.newest_ns / SECOND_NS
         self._from_s, self._since_s, self._speed, self._playing = 0.0, 0.0, 1.0, False
 
     def _now_s(self) -> float:
@@ -78,8 +62,7 @@ class Replay(Source):
             for event in self.picture.events[role].items
             if event["level"] != "info" or event["source"] in ("mission", "operator", "faults")
         ]
-        replay = {"length_s": self.length_s, "moments": notable[:MOST_MOMENTS]}
-        return {"run": str(self._folder), "replay": replay}
+        return {"replay": {"length_s": self.length_s, "moments": notable[:MOST_MOMENTS]}}
 
     def status(self) -> Json:
         return {"playing": self._playing and self._now_s() < self.length_s, "speed": self._speed}

@@ -18,6 +18,7 @@ from uav_secure.console.picture import Bookmark, Picture, to_json
 from uav_secure.console.setting import setting_of
 from uav_secure.errors import suggestion
 from uav_secure.missions.display import Json
+from uav_secure.runs.summary import Summary
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {
@@ -55,8 +56,9 @@ class Request(BaseModel):
 class Source(ABC):
     """A flight, live or recorded."""
 
-    def __init__(self, picture: Picture, log: Path) -> None:
+    def __init__(self, folder: Path, picture: Picture, log: Path) -> None:
         self.picture, self.filming = picture, Filming(picture, log)
+        self.run = {"run": str(folder), "policy": Path(Summary.load(folder).policy).stem}
         self.over = asyncio.Event()
 
     @abstractmethod
@@ -92,7 +94,8 @@ class Viewer:
 
     async def attend(self) -> None:
         source, role = self._source, self._role
-        await self._send({"setting": setting_of(source.picture, role) | source.setting(role)})
+        setting = setting_of(source.picture, role) | source.run | source.setting(role)
+        await self._send({"setting": setting})
         async with asyncio.TaskGroup() as tasks:
             showing = tasks.create_task(self._show())
             async for message in self._line:

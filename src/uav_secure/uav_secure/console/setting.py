@@ -27,7 +27,6 @@ def setting_of(picture: Picture, role: Role) -> Json:
     return {
         "role": role,
         "title": mission.title,
-        "policy": scenario.policy,
         "slots": scenario.slots,
         "reserve": 100 * scenario.failsafes.battery_reserve,
         "trail_s": TRAIL_S,

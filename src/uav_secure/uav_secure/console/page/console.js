@@ -90,7 +90,7 @@ const link = new Link(location.hash.slice(1), {
     if (setting) return;
     setting = given;
     write($("title"), setting.title);
-    write($("subtitle"), `${setting.site.name} · ${setting.policy}`);
+    write($("subtitle"), `${setting.site.name} · policy ${setting.policy}`);
     write($("role"), `${ROLES[setting.role]}${setting.replay ? " · replay" : ""}`);
     write($("caveats"), setting.caveats.join(" "));
     $("real").hidden = !setting.real;

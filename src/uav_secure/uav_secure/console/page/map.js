@@ -8,6 +8,7 @@ const MARGIN_PX = 46;
 const LEAST_SPAN_M = 80;
 const CLICK_PX = 4;
 const PICK_PX = 18;
+const SIGN_PX = 7;
 const LOOK_AHEAD_S = 4;
 const known = (point) => point.every((value) => value !== null);
 
@@ -47,7 +48,12 @@ export class SiteMap {
     const { pen, height } = freshCanvas(this.canvas);
     [this.#pen, this.#labels] = [pen, []];
     const { vehicles, site, marks } = this.#setting;
-    for (const { pad } of vehicles) this.#sign(pad, "H");
+    const pads = [];
+    for (const { pad } of vehicles) {
+      const apart = ([x, y]) => Math.hypot(x - pad[0], y - pad[1]) * this.#scale > 2 * SIGN_PX;
+      if (pads.every(apart)) pads.push(pad);
+    }
+    for (const pad of pads) this.#sign(pad, "H");
     for (const point of site.rally_points) this.#sign(point, "R");
     vehicles.forEach((vehicle, index) => this.#drawTrail(vehicle, index));
     for (const mark of [...marks, ...this.#frame.marks]) this.#drawMark(mark);
@@ -182,8 +188,8 @@ export class SiteMap {
     if (shape === "person") this.#circle(x, y, 6, faint ? null : colour, faint ? colour : "#fff", faint);
     if (shape === "mast") this.#stroke([[x - 6, y + 7], [x, y - 8], [x + 6, y + 7], [x - 6, y + 7]], colour, 2.5);
     if (!label) return;
-    const centred = shape === "disc" || shape === "ring";
-    this.#labels.push({ label, x, y: shape === "ring" ? y - radius - 8 : y, colour, centred });
+    const toRim = shape === "ring" ? radius * Math.SQRT1_2 : 0;
+    this.#labels.push({ label, x: x - toRim, y: y - toRim, colour, centred: radius > 0 });
   }
 
   #drawVehicle({ name, colour }, { at, estimate, velocity, heard }) {
@@ -206,12 +212,13 @@ export class SiteMap {
 
   // Each takes the first free side of its mark. In a crowd, the vehicles' win.
   #drawLabels() {
-    const taken = [];
+    const taken = this.#labels.filter(({ centred }) => !centred).map(({ x, y }) => [x - 6, x + 6, y]);
     this.#pen.font = "600 12px system-ui, sans-serif";
     for (const { label, x, y, colour, centred } of this.#labels.reverse()) {
       const width = this.#pen.measureText(label).width, middle = x - width / 2;
       const beside = [[x + 13, y], [x - 13 - width, y], [middle, y + 18], [middle, y - 18]];
       const free = (centred ? [[middle, y]] : beside).find(([left, line]) =>
+        left > 0 && left + width < this.canvas.clientWidth &&
         taken.every(([from, to, other]) => left > to || left + width < from || Math.abs(line - other) > 13));
       if (!free) continue;
       taken.push([free[0] - 2, free[0] + width + 2, free[1]]);
@@ -221,7 +228,7 @@ export class SiteMap {
 
   #sign(point, letter) {
     const [x, y] = this.#toScreen(point);
-    this.#circle(x, y, 7, "#ffffffcc", "#8a93a3");
+    this.#circle(x, y, SIGN_PX, "#ffffffcc", "#8a93a3");
     Object.assign(this.#pen, { font: "700 9px system-ui, sans-serif", fillStyle: "#5d6677" });
     Object.assign(this.#pen, { textAlign: "center", textBaseline: "middle" });
     this.#pen.fillText(letter, x, y + 0.5);

@@ -62,7 +62,7 @@ export class Video {
     put($("video"), { hidden: Boolean(video.why_not) });
     write($("no-video"), video.why_not);
     const facts = video.rung ? [
-      `${video.rung}p, ${Math.round(video.bitrate_kbps)} on a ${Math.round(video.rate_kbps)} kb/s link`,
+      `${video.rung}p, ${Math.round(video.bitrate_kbps)} kb/s on a ${Math.round(video.rate_kbps)} kb/s link`,
       ...(video.delay_ms === null ? [] : [`${Math.round(video.delay_ms)} ms`]),
       `${Math.round(100 * video.dropped)}% lost`,
     ] : [];

@@ -119,7 +119,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
             marks.append(Mark("line", [uavs[JAMMER], nearest], COLOURS["jammer"], faint=True))
         for name, at in {"bob": bob, **eves}.items():
             level_db = sinr_db.get(name, math.nan)
-            label = f"{name} {round(level_db)} dB" if math.isfinite(level_db) else name
+            label = f"{name}: {round(level_db)} dB" if math.isfinite(level_db) else name
             marks.append(Mark("person", [at], COLOURS[name[:3]], label))
         return marks
 
