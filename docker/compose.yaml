@@ -12,7 +12,7 @@ x-settings: &settings
   PX4_HOME_ALT: "488"
   # We did not start these autopilots, so pre-flight checks their failsafes and changes none.
   PX4_PARAM_COM_OBL_RC_ACT: "3"
-  PX4_PARAM_COM_OF_LOSS_T: "0.7"
+  PX4_PARAM_COM_OF_LOSS_T: "0.6"
   PX4_PARAM_GF_ACTION: "3"
   PX4_PARAM_COM_LOW_BAT_ACT: "3"
   # No pilot, a battery that lasts, a level start, and drag that lets it reach 15 m/s.

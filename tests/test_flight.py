@@ -13,7 +13,7 @@ from uav_secure import api
 from uav_secure.nodes.graph import Flight
 from uav_secure.runs.slots import read_slots
 
-pytestmark = [needs_ros, needs_gazebo]
+pytestmark = needs_ros
 SHORT = "--set", "slots=20"
 ENDLESS = "--set", "slots=100000", "--set", "airframe.battery_wh=null"
 
@@ -27,6 +27,7 @@ def flown(tmp_path_factory):
     return folder
 
 
+@needs_gazebo
 def test_gazebo_flight_scores_what_the_simulator_does(flown):
     summary = summary_of(flown)
     assert (summary["status"], summary["scored_slots"], summary["fence_breaches"]) == (
@@ -40,6 +41,7 @@ def test_gazebo_flight_scores_what_the_simulator_does(flown):
     assert summary["min_separation_m"] >= 3
 
 
+@needs_gazebo
 def test_vehicles_take_off_tilt_to_move_and_land(flown):
     assert events_of(flown, "jammer") == [
         "takeoff",
@@ -56,6 +58,7 @@ def test_vehicles_take_off_tilt_to_move_and_land(flown):
     assert max(abs(pose.orientation.x) for pose in poses) > 0.1
 
 
+@needs_gazebo
 def test_scores_come_from_the_flown_positions(flown):
     start_s = summary_of(flown)["mission_start_s"]
     odometry = recorded(flown, "/truth/alice/odom")[round(start_s * 10) + 10 :: 10][:400]
@@ -63,6 +66,7 @@ def test_scores_come_from_the_flown_positions(flown):
     np.testing.assert_allclose(read_slots(flown)["alice_x"], flown_x, atol=1e-6)
 
 
+@needs_gazebo
 def test_every_topic_is_recorded_and_readable_by_another_reader(flown):
     from rosbags.highlevel import AnyReader
 
@@ -82,6 +86,7 @@ def test_every_topic_is_recorded_and_readable_by_another_reader(flown):
     }
 
 
+@needs_gazebo
 def test_two_flights_at_once_repeat_each_other_exactly(programs):
     options = "fly", "dual_uav", *SHORT, "--set", "random_layout={}", "--seed", 4, "--out"
     flights = [programs.start("uav-secure", *options, name) for name in "ab"]
@@ -139,6 +144,7 @@ def test_the_death_of_any_other_node_ends_the_run(monkeypatch):
 
 
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
+@needs_gazebo
 def test_a_signal_ends_the_run_and_keeps_what_was_recorded(programs, signum):
     flight = programs.start("uav-secure", "fly", "dual_uav", *ENDLESS, "--out", "run")
     wait_for_slots("run")
@@ -149,6 +155,7 @@ def test_a_signal_ends_the_run_and_keeps_what_was_recorded(programs, signum):
 
 
 @pytest.mark.parametrize("signum", [signal.SIGKILL, signal.SIGSTOP])
+@needs_gazebo
 def test_the_death_or_hang_of_gazebo_fails_the_run(programs, signum):
     flight = programs.start("uav-secure", "fly", "dual_uav", *ENDLESS, "--out", "run")
     wait_for_slots("run")
@@ -158,6 +165,7 @@ def test_the_death_or_hang_of_gazebo_fails_the_run(programs, signum):
     assert recorded("run", "/clock")
 
 
+@needs_gazebo
 def test_nothing_listens_beyond_loopback(programs):
     flight = programs.start("uav-secure", "fly", "dual_uav", *ENDLESS, "--out", "run")
     wait_for_slots("run")

@@ -23,7 +23,7 @@ from uav_secure import api
 from uav_secure.nodes.network import dds_environment
 from uav_secure.runs.slots import read_slots
 
-pytestmark = [needs_ros, needs_gazebo]
+pytestmark = needs_ros
 LAUNCH = "ros2", "launch", "uav_secure", "dual_uav.launch.py", "out:=run"
 
 # A user's own agent: plain rclpy, default QoS, no stamps, and far too fast.
@@ -45,6 +45,7 @@ rclpy.spin(node)
 """
 
 
+@needs_gazebo
 def test_a_process_a_node_flies_what_the_composed_graph_does(programs, domain):
     nodes = programs.start_nodes(domain, "dual_uav", "--set", "slots=30", "--out", "run")
     assert nodes["recorder"].wait(180) == 0, nodes["recorder"].output()
@@ -83,6 +84,7 @@ def test_a_users_own_agent_is_guarded(programs, domain):
 
 
 @needs_launch
+@needs_gazebo
 def test_ros2_launch_flies_and_a_second_terminal_can_listen(programs, domain):
     launch = programs.start(*LAUNCH, "set:=slots=100", "speed:=8", ROS_DOMAIN_ID=str(domain))
     wait_for_slots("run")
@@ -95,10 +97,7 @@ def test_ros2_launch_flies_and_a_second_terminal_can_listen(programs, domain):
         "/channel/secrecy",
         "uav_secure_msgs/msg/Secrecy",
     )
-    environment = os.environ | {
-        "ROS_DOMAIN_ID": str(domain),
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-    }
+    environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
     assert "bob_rate" in subprocess.check_output(echo, env=environment, text=True, timeout=60)
     assert launch.wait(180) == 0
     assert summary_of("run")["status"] == "complete" and "Mean secrecy" in launch.output()
@@ -109,6 +108,7 @@ def test_ros2_launch_flies_and_a_second_terminal_can_listen(programs, domain):
     ("victim", "status"),
     [("ctrl-c", "interrupted"), ("sigterm", "interrupted"), ("run eves", "failed")],
 )
+@needs_gazebo
 def test_ros2_launch_ends_whole(programs, domain, victim, status):
     launch = programs.start(*LAUNCH, "speed:=5", ROS_DOMAIN_ID=str(domain))
     wait_for_slots("run")
@@ -125,6 +125,7 @@ def test_ros2_launch_ends_whole(programs, domain, victim, status):
 
 
 @needs_launch
+@needs_gazebo
 def test_ros2_launch_refuses_a_bad_scenario_before_starting_anything(programs):
     launch = programs.start(*LAUNCH, "set:=slot=3")
     assert launch.wait(60) != 0

@@ -10,7 +10,7 @@ from uav_secure.vehicles.rotors import TORQUE_ARM, TORQUE_SIGNS, Craft
 
 # The bandwidth to which the body-rate loops are tuned, whatever the airframe's size.
 TILT_RATE_RAD_S, YAW_RATE_RAD_S = 18.0, 5.0
-OFFBOARD_LOSS_S = 0.7
+OFFBOARD_LOSS_S = 0.6
 
 
 @dataclass(frozen=True)
