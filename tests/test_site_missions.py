@@ -154,7 +154,7 @@ def test_a_track_exports_as_geojson(scenario):
 @needs_ros
 @needs_gazebo
 def test_gazebo_flies_out_of_a_courtyard_and_back_without_contact(scenario):
-    settings = ["slots=50", "alice.start=[54,146]", "alice.height_m=12", "bob=[54,100]"]
+    settings = ["slots=90", "alice.start=[54,146]", "alice.height_m=12", "bob=[54,100]"]
     result = cli("fly", scenario, "--out", "run", *(w for s in settings for w in ("--set", s)))
     assert result.returncode == 0, result.stderr
     places = [message.pose.pose.position for message in recorded("run", "/truth/alice/odom")]
