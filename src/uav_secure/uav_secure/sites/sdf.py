@@ -26,5 +26,5 @@ def export_world(
         (folder / "meshes" / f"{name}.stl").write_bytes(meshes.stl(mesh))
     ground = meshes.COVERS[site.ground]
     text = render(template, site=site, colours=named, solid=len(solid), ground=ground, **values)
-    (folder / WORLD_FILE).write_text(text)
+    (folder / WORLD_FILE).write_text(text, "utf-8")
     return folder / WORLD_FILE
