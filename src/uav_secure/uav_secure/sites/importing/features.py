@@ -19,7 +19,7 @@ STREET_WIDTHS_M = {
     **dict.fromkeys(("footway", "cycleway", "path", "track", "steps", "bridleway"), 2.0),
 }
 STRUCTURES = ("tower", "chimney", "silo", "storage_tank", "water_tower")
-COVERS = {
+COVERS: dict[str, dict[str, tuple[str, ...]]] = {
     "wood": {"natural": ("wood",), "landuse": ("forest",)},
     "water": {"natural": ("water",), "waterway": ("riverbank",)},
     "grass": {"leisure": ("park", "garden", "pitch"), "landuse": ("grass", "meadow", "farmland")},
