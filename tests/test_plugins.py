@@ -7,6 +7,7 @@ from support import ROOT, cli, needs, needs_ros, summary_of
 
 from uav_secure import api, plugins
 from uav_secure.errors import BadInput
+from uav_secure.learning.policy_file import PolicyFile
 
 EXAMPLES = ROOT / "examples"
 SHORT = {"slots": 10}
@@ -46,8 +47,8 @@ def test_stable_baselines3_trains_on_our_environment_and_the_result_flies():
 
 
 def test_the_example_channel_changes_the_score_and_the_planner_plans_on_it():
-    settings = {"slots": 40, "channel.model": f"{EXAMPLES}/own_channel.py:two_slope"}
-    usual = api.simulate("dual_uav", policy="greedy", settings={"slots": 40}).summary.mean_score
+    settings = {"slots": 120, "channel.model": f"{EXAMPLES}/own_channel.py:two_slope"}
+    usual = api.simulate("dual_uav", policy="greedy", settings={"slots": 120}).summary.mean_score
     greedy, planner = api.compare(
         "dual_uav", ["greedy", "planner"], episodes=1, settings=settings
     ).standings
@@ -56,13 +57,11 @@ def test_the_example_channel_changes_the_score_and_the_planner_plans_on_it():
 
 
 def test_the_example_reward_changes_what_is_learned():
-    options = {"algo": "q-learning", "rounds": 1}
-    usual = api.train("dual_uav", settings=SHORT, **options).policy.read_bytes()
-    settings = SHORT | {"reward": f"{EXAMPLES}/own_reward.py:thrifty"}
-    assert (
-        api.train("dual_uav", settings=settings, **options).policy.read_bytes()[-1000000:]
-        != usual[-1000000:]
-    )
+    def learned(settings):
+        training = api.train("dual_uav", algo="q-learning", rounds=1, settings=SHORT | settings)
+        return PolicyFile.load(training.policy).description.weights_sha256
+
+    assert learned({"reward": f"{EXAMPLES}/own_reward.py:thrifty"}) != learned({})
 
 
 @pytest.mark.parametrize(

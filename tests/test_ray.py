@@ -57,7 +57,9 @@ report |= {"status": silent.returncode, "message": silent.stderr.decode()}
 def test_a_sweep_on_two_ray_nodes_gives_what_one_core_gives(tmp_path, programs):
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("no network namespace can be made here")
-    driver = programs.start(*ISOLATED, sys.executable, "-c", DRIVER, RAY_USAGE_STATS_ENABLED="0")
+    # Ray keeps a token in the home folder.
+    settings = {"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0"}
+    driver = programs.start(*ISOLATED, sys.executable, "-c", DRIVER, **settings)
     assert driver.wait(400) == 0, driver.output()
     report = json.loads((tmp_path / "report.json").read_text())
     assert len(set(report["nodes"])) == 2 and list(report["failures"]) == ["bad"]
