@@ -62,12 +62,17 @@ def wildfire() -> Iterator[Figure]:
 
 
 def drills() -> Iterator[Figure]:
-    for name, others in (("dual_uav_drill", ("dual_uav", "silent")), ("wildfire_drill", ("fixed",))):
+    for name, others in (
+        ("dual_uav_drill", ("dual_uav", "silent")),
+        ("wildfire_drill", ("fixed",)),
+    ):
         policy = api.load_scenario(name).policy
         ours, greedy = (scores(name, p, 100) for p in (policy, "greedy"))
         text = f"{ours.mean():.3f}, {estimate(ours - greedy):+.3f} on `greedy`"
         baselines = "".join(f", `{p}` {scores(name, p, 100).mean():.3f}" for p in others)
-        yield Figure(f"`{policy}` on 100 `{name}` episodes", text, f"`greedy` {greedy.mean():.3f}{baselines}")
+        yield Figure(
+            f"`{policy}` on 100 `{name}` episodes", text, f"`greedy` {greedy.mean():.3f}{baselines}"
+        )
 
 
 def measure() -> Iterator[Figure]:

@@ -38,7 +38,8 @@ def quadrotor(index: int) -> str:
         pose = f"{forward * ARM_M} {left * ARM_M} 0.1 0 0 0"
         parts += link(rotor, pose, 0.01, (4e-7, 6e-5, 6e-5), "0.28 0.02 0.002")
         axis = tags(xyz="0 0 1", limit=tags(lower=-1e16, upper=1e16))
-        parts += f'<joint name="{joint}" type="revolute">{tags(parent="body", child=rotor, axis=axis)}</joint>'
+        hinge = tags(parent="body", child=rotor, axis=axis)
+        parts += f'<joint name="{joint}" type="revolute">{hinge}</joint>'
         motor = tags(
             robotNamespace=name, jointName=joint, linkName=rotor, actuator_number=number,
             turningDirection="ccw" if turn > 0 else "cw", timeConstantUp=0.0125,

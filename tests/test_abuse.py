@@ -16,7 +16,9 @@ ENDLESS = "--set", "slots=100000", "--set", "airframe.battery_wh=null"
 @needs_ros
 @needs_gazebo
 def test_report_recovers_a_flight_that_was_killed_outright(programs):
-    flight = programs.start("uav-secure", "fly", "dual_uav", *ENDLESS, "--speed", 20, "--out", "run")
+    flight = programs.start(
+        "uav-secure", "fly", "dual_uav", *ENDLESS, "--speed", 20, "--out", "run"
+    )
     wait_for_slots("run", 3)
     assert cli("report", "run").returncode == 0
     assert not Path("run/flight.mcap.cut").exists()  # A live flight's recording is left alone.
@@ -54,7 +56,9 @@ def test_a_disk_that_fills_ends_the_run_with_the_cause(command):
     assert cli("report", "run").returncode == 0
 
 
-@pytest.mark.parametrize("command", ["simulate", "train", "rehearse", pytest.param("fly", marks=needs_ros)])
+@pytest.mark.parametrize(
+    "command", ["simulate", "train", "rehearse", pytest.param("fly", marks=needs_ros)]
+)
 def test_a_folder_that_cannot_be_written_is_refused(command):
     done = cli(command, "dual_uav", "--out", "/sys/run")  # Not even root may write there.
     assert done.returncode == 2

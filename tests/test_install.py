@@ -16,7 +16,11 @@ PACKAGE = ROOT / "src/uav_secure/uav_secure"
 
 
 def files_under(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts}
+    return {
+        str(path.relative_to(folder))
+        for path in folder.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
 
 
 def test_the_wheel_holds_the_whole_package_with_its_scenarios_sites_and_policies():
@@ -25,11 +29,24 @@ def test_the_wheel_holds_the_whole_package_with_its_scenarios_sites_and_policies
         shutil.copytree(ROOT / part, f"copy/{part}", symlinks=True, ignore=left_out)
     for part in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / part, "copy")
-    build = sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "./copy"
+    build = (
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "-q",
+        "--no-deps",
+        "--no-build-isolation",
+        "./copy",
+    )
     subprocess.run(build, check=True)
     held = set(zipfile.ZipFile(next(Path().glob("*.whl"))).namelist())
     wanted = {f"uav_secure/{name}" for name in files_under(PACKAGE)}
-    wanted |= {f"uav_secure/data/{part}/{name}" for part in ("config", "worlds") for name in files_under(ROOT / part)}
+    wanted |= {
+        f"uav_secure/data/{part}/{name}"
+        for part in ("config", "worlds")
+        for name in files_under(ROOT / part)
+    }
     assert wanted <= held
 
 
@@ -44,7 +61,19 @@ def test_the_shipped_worlds_are_what_the_generator_makes():
 @pytest.mark.parametrize("name", ["urban", "forest"])
 def test_a_shipped_world_runs_in_plain_gazebo(programs, name):
     world = next(shipped.sites()[name].glob("*.sdf"))
-    server = programs.start("gz", "sim", "-s", "-r", "-v", 1, "--iterations", 5, world, GZ_IP="127.0.0.1", GZ_PARTITION=f"test-{name}")
+    server = programs.start(
+        "gz",
+        "sim",
+        "-s",
+        "-r",
+        "-v",
+        1,
+        "--iterations",
+        5,
+        world,
+        GZ_IP="127.0.0.1",
+        GZ_PARTITION=f"test-{name}",
+    )
     assert server.wait(120) == 0
     assert "rror" not in server.output()
 
@@ -58,6 +87,9 @@ def test_doctor_names_what_is_missing_and_the_remedy(monkeypatch):
     done = cli("doctor")
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     at = lines.index("missing site import: osmium")
-    assert lines[at + 1 : at + 3] == ["ImportError: no osmium here", "remedy: pip install '.[sites]' in the checkout"]
+    assert lines[at + 1 : at + 3] == [
+        "ImportError: no osmium here",
+        "remedy: pip install '.[sites]' in the checkout",
+    ]
     assert {"ok fly in Gazebo: Gazebo's physics", "missing PX4 SITL: PX4_BIN"} <= set(lines)
     assert done.returncode == 0

@@ -72,7 +72,13 @@ def test_a_mistake_is_named_with_file_key_and_remedy(line, message):
         ("extends: mine.yaml", "extending itself"),
         ("# Höyry\nextends: dual_uav".encode("cp1252"), "save it as UTF-8"),
         ("#" * 1_000_001, "over the limit"),
-        ("a: &a [x, x]\n" + "".join(f"{k}: &{k} [{f'*{j}, ' * 9}]\n" for j, k in zip("abcdefg", "bcdefgh", strict=True)), "holds over"),
+        (
+            "a: &a [x, x]\n"
+            + "".join(
+                f"{k}: &{k} [{f'*{j}, ' * 9}]\n" for j, k in zip("abcdefg", "bcdefgh", strict=True)
+            ),
+            "holds over",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -21,7 +21,10 @@ OFF = -np.inf
 
 
 def scored(settings, alice, jammer, eves, jammer_dbm):
-    uavs, ground = np.array([[(*alice, 15.0), (*jammer, 20.0)]]), np.array([[(*at, 0.0) for at in eves]])
+    uavs, ground = (
+        np.array([[(*alice, 15.0), (*jammer, 20.0)]]),
+        np.array([[(*at, 0.0) for at in eves]]),
+    )
     listeners = Eves(ground, 0 * ground, np.zeros((1, len(eves))), np.ones((1, len(eves)), bool))
     truth = View(uavs, 0 * uavs, np.array([[280.0, 250.0, 0.0]]), listeners)
     return score(api.load_scenario("dual_uav", settings), truth, np.array([[10.0, jammer_dbm]]))
@@ -94,7 +97,8 @@ def mean_secrecy(*settings, episodes=1):
 
 
 @pytest.mark.parametrize(
-    ("policy", "first", "second"), [("loud", 2.59, 2.05), ("silent", 6.88, 6.35), ("greedy", 8.59, 8.01)]
+    ("policy", "first", "second"),
+    [("loud", 2.59, 2.05), ("silent", 6.88, 6.35), ("greedy", 8.59, 8.01)],
 )
 def test_baselines_score_as_the_separate_implementation(policy, first, second):
     settings = f"policy={policy}", "motion=instant"
@@ -105,5 +109,7 @@ def test_baselines_score_as_the_separate_implementation(policy, first, second):
 def test_shipped_policy_from_both_starts_and_on_unseen_layouts():
     assert mean_secrecy() >= 8.5
     assert mean_secrecy(*SECOND_START) >= 7.9
-    unseen = [mean_secrecy("random_layout={}", f"policy={p}", episodes=40) for p in ("dual_uav", "greedy")]
+    unseen = [
+        mean_secrecy("random_layout={}", f"policy={p}", episodes=40) for p in ("dual_uav", "greedy")
+    ]
     assert unseen[0] >= unseen[1]

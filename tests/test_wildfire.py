@@ -24,11 +24,15 @@ def test_random_fires_keep_the_rules():
     slots = [next(source) for _ in range(100)]
     assert slots[0].burning.any(axis=1).all()
     for fires in slots[::10]:
-        for tops in (all_tops[burning] for all_tops, burning in zip(fires.tops, fires.burning, strict=True)):
+        for tops in (
+            all_tops[burning] for all_tops, burning in zip(fires.tops, fires.burning, strict=True)
+        ):
             assert (tops[:, 2] <= 80).all()
             assert (abs(tops[:, :2] - 1250) <= 1250 - scenario.reach_m).all()
             for one in range(len(tops)):
-                assert not any(regions_overlap(*(tops[one] - other)[:2], 300, 400) for other in tops[:one])
+                assert not any(
+                    regions_overlap(*(tops[one] - other)[:2], 300, 400) for other in tops[:one]
+                )
 
 
 def test_arrivals_follow_the_rate_profile():
@@ -94,7 +98,10 @@ def test_shipped_policies_close_the_gap_from_fixed_to_greedy():
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
-        ("fires=[{at: [500, 500]}, {at: [900, 500]}]", "fires.0.at: its regions overlap those of fires.1"),
+        (
+            "fires=[{at: [500, 500]}, {at: [900, 500]}]",
+            "fires.0.at: its regions overlap those of fires.1",
+        ),
         ("fires=[{at: [500, 500], height_m: 120}]", "fires.0.height_m: no UAV could fly above"),
         ("fires=[{at: [100, 500]}]", "its regions leave the area"),
         ("fires=[{at: [1300, 1300]}]", "covers the pads"),

@@ -38,7 +38,9 @@ def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
 
     table = np.genfromtxt("flown/slots.csv", delimiter=",", names=True)
     assert table["streaming_ues"][[0, 5, -1]].tolist() == [4, 0, 4]
-    pose = recorded("flown", "/truth/ue0/odom")[round(flown["mission_start_s"] * 10) + 26 * 50].pose.pose
+    pose = recorded("flown", "/truth/ue0/odom")[
+        round(flown["mission_start_s"] * 10) + 26 * 50
+    ].pose.pose
     turned = pose.orientation
     bearing = np.arctan2(1250 - pose.position.y, 1750 - pose.position.x)
     assert np.cos(yaw_of((turned.w, turned.x, turned.y, turned.z)) - bearing) > 0.95
@@ -46,7 +48,9 @@ def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
 
 def test_a_ue_whose_agent_dies_returns_while_the_rest_stream(programs, domain):
     settings = options("fires=[{at: [800, 1250]}]", "max_fires=1", "slots=8")
-    nodes = programs.start_nodes(domain, "wildfire", *settings, "--vehicles", "kinematic", "--out", "run")
+    nodes = programs.start_nodes(
+        domain, "wildfire", *settings, "--vehicles", "kinematic", "--out", "run"
+    )
     wait_for_slots("run", 1)
     nodes["ue2"].kill()
     wait_for(lambda: summary_of("run")["status"] == "complete", "the landing", timeout=240)

@@ -123,8 +123,12 @@ def shortfalls(needed: Mapping[str, float], results: Results) -> Floats:
     return np.fmax([share - results[f"share.{key}"] for key, share in needed.items()], 0.0)
 
 
-def blame_of(needed: Mapping[str, float], cause: str, struck: int, before: Results, without: Results) -> Blame:
+def blame_of(
+    needed: Mapping[str, float], cause: str, struck: int, before: Results, without: Results
+) -> Blame:
     was, now = shortfalls(needed, before), shortfalls(needed, without)
     pairs = zip(needed, was.sum(axis=1), now.sum(axis=1), strict=True)
     recovered = {key: 1 - left / whole for key, whole, left in pairs if whole}
-    return Blame(cause=cause, struck=struck, rescued=int((~now.any(axis=0)).sum()), recovered=recovered)
+    return Blame(
+        cause=cause, struck=struck, rescued=int((~now.any(axis=0)).sum()), recovered=recovered
+    )

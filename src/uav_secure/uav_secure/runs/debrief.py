@@ -86,8 +86,11 @@ def _timeline(summary: Summary) -> Chart | None:
             height, late = lane + 0.42 - 0.14 * (order % 7), time_s > 0.65 * end_s
             axes.plot(time_s, height, "o", color=colour, markersize=5)
             if order < LABELLED:
-                side = {"ha": "right" if late else "left", "va": "center", "parse_math": False}
-                axes.text(time_s + end_s * (-0.01 if late else 0.01), height, text[:60], size=8, color=colour, **side)
+                x, side = (
+                    (time_s - end_s / 100, "right") if late else (time_s + end_s / 100, "left")
+                )
+                label = axes.text(x, height, text[:60], size=8, ha=side, va="center")
+                label.set(color=colour, parse_math=False)
     axes.set_yticks(range(len(lanes)), list(lanes))
     axes.set_yticks(np.arange(len(lanes)) + 0.5, minor=True)
     axes.grid(False, axis="y")

@@ -37,7 +37,7 @@ class SecrecyDrill(SecrecySimulator):
         super().__init__(scenario, layout)
         schedule = Schedule(scenario, layout.draws)
         self.fleet = FieldFleet(schedule, layout.starts, envelopes(scenario), layout.starts)
-        self._sightings = Sightings(schedule, layout.bob)
+        self._sightings = Sightings(scenario, schedule, layout.bob)
         self._powers_dbm = np.full(layout.starts.shape[:2], SILENT_DBM)
         self._look()
 

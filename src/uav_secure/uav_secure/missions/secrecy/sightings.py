@@ -7,18 +7,19 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.faults.schedule import DrawnFault, Schedule
 from uav_secure.missions.secrecy.layout import Eves, outdoors, scattered
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 
 ERROR_MEMORY_S = 20.0
 
 
 class Sightings:
-    def __init__(self, schedule: Schedule, bob: Floats) -> None:
-        self._schedule, self._bob = schedule, bob
+    def __init__(self, scenario: SecrecyScenario, schedule: Schedule, bob: Floats) -> None:
+        self._scenario, self._schedule, self._bob = scenario, schedule, bob
         self._spots: dict[str, Floats] = {}
 
     def _spot(self, drawn: DrawnFault) -> Floats:
         if drawn.name not in self._spots:
-            eve, scenario = drawn.effect, self._schedule.scenario
+            eve, scenario = drawn.effect, self._scenario
             spot = np.tile(eve.at or (0.0, 0.0), (len(self._bob), 1))
             if not eve.at:
                 range_m, turns = drawn.between("range", eve.range_m), drawn.uniform("bearing", 1)
@@ -57,6 +58,6 @@ class Sightings:
             positions, sizes_m = eves.positions.copy(), drawn.effect.error_m * drawn.acts(time_s)
             noise = drawn.wander(time_s, ERROR_MEMORY_S, len(known), 2)
             positions[..., :2] += sizes_m[:, None, None] * noise
-            positions[..., :2] = np.clip(positions[..., :2], 0, self._schedule.scenario.extent_m)
+            positions[..., :2] = np.clip(positions[..., :2], 0, self._scenario.extent_m)
             eves = replace(eves, positions=positions)
         return eves

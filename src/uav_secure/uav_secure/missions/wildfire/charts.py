@@ -76,7 +76,7 @@ def _map(
                 Rectangle(corner, 2 * half_x, 2 * half_y, fill=False, color="#555", linewidth=0.5)
             )
         text = f"fire {burn.number}\nslots {burn.slots[0]}–{burn.slots[-1]}"
-        axes.text(*burn.top[:2], text, ha="center", va="center", fontsize=8, zorder=6)
+        axes.text(burn.top[0], burn.top[1], text, ha="center", va="center", fontsize=8, zorder=6)
     for ue in range(scenario.ue_count):
         draw_track(axes, table, f"ue{ue}", colours["ue"], "" if ue else "UEs", 0.6)
     draw_track(axes, table, "bs", colours["bs"], "BS", 2.2)
@@ -94,7 +94,7 @@ def _requests(scenario: WildfireScenario, table: Table, fires: list[Burn]) -> Ch
                 numbers, 1.02, 0.6, slots, color=colour, label=label, linewidth=0, rasterized=True
             )
     axes.set_xlim(0, len(table["slot"]))
-    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.locator_params("y", integer=True)
     if fires:
         legend(axes)
     waits = [(burn.number, (burn.states == 0).sum() * scenario.slot_s) for burn in fires]
@@ -129,7 +129,8 @@ def charts(
     fires = burns(scenario, table)
     yield Chart(
         "Map",
-        "Every fire of the episode, with its safety zone and regions. A track runs from a hollow dot to a filled one.",
+        "Every fire of the episode, with its safety zone and regions. "
+        "A track runs from a hollow dot to a filled one.",
         _map(scenario, table, fires, colours),
     )
     yield Chart(
@@ -141,8 +142,8 @@ def charts(
     yield Chart("Power", "The mean over streaming UEs.", _curve("dBm", mean_over_ues(table, "dbm")))
     yield Chart(
         "Resolution",
-        "The mean bitrate of streaming UEs. The shipped ladder runs from 144p at 80 kb/s through 240p at 300, "
-        "360p at 700, 480p at 1,000 and 720p at 2,000 to 1080p at 3,000.",
+        "The mean bitrate of streaming UEs. The shipped ladder runs from 144p at 80 kb/s through "
+        "240p at 300, 360p at 700, 480p at 1,000 and 720p at 2,000 to 1080p at 3,000.",
         _curve("kb/s", mean_over_ues(table, "bitrate_bps") / 1e3),
     )
     late = table["late_fires"].sum() / max(sum((burn.states == 2).sum() for burn in fires), 1)

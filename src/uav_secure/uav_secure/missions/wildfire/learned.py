@@ -26,7 +26,12 @@ def contract(scenario: WildfireScenario) -> Contract:
         Network("bs", observation.BS_FEATURES, (Head("bs", len(BS_DIRECTIONS)),), per_option=True),
         Network("power", observation.UE_FEATURES, (Head("power", len(scenario.ues.powers_dbm)),)),
         Network("step", observation.UE_FEATURES, (Head("step", len(UE_STEPS)),)),
-        Network("rung", observation.RUNG_FEATURES, (Head("rung", len(scenario.ladder_bps)),), per_option=True),
+        Network(
+            "rung",
+            observation.RUNG_FEATURES,
+            (Head("rung", len(scenario.ladder_bps)),),
+            per_option=True,
+        ),
     )
     settings = {
         "ues.powers_dbm": list(scenario.ues.powers_dbm),
@@ -77,7 +82,9 @@ class Learned:
         geometry = np.stack(
             [np.linalg.norm(step, axis=-1) / 50, (step[..., :2] * outwards).sum(-1) / 20], -1
         )
-        features = observation.bs_features(gains_db, view.streaming, view.posts != NONE, geometry, self._levers.levels_dbm)
+        features = observation.bs_features(
+            gains_db, view.streaming, view.posts != NONE, geometry, self._levers.levels_dbm
+        )
         move: Ints = self._choose("bs", features)[:, 0]
         moved_and_still = np.stack(
             [gains_db[np.arange(len(move)), move, :2], gains_db[:, 0, :2]], axis=1

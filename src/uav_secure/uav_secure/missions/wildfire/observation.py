@@ -112,7 +112,9 @@ def _balance(gains_db: Floats, among: Bools, levels_dbm: Floats, balanced: Float
         target = top + _TARGETS_DB[attempt] if attempt < len(_TARGETS_DB) else best
         for ue in range(len(gains_db)):
             level, wanted = 0, 2 * (target - gains_db[ue])
-            while level + 1 < len(levels_dbm) and levels_dbm[level] + levels_dbm[level + 1] < wanted:
+            while (
+                level + 1 < len(levels_dbm) and levels_dbm[level] + levels_dbm[level + 1] < wanted
+            ):
                 level += 1
             balanced[ue] = gains_db[ue] + levels_dbm[level]
         mean, deviation, least, _, _ = _summary(balanced, among)
@@ -147,7 +149,9 @@ def bs_features(
                     mean, deviation, least, most, count = _summary(balanced, among)
                     spread = (mean - middle_dbm, 2 * deviation, most - mean, 2 * (mean - least))
                 else:
-                    mean, deviation, least, most, count = _summary(gains_db[b, move, group - 1], among)
+                    mean, deviation, least, most, count = _summary(
+                        gains_db[b, move, group - 1], among
+                    )
                     spread = (mean, deviation, most - mean, mean - least)
                 for part in range(4):
                     if move == 0:

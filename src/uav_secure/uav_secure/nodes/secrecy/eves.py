@@ -40,7 +40,10 @@ class EveGenerator(FlightNode):
         self._schedule = Schedule(
             self.scenario, Draws.of(self.scenario.seed, self.scenario.episode)
         )
-        self._sightings, self._faults = Sightings(self._schedule, layout.bob), FaultWatch(self)
+        self._sightings, self._faults = (
+            Sightings(self.scenario, self._schedule, layout.bob),
+            FaultWatch(self),
+        )
         self._truth, self._estimates = self.outlet("/truth/eves"), self.outlet("/eves")
         if FAULTS not in flight.topics:
             self._estimates.share(self._truth)
