@@ -36,7 +36,7 @@ def measure() -> Iterator[Figure]:
         simulated = result(folder / "simulated", "simulate", "dual_uav")["mean_secrecy"]
         built_in = result(folder / "built_in", "fly", "dual_uav")
         bridge = result(folder / "bridge", "fly", "dual_uav", "--vehicles=px4")
-        own = result(folder / "sih", "fly", "dual_uav", "--autopilot=sih", "--speed=4")
+        own = result(folder / "sih", "fly", "dual_uav", "--autopilot=sih", "--speed=3")
         for name, flown in (("our bridge", bridge), ("PX4's own simulator", own)):
             secrecy = flown["mean_secrecy"]
             yield Figure(

@@ -8,7 +8,6 @@ import math
 import os
 import signal
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -132,7 +131,7 @@ def low_battery(programs: Programs, domain: int, run: Path, slot: int) -> list[T
 
 
 def cut_link(programs: Programs, domain: int, run: Path, slot: int) -> list[Trial]:
-    """Nothing of ours reaches the vehicle, so this times PX4's own Return, on the wall clock."""
+    """Nothing of ours reaches the vehicle, so this times PX4's own Return, on PX4's clock."""
     autopilots = {
         name: DeskAutopilot(run.with_name(f"{run.name}-{name}"), pad) for name, pad in PADS.items()
     }
@@ -145,14 +144,14 @@ def cut_link(programs: Programs, domain: int, run: Path, slot: int) -> list[Tria
         wait_for_slots(run, slot)
         for autopilot in autopilots.values():
             autopilot.cut = True
-        cut_s = time.monotonic()
+        cuts_s = [autopilot.clock_s for autopilot in autopilots.values()]
         wait_for(lambda: not any(a.armed for a in autopilots.values()), "both to disarm")
         return [
             (
                 next(at_s for at_s, mode in a.modes if at_s > cut_s and mode != OFFBOARD) - cut_s,
                 min(x for x, _ in a.track),
             )
-            for a in autopilots.values()
+            for a, cut_s in zip(autopilots.values(), cuts_s, strict=True)
         ]
     finally:
         stop_all([flight])

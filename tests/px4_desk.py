@@ -6,7 +6,6 @@ import select
 import socket
 import sys
 import threading
-import time
 import tty
 from pathlib import Path
 
@@ -54,7 +53,7 @@ class DeskAutopilot:
         home = (*to_geodetic(ORIGIN, *pad), ORIGIN.altitude_m)
         self._sitl = Sitl("desk", folder, settings | changes, home, None if board else 1.0)
         self.asked, self.mode, self.armed, self.system_id, self.cut = [], None, False, 0, False
-        self.modes, self.track = [], []
+        self.modes, self.track, self.clock_s = [], [], 0.0
         self._held, self._simulator = contextlib.ExitStack(), None
         if board:
             self._line, terminal = os.openpty()
@@ -96,8 +95,9 @@ class DeskAutopilot:
             self.mode = message.custom_mode >> 16 & 255, message.custom_mode >> 24
             self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
             self.system_id = message.get_srcSystem()
-            self.modes.append((time.monotonic(), self.mode))
+            self.modes.append((self.clock_s, self.mode))
         elif message.get_type() == "GLOBAL_POSITION_INT":
+            self.clock_s = message.time_boot_ms / 1000
             self.track.append(to_local(ORIGIN, message.lat / 1e7, message.lon / 1e7))
         if not self.cut:
             os.write(self._line, message.get_msgbuf())

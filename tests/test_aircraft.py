@@ -129,7 +129,7 @@ def test_px4s_fence_lies_just_outside_the_sites(tmp_path):
     site = load_scenario("dual_uav", FIELD).place.model_dump()
     square = [(300, 300), (340, 300), (340, 340), (300, 340)]
     site["fences"] = {
-        "keep_in": [[(100, 100), (9000, 100), (9000, 400), (100, 400)]],
+        "keep_in": [[(100, 100), (19000, 100), (19000, 400), (100, 400)]],
         "keep_out": [square],
     }
     (tmp_path / "site.json").write_text(json.dumps(site))

@@ -16,6 +16,7 @@ from support import (
     recorded,
     stop_all,
     summary_of,
+    wait_for_event,
     wait_for_slots,
 )
 
@@ -130,3 +131,15 @@ def test_ros2_launch_refuses_a_bad_scenario_before_starting_anything(programs):
     launch = programs.start(*LAUNCH, "set:=slot=3")
     assert launch.wait(60) != 0
     assert "did you mean 'slots'" in launch.output() and not Path("run").exists()
+
+
+@needs_launch
+@needs_gazebo
+def test_ros2_launch_flies_px4_once_the_operator_starts_it(px4, programs, domain):
+    options = "vehicles:=px4", "wait:=true", "speed:=max", "set:=slots=3"
+    launch = programs.start(*LAUNCH, *options, ROS_DOMAIN_ID=str(domain))
+    wait_for_event("run", "mission", "call /mission/start", launch)
+    environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
+    start = "ros2", "service", "call", "/mission/start", "std_srvs/srv/Trigger"
+    assert "success=True" in subprocess.check_output(start, env=environment, text=True, timeout=120)
+    assert launch.wait(300) == 0 and summary_of("run")["status"] == "complete"
