@@ -212,7 +212,9 @@ def test_the_compiled_dqn_update_is_pytorchs(double):
     for step in (1, 2, 3):
         with torch.no_grad():
             judged, picking = judge(after), (online if double else judge)(after)
-            goal = 0.7 + 0.9 * (judged[picking[:2].argmax()] + judged[2 + picking[2:5].argmax()]) / 2
+            goal = (
+                0.7 + 0.9 * (judged[picking[:2].argmax()] + judged[2 + picking[2:5].argmax()]) / 2
+            )
         optimiser.zero_grad()
         ((online(now)[[1, 4]] - goal) ** 2).mean().backward()
         optimiser.step()

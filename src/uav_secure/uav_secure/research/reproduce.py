@@ -90,7 +90,11 @@ def _published(
     if quick:
         claims = [replace(claim, verdict="not judged") for claim in claims]
     write_table(folder / "claims.csv", [asdict(claim) for claim in claims])
-    lines = [("Where", "The paper's claim", "Measured", "Verdict"), ("---",) * 4, *map(astuple, claims)]
+    lines = [
+        ("Where", "The paper's claim", "Measured", "Verdict"),
+        ("---",) * 4,
+        *map(astuple, claims),
+    ]
     write_whole(folder / "claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
     exhibits = list(part_of(mission, "figures").figures(plan, measured))
     for exhibit in exhibits:

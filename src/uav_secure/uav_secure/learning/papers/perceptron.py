@@ -50,7 +50,11 @@ def forward(weights: Floats, widths: Ints, values: Floats, rows: int) -> Floats:
     for layer in range(len(widths) - 1):
         inputs, outputs = widths[layer], widths[layer + 1]
         end, biases_at = start + rows * inputs, at + inputs * outputs
-        fed, matrix, sums = values[start:end], weights[at:biases_at], values[end : end + rows * outputs]
+        fed, matrix, sums = (
+            values[start:end],
+            weights[at:biases_at],
+            values[end : end + rows * outputs],
+        )
         biases = weights[biases_at : biases_at + outputs]
         if rows == 1:
             np.dot(fed, matrix.reshape(inputs, outputs), sums)

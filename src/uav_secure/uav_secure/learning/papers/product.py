@@ -31,7 +31,9 @@ def _tile(_typing, out, at, left, start, strides, right, column, shape):  # type
         def moved(pointer: Any, stride: Any, count: Any) -> Any:
             return build.gep(pointer, [build.mul(stride, count)])
 
-        out, left, right = (build.gep(p, [i]) for p, i in ((out, at), (left, start), (right, column)))
+        out, left, right = (
+            build.gep(p, [i]) for p, i in ((out, at), (left, start), (right, column))
+        )
         sums = [cgutils.alloca_once_value(build, zeros) for _ in range(TILE_ROWS)]
         with cgutils.for_range(build, depth) as loop:
             line = build.bitcast(moved(right, width, loop.index), vector.as_pointer())
@@ -39,7 +41,9 @@ def _tile(_typing, out, at, left, start, strides, right, column, shape):  # type
             for row, total in enumerate(sums):
                 factor = build.load(moved(factors, row_stride, at.type(row)))
                 lanes = build.insert_element(zeros, factor, at.type(0))
-                term = build.fmul(build.shuffle_vector(lanes, zeros, first_lane), terms, "", ["contract"])
+                term = build.fmul(
+                    build.shuffle_vector(lanes, zeros, first_lane), terms, "", ["contract"]
+                )
                 build.store(build.fadd(build.load(total), term, "", ["contract"]), total)
         for row, total in enumerate(sums):
             line = build.bitcast(moved(out, width, at.type(row)), vector.as_pointer())

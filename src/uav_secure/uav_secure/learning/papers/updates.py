@@ -113,12 +113,16 @@ def q_update(
     drawn = np.empty(batch, np.int64)
     for member in range(len(weights)):
         key, mine = mix(mix(keys[member], step), SAMPLING), weights[member]
-        for row in range(batch):  # Touches both ends of every row, so that their cache misses overlap.
+        for row in range(
+            batch
+        ):  # Touches both ends of every row, so that their cache misses overlap.
             drawn[row] = int(unit(key, row) * stored)
             taken[row, 0] = replay[member, drawn[row], 0] + replay[member, drawn[row], -1]
         for row in range(batch):
             kept, at = replay[member, drawn[row]], np.uint64(row * widths[0])
-            for index in range(np.uint64(inputs)):  # Unsigned, or each is checked for wrapping round.
+            for index in range(
+                np.uint64(inputs)
+            ):  # Unsigned, or each is checked for wrapping round.
                 now[at + index] = kept[index]
                 after[at + index] = picking[at + index] = kept[np.uint64(inputs) + index]
             for index in range(heads + 1):

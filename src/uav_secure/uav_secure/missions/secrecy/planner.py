@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.search import (
     Secrecy,
@@ -17,9 +18,8 @@ from uav_secure.missions.secrecy.search import (
     towards,
     walked,
 )
-from uav_secure.missions.secrecy.site_planner import SitePlanner
-from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.simulator import Commands, View, resting_places
+from uav_secure.missions.secrecy.site_planner import SitePlanner
 
 # A flight is judged at these moments: slots flown, slots that the Eves have walked, and weight.
 MOMENTS = ((1, 1, 1.0), (8, 8, 1.0), (math.inf, 12, 1.0))
