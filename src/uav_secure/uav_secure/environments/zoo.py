@@ -30,7 +30,7 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
         self._episodes = episodes.Episodes(self.scenario, "agents", reward, 1)
         self.networks = {network.name: network for network in self._episodes.game.networks}
         """Name each agent's features and the parts of its action."""
-        self.possible_agents, self.agents = list(self.networks), []
+        self.possible_agents, self.agents = list(self.networks), list[str]()
         named = self.networks.items()
         self.observation_spaces = {name: episodes.observation_space(n) for name, n in named}
         self.action_spaces = {name: episodes.action_space(n) for name, n in named}

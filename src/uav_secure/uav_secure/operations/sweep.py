@@ -130,7 +130,7 @@ def sweep(
     if trains and "policy" in vary:
         raise BadInput("--vary policy: each trial trains its own; vary algo, or leave training out")
 
-    jobs, labels, shared, digest = [], [], dict[bytes, bytes](), hashlib.sha256()
+    jobs, labels, shared, digest = list[Job](), [], dict[bytes, bytes](), hashlib.sha256()
     for combination in itertools.product(*vary.values()):
         chosen = dict(zip(vary, combination, strict=True))
         scenario, name = resolve({k: v for k, v in chosen.items() if k != ALGO}), None
@@ -158,8 +158,8 @@ def sweep(
         results = run_jobs(jobs, folder / "trials", cluster, progress)
 
     metric, rows, scores = mission_of(scenario).metric, [], defaultdict(list)
-    for index, (job, (values, seed)) in enumerate(zip(jobs, labels, strict=True)):
-        row: dict[str, Any] = {"trial": job.name, **values, "seed": seed}
+    for index, (job, (texts, seed)) in enumerate(zip(jobs, labels, strict=True)):
+        row: dict[str, Any] = {"trial": job.name, **texts, "seed": seed}
         if job.name in results.failures:
             rows.append(row | {"status": "failed", "reason": results.failures[job.name]})
             continue

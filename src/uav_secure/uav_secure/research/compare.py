@@ -217,9 +217,15 @@ def table_of(metric: str, standings: Sequence[Standing]) -> list[list[str]]:
     heading = ["Policy", f"Mean {metric}", "Less the first", "Worst 10% of episodes"]
     heading += ["Worst 10% of slots", "Wh", "ms a decision"]
     rows = [
-        [s.policy, f"{s.score:.3f}", f"{s.lead:+.3f}" if index else ""]
-        + [shown(s.worst_episodes, ".3f"), shown(s.worst_slots, ".3f")]
-        + [shown(s.energy_wh, ".1f"), shown(s.decision_ms, ".2f")]
+        [
+            s.policy,
+            f"{s.score:.3f}",
+            f"{s.lead:+.3f}" if index else "",
+            shown(s.worst_episodes, ".3f"),
+            shown(s.worst_slots, ".3f"),
+            shown(s.energy_wh, ".1f"),
+            shown(s.decision_ms, ".2f"),
+        ]
         for index, s in enumerate(standings)
     ]
     return [heading, *rows]

@@ -60,7 +60,8 @@ def train_group(plan: Plan, group: Group, seeds: int) -> Arrays:
     for episode in range(course.rounds):
         rewards[:, episode], scores[:, episode] = course.episode(episode)
         report_progress((episode + 1) / course.rounds)
-    arrays, diverged = {}, course.diverged()
+    arrays: Arrays = {}
+    diverged = course.diverged()
     for index, variant in enumerate(group.variants):
         by_seed = []
         for row in range(index * seeds, (index + 1) * seeds):

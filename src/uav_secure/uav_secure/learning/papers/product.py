@@ -65,4 +65,5 @@ def multiply(
     shape = len(right) // width, width
     for column in range(0, width, TILE_COLUMNS):
         for row in range(0, rows, TILE_ROWS):
-            _tile(out, row * width + column, left, row * strides[0], strides, right, column, shape)
+            at, start = row * width + column, row * strides[0]
+            _tile(out, at, left, start, strides, right, column, shape)  # type: ignore[call-arg]
