@@ -217,7 +217,7 @@ export class SiteMap {
     for (const { label, x, y, colour, centred } of this.#labels.reverse()) {
       const width = this.#pen.measureText(label).width, middle = x - width / 2;
       const beside = [[x + 13, y], [x - 13 - width, y], [middle, y + 18], [middle, y - 18]];
-      const free = (centred ? [[middle, y]] : beside).find(([left, line]) =>
+      const free = (centred ? [[middle, y], ...beside.slice(2)] : beside).find(([left, line]) =>
         left > 0 && left + width < this.canvas.clientWidth &&
         taken.every(([from, to, other]) => left > to || left + width < from || Math.abs(line - other) > 13));
       if (!free) continue;
