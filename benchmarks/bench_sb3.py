@@ -1,170 +1,83 @@
-"""Time to 90% of the secrecy ceiling on `dual_uav`: our default learner against Stable-Baselines3.
+"""Time to 90% of the secrecy ceiling: our default learner against Stable-Baselines3.
 
-All have our features, our shaped reward, our vectorised simulator and one thread. The clock runs from
-making the learner, and stops while a policy is tested. `sb3_tuning.py` chose the settings.
+PPO and DQN are first tuned for this very race: a search on one seed, after which the best few race
+again on others. Of ours, only `--rounds` is chosen. The seeds that count are new to all.
+This takes about five minutes.
 """
 
-import math
+import random
 import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
-import torch
-from gymnasium import spaces
 from measuring import Figure
-from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnvWrapper
+from sb3_races import LAYOUTS, Race, goal, ours, theirs
 
-from uav_secure.draws import Draws
-from uav_secure.environments import MissionVectorEnv, as_policy
-from uav_secure.environments.sb3 import Sb3VecEnv
-from uav_secure.learning.network import BestChoice
-from uav_secure.missions import load_scenario
-from uav_secure.missions.algorithms import algorithm_named, course_of
-from uav_secure.missions.controls import contract_of, policy_of
-from uav_secure.missions.secrecy.ceiling import ceiling
-from uav_secure.rollout import episode_scores
-
-SCENARIO = load_scenario("dual_uav")
-SEEDS, LIMIT_S = range(100, 105), 30.0
-# A policy is tested whenever its training time has grown by this factor.
-TEST_EVERY, FIRST_TEST_S = 1.2, 0.15
-LAYOUTS = {
-    "tested": {},
-    "tested, near": {"slots": 60, "jammer.start": [260, 280]},
-    "random": {"slots": 40, "random_layout.start_range_m": [5, 60]},
+TRIALS, FINALISTS, TUNING_SEEDS, TUNING_LIMIT_S = 24, 3, (1, 2, 3), 4.0
+SEEDS, LIMIT_S = range(100, 105), 20.0
+ROUNDS = (2, 3, 5, None)
+# The search starts from the first value of each.
+SHARED = {
+    "layouts": sorted(LAYOUTS),
+    "envs": [128, 32, 256],
+    "hidden": [[64, 64], [64]],
+    "learning_rate": [3e-3, 1e-3, 1e-2],
+    "gamma": [0.5, 0.0, 0.8],
+    "batch_size": [256, 128, 512],
 }
-TUNED = {
-    "PPO": {},
-    "DQN": {},
+OWN = {
+    "PPO": {"per_uav": [False, True], "n_steps": [8, 4, 16], "n_epochs": [4, 2, 8]},
+    "DQN": {
+        "train_freq": [1],
+        "buffer_size": [100_000],
+        "gradient_steps": [2, 1, 4],
+        "target_update_interval": [10_000, 1000],
+        "exploration_fraction": [0.005, 0.001, 0.05],
+    },
 }
 
 
-class Race:
-    """The CPU seconds of training before a policy first reaches the goal."""
+def tuned(name: str, wanted: float) -> dict:
+    """Each trial changes three settings of the best so far."""
+    space, chance, tried = SHARED | OWN[name], random.Random(0), []
+    settings = {key: values[0] for key, values in space.items()}
+    theirs(Race(0, 1), 0, name, settings)  # Loads what the library loads on first use.
+    for trial in range(TRIALS):
+        limit_s = min([TUNING_LIMIT_S, *(2 * seconds for seconds, *_ in tried)])
+        race = theirs(Race(wanted, limit_s, 1.5), 0, name, settings)
+        tried.append((race.seconds, -race.best, trial, settings))
+        changes = {key: chance.choice(space[key]) for key in chance.sample(list(space), 3)}
+        settings = min(tried)[-1] | changes
 
-    def __init__(self, goal: float, limit_s: float, test_every: float = TEST_EVERY) -> None:
-        self._test_every = test_every
-        self.goal, self.limit_s, self.due_s, self.best = goal, limit_s, FIRST_TEST_S, 0.0
-        self.seconds, self._began = math.inf, time.process_time()
+    def typical_s(settings: dict) -> float:
+        races = (theirs(Race(wanted, TUNING_LIMIT_S), s, name, settings) for s in TUNING_SEEDS)
+        return statistics.median(race.seconds for race in races)
 
-    def goes_on(self, policy: Callable[[], object]) -> bool:
-        spent_s = time.process_time() - self._began
-        if spent_s >= self.due_s:
-            self.best = max(self.best, episode_scores(SCENARIO, policy(), 1)[0])
-            self._began, self.due_s = time.process_time() - spent_s, spent_s * self._test_every
-            if self.best >= self.goal:
-                self.seconds = spent_s
-        return self.seconds == math.inf and spent_s < self.limit_s
-
-
-def ours(race: Race, seed: int) -> Race:
-    scenario = SCENARIO.model_copy(update={"seed": seed})
-    course = course_of(scenario, algorithm_named(scenario, None)[1])
-    networks = contract_of(scenario, "mission").networks
-    for index in range(course.rounds):
-        course.round(index)
-        if not race.goes_on(
-            lambda: policy_of(scenario, "mission", BestChoice(networks, course.weights()))
-        ):
-            break
-    return race
+    return min((settings for *_, settings in sorted(tried)[:FINALISTS]), key=typical_s)
 
 
-class OneUavARow(VecEnvWrapper):
-    """DQN needs one flat action, and the joint one has 9,248 values. So each UAV is a row that picks
-    among 136, sharing one network, and Alice is given her best power."""
+def our_rounds(wanted: float) -> int | None:
+    def slowest_s(rounds: int | None) -> float:
+        return max(ours(Race(wanted, TUNING_LIMIT_S), s, rounds).seconds for s in TUNING_SEEDS)
 
-    MOVES, LEVELS, ALICE_LEVEL = 17, 8, 3
-
-    def __init__(self, venv: Sb3VecEnv) -> None:
-        width = venv.observation_space.shape[0] // 2 + 1
-        box, flat = spaces.Box(-100, 100, (width,)), spaces.Discrete(self.MOVES * self.LEVELS)
-        super().__init__(venv, box, flat)
-        self.num_envs = 2 * venv.num_envs
-        controls = venv.env._episodes.game.controls._agents
-        shaped = controls.rewards
-
-        def noted(*slot: object) -> object:  # Each UAV gets its own reward, not the mean.
-            self._rewards = shaped(*slot)
-            return self._rewards
-
-        controls.rewards = noted
-
-    @staticmethod
-    def rows(joint: np.ndarray) -> np.ndarray:
-        halves = joint.reshape(2 * len(joint), -1)
-        return np.column_stack([halves, np.arange(len(halves)) % 2]).astype(np.float32)
-
-    @classmethod
-    def joint(cls, flat: np.ndarray) -> np.ndarray:
-        actions = np.stack(np.divmod(flat, cls.LEVELS), axis=-1).reshape(-1, 4)
-        actions[:, 1] = cls.ALICE_LEVEL
-        return actions
-
-    def reset(self) -> np.ndarray:
-        return self.rows(self.venv.reset())
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.venv.step_async(self.joint(actions))
-
-    def step_wait(self) -> tuple:
-        seen, _, over, infos = self.venv.step_wait()
-        each = [{} for _ in range(self.num_envs)]
-        if over[0]:
-            last = self.rows(np.stack([info["terminal_observation"] for info in infos]))
-            each = [{"terminal_observation": row, "TimeLimit.truncated": True} for row in last]
-        return self.rows(seen), np.stack(self._rewards, 1).ravel(), over.repeat(2), each
-
-
-def theirs(race: Race, seed: int, name: str, settings: dict) -> Race:
-    options = dict(settings)
-    envs, layouts, per_uav = (
-        options.pop("envs"),
-        options.pop("layouts"),
-        options.pop("per_uav", True),
-    )
-    env = Sb3VecEnv(MissionVectorEnv("dual_uav", envs, LAYOUTS[layouts], reward="scenario"))
-    shape = {"net_arch": options.pop("hidden"), "activation_fn": torch.nn.ReLU}
-    model = {"PPO": PPO, "DQN": DQN}[name](
-        "MlpPolicy", OneUavARow(env) if per_uav else env, policy_kwargs=shape, seed=seed, **options
-    )
-
-    def predict(seen: np.ndarray) -> np.ndarray:
-        actions = model.predict(OneUavARow.rows(seen) if per_uav else seen, deterministic=True)[0]
-        return OneUavARow.joint(actions) if per_uav else actions
-
-    class Referee(BaseCallback):
-        def _on_step(self) -> bool:
-            return race.goes_on(lambda: as_policy(SCENARIO, predict))
-
-    model.learn(10**7, Referee())
-    return race
-
-
-def goal() -> float:
-    """Also loads and compiles everything, so that no learner pays for that."""
-    torch.set_num_threads(1)
-    ours(Race(0, 1), 0)
-    return 0.9 * ceiling(SCENARIO, Draws.of(0, 0)).mean()
+    return min(ROUNDS, key=slowest_s)
 
 
 def measure() -> Iterator[Figure]:
-    wanted, seconds = goal(), {"ours": [], **{name: [] for name in TUNED}}
-    for name, settings in TUNED.items():
-        theirs(Race(0, 1), 0, name, settings)
+    wanted, seconds = goal(), {"ours": [], **{name: [] for name in OWN}}
+    best = {name: tuned(name, wanted) for name in OWN}
+    rounds = our_rounds(wanted)
     for seed in SEEDS:
-        seconds["ours"].append(ours(Race(wanted, LIMIT_S), seed).seconds)
-        for name, settings in TUNED.items():
+        seconds["ours"].append(ours(Race(wanted, LIMIT_S), seed, rounds).seconds)
+        for name, settings in best.items():
             seconds[name].append(theirs(Race(wanted, LIMIT_S), seed, name, settings).seconds)
     median = {name: statistics.median(times) for name, times in seconds.items()}
     shown = {n: f"{median[n]:.2f} s ({min(t):.2f} to {max(t):.2f})" for n, t in seconds.items()}
-    sooner = min(median[name] for name in TUNED) / median["ours"]
+    sooner = min(median[name] for name in best) / median["ours"]
     yield Figure(
         f"CPU time to 90% of the secrecy ceiling, median of {len(SEEDS)} seeds",
-        f"{shown['ours']}, {sooner:.1f}× sooner",
-        "; ".join(f"{name} {shown[name]}" for name in TUNED),
+        f"{shown['ours']} with rounds={rounds}, {sooner:.1f}× sooner",
+        "; ".join(f"{name} {shown[name]}" for name in best),
         "≥ 10× sooner",
     )
+    for name, settings in best.items():
+        yield Figure(f"{name} as tuned", ", ".join(f"{k}={v}" for k, v in settings.items()))
