@@ -6,10 +6,12 @@ from support import summary_of
 
 from uav_secure import api
 from uav_secure.draws import Draws
+from uav_secure.flight.audit import NewZones, audit
 from uav_secure.missions.wildfire.fires import FireSource
 from uav_secure.missions.wildfire.scenario import regions_overlap
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, roll_out
+from uav_secure.scenario.airframe import Airframe
 
 
 def outcomes(*settings, name="wildfire", episodes=1):
@@ -112,3 +114,15 @@ def test_shipped_policies_close_the_gap_from_fixed_to_greedy():
 def test_an_impossible_scene_is_refused_with_its_cause(setting, cause):
     with pytest.raises(api.BadInput, match=cause):
         api.load_scenario("wildfire", [setting])
+
+
+@pytest.mark.parametrize(
+    ("age_s", "to_m", "breaches"), [(1, 290, 0), (1, 270, 1), (3, 299, 1), (3, 301, 0)]
+)
+def test_a_new_zone_is_breached_only_past_where_a_vehicle_could_stop(age_s, to_m, breaches):
+    zones, old, new = NewZones(Airframe()), (2000.0, 2000.0, 300.0), (1000.0, 1000.0, 300.0)
+    zones.audited(np.array([old]), 0.0)
+    zones.audited(np.array([old, new]), 50.0)
+    audited = zones.audited(np.array([new]), 50.0 + age_s)
+    step = (np.array([[1000.0 + range_m, 1000.0, 50.0]]) for range_m in (305, to_m))
+    assert audit(*step, (2500.0, 2500.0, 100.0), audited)[1] == breaches

@@ -8,6 +8,7 @@ from support import (
     needs_gazebo,
     needs_ros,
     recorded,
+    stop_all,
     summary_of,
     wait_for,
     wait_for_slots,
@@ -26,7 +27,7 @@ def options(*settings):
 
 @needs_gazebo
 def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
-    settings = TWO_IN_TURN, "max_fires=1", "slots=26"
+    settings = TWO_IN_TURN, "max_fires=1", "slots=30"
     done = cli("fly", "wildfire", *options(*settings), "--out", "flown")
     assert done.returncode == 0, done.stderr
     api.simulate("wildfire", settings=settings, out="simulated")
@@ -39,7 +40,7 @@ def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
     table = np.genfromtxt("flown/slots.csv", delimiter=",", names=True)
     assert table["streaming_ues"][[0, 5, -1]].tolist() == [4, 0, 4]
     pose = recorded("flown", "/truth/ue0/odom")[
-        round(flown["mission_start_s"] * 10) + 26 * 50
+        round(flown["mission_start_s"] * 10) + 30 * 50
     ].pose.pose
     turned = pose.orientation
     bearing = np.arctan2(1250 - pose.position.y, 1750 - pose.position.x)
@@ -54,6 +55,7 @@ def test_a_ue_whose_agent_dies_returns_while_the_rest_stream(programs, domain):
     wait_for_slots("run", 1)
     nodes["ue2"].kill()
     wait_for(lambda: summary_of("run")["status"] == "complete", "the landing", timeout=240)
+    stop_all(nodes.values())
     table = np.genfromtxt("run/slots.csv", delimiter=",", names=True)
     assert table["streaming_ues"][[0, -1]].tolist() == [4, 3]
     assert np.isnan(table["ue2_fire"][-1])

@@ -102,15 +102,16 @@ class FieldFleet(Fleet):
             speeds = airframe.max_speed_mps, airframe.climb_mps, self._slot_s
             homeward = head_for(self.estimates, self.homes, zones, *speeds)
             requests = np.where(self.in_mission[..., None], requests, homeward)
+        audited = self._audited(zones)
         for part in range(self._parts):
             # Until its messages arrive, a vehicle flies on as in the slot before.
             late = np.clip(self.conditions.delay_s / self._part_s - part, 0, 1)[..., None]
             time_s = self._slot * self._slot_s + part * self._part_s
-            self._fly(requests + late * (self._requests - requests), zones, time_s)
+            self._fly(requests + late * (self._requests - requests), zones, audited, time_s)
         self._requests, self._slot = np.nan_to_num(requests), self._slot + 1
         self._begin_slot()
 
-    def _fly(self, requests: Floats, zones: Floats, time_s: float) -> None:
+    def _fly(self, requests: Floats, zones: Floats, audited: Floats, time_s: float) -> None:
         believed, before, step_s = self._believed, self.positions, self._part_s
         errors_m = gps_error_m(self._schedule, time_s) if time_s % self._slot_s else self._errors_m
         wind = wind_mps(self._schedule, time_s + step_s / 2)[:, None]
@@ -120,7 +121,7 @@ class FieldFleet(Fleet):
         drift = drift_mps(self._scenario.airframe, self.velocities, wind)
         self.positions = believed.positions - errors_m + drift * step_s
         totals = self.min_separation_m, self.fence_breaches
-        _audit_all(before, self.positions, self._fence_m, zones, self._solids, *totals)
+        _audit_all(before, self.positions, self._fence_m, audited, self._solids, *totals)
         east, north, up = (self.velocities - wind).transpose(2, 0, 1)
         watts = self._rotors.watts(np.hypot(east, north), up)
         self._used += watts * step_s / self._battery.capacity_j

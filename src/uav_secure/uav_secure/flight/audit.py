@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+
 from uav_secure.arrays import Floats, compiled, inlined
-from uav_secure.flight.safety import nearest_on_segment
+from uav_secure.flight.safety import NO_ZONES, nearest_on_segment
+from uav_secure.scenario.airframe import Airframe
 from uav_secure.sites.geometry import ENDLESS_M
 from uav_secure.sites.solids import Solids, highest_m, roof_m, unblocked
 
@@ -59,3 +62,27 @@ def audit(
             near = nearest_on_segment(x - ox, y - oy, z - oz, dx - wx, dy - wy, dz - wz)
             least_m2 = min(least_m2, near[0] ** 2 + near[1] ** 2 + near[2] ** 2)
     return math.sqrt(least_m2), breaches
+
+
+class NewZones:
+    """A zone may appear too near ahead of a vehicle for it to stop. That is being caught, too."""
+
+    def __init__(self, airframe: Airframe) -> None:
+        self._stopping_m = airframe.stopping_m(airframe.max_speed_mps)
+        self._stopping_s = airframe.lag_s + airframe.max_speed_mps / airframe.max_acceleration_mps2
+        self._zones = NO_ZONES
+        self._since_s = np.empty(0)
+
+    def audited(self, zones: Floats, time_s: float) -> Floats:
+        """(..., zones, 3), each less the way to stop until there has been time to."""
+        if not zones.size:
+            self._zones = zones
+            return zones
+        since_s = np.full(zones.shape[:-1], time_s)
+        for old in range(self._zones.shape[-2]):
+            same = zones[..., 0] == self._zones[..., old, None, 0]
+            same &= zones[..., 1] == self._zones[..., old, None, 1]
+            since_s = np.where(same, self._since_s[..., old, None], since_s)
+        self._zones, self._since_s, audited = zones, since_s, zones.copy()
+        audited[..., 2] -= self._stopping_m * (time_s - since_s < self._stopping_s)
+        return audited.clip(0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uav_secure.arrays import Floats, Ints, compiled, inlined
-from uav_secure.flight.audit import audit
+from uav_secure.flight.audit import NewZones, audit
 from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
 from uav_secure.flight.safety import HORIZON_S, LAG, Envelope, filtered
 from uav_secure.scenario.base import Scenario
@@ -50,6 +50,7 @@ def _advance(
     requests: Floats,
     limits: Floats,
     zones: Floats,
+    audited: Floats,
     slot_s: float,
     fence_m: tuple[float, float, float],
     least_m: Floats,
@@ -88,7 +89,7 @@ def _advance(
             _lagged(
                 here, speeds, commands, lag_s, whole_decay if steps == 1 else part_decay, step_s
             )
-            separation_m, new_breaches = audit(before, here, fence_m, keep_out, solids)
+            separation_m, new_breaches = audit(before, here, fence_m, audited[episode], solids)
             least_m[episode] = min(least_m[episode], separation_m)
             breaches[episode] += new_breaches
             done += 1
@@ -106,17 +107,25 @@ class Fleet:
         self._limits = np.array([envelope.limits(*shared) for envelope in envelopes])
         self._slot_s, self._fence_m = scenario.slot_s, scenario.fence_m
         self._no_zones = np.empty((len(starts), 0, 3))
-        self._solids = obstacles_of(scenario)
+        self._solids, self._new_zones = obstacles_of(scenario), NewZones(scenario.airframe)
+        self._time_s = 0.0
+
+    def _audited(self, zones: Floats) -> Floats:
+        """For the slot that begins. Call it once a slot."""
+        self._time_s += self._slot_s
+        return self._new_zones.audited(zones, self._time_s)
 
     def advance(self, requests: Floats, zones: Floats | None = None) -> None:
         """Flies one slot. The arrays are replaced, so a view of the slot before stays as it was."""
         self.positions, self.velocities = self.positions.copy(), self.velocities.copy()
+        zones = self._no_zones if zones is None else zones
         _advance(
             self.positions,
             self.velocities,
             np.ascontiguousarray(requests, float),
             self._limits,
-            self._no_zones if zones is None else zones,
+            zones,
+            self._audited(zones),
             self._slot_s,
             self._fence_m,
             self.min_separation_m,

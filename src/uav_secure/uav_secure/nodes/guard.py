@@ -16,7 +16,7 @@ from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import NEVER
-from uav_secure.nodes.wire import SECOND_NS
+from uav_secure.nodes.wire import SECOND_NS, TICK_NS
 
 
 class GuardNode(FlightNode):
@@ -52,7 +52,8 @@ class GuardNode(FlightNode):
 
     def _situation(self, now_ns: int, mission: Any) -> Situation:
         request_ns, request = self._requests.raw_at(now_ns)
-        airspace = self._airspace and self._airspace.raw_at(now_ns)[1]
+        # It is sent only when it changes, so it is not awaited; a tick later it has surely come.
+        airspace = self._airspace and self._airspace.raw_at(max(now_ns - TICK_NS, 0))[1]
         traffic_ns, everyone = self._traffic.raw_at(now_ns)
         positions, velocities = traffic.shared_traffic(everyone) if everyone else self._nobody()
         situation = Situation(

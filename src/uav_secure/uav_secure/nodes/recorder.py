@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.flight.audit import audit
+from uav_secure.flight.audit import NewZones, audit
 from uav_secure.flight.energy import Meter
 from uav_secure.flight.obstacles import obstacles_of
 from uav_secure.flight.phases import Phase, Stage
@@ -38,6 +38,7 @@ class Recorder(FlightNode):
         self._finished, self._uav = False, flight.options.uav
         self._open_links = {f"{name}_px4" for name in flight.sources}
         self._landed: set[str] = set()
+        self._new_zones = NewZones(self.scenario.airframe)
         self._meter = Meter(self.scenario.airframe, len(flight.names))
         self._summary.energy = {name: Energy() for name in flight.names}
         self._lost: set[str] = set()
@@ -79,7 +80,8 @@ class Recorder(FlightNode):
     def _on_truth(self, message: Any) -> None:
         positions = np.array(message.positions_m).reshape(-1, 3)
         before = positions if self._positions is None else self._positions
-        self._summary.add_audit(*audit(before, positions, self._fence_m, self._zones, self._solids))
+        zones = self._new_zones.audited(self._zones, self.now_ns / wire.SECOND_NS)
+        self._summary.add_audit(*audit(before, positions, self._fence_m, zones, self._solids))
         self._positions = positions
         self._meter.note(positions, message.velocities_mps)
 

@@ -1,7 +1,7 @@
 """One description of the quadrotor, for its Gazebo model, its lag and its energy use."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -57,6 +57,10 @@ class Airframe(Section):
     @property
     def max_acceleration_mps2(self) -> float:
         return GRAVITY_MPS2 * math.tan(math.radians(self.max_tilt_deg))
+
+    def stopping_m(self, speed_mps: Any) -> Any:
+        """The least way in which it can stop, for floats or arrays."""
+        return speed_mps * (self.lag_s + speed_mps / (2 * self.max_acceleration_mps2))
 
     @property
     def braking_mps2(self) -> float:

@@ -49,9 +49,15 @@ class StreamingChannel(Channel):
         return self._fires.tops
 
     def _report_caught(self, now_ns: int, new_tops: Floats) -> None:
-        positions, _ = read_traffic(self.truth.at(now_ns))
-        ranges_m = np.linalg.norm(positions[:, None, :2] - new_tops[:, :2], axis=-1)
-        for index in np.flatnonzero((ranges_m < self.scenario.zone_m).any(axis=1)):
+        positions, velocities = read_traffic(self.truth.at(now_ns))
+        speeds_mps = np.linalg.norm(velocities, axis=1, keepdims=True)
+        stops = positions + velocities * self.scenario.airframe.stopping_m(speeds_mps) / (
+            speeds_mps + 1e-9
+        )
+        ranges_m = np.linalg.norm(
+            np.array([positions, stops])[:, :, None, :2] - new_tops[:, :2], axis=-1
+        )
+        for index in np.flatnonzero((ranges_m < self.scenario.zone_m).any(axis=(0, 2))):
             self.event(
                 "caught by a new fire; leaving its zone", "warning", self.flight.names[index]
             )
