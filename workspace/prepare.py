@@ -1,7 +1,7 @@
 """Builds .workspace/ for ./run, using only the standard library of the system's Python.
 
 A step leaves a stamp of its inputs when it ends, so an interrupted set-up goes on at the step that
-was cut short, and a change repeats only the steps from the one that it touches.
+was cut short, and a change repeats only the steps that it touches.
 """
 
 from __future__ import annotations
@@ -117,26 +117,28 @@ def write_activation() -> None:
 
 def prepare(fingerprint: str) -> None:
     messages = sorted((ROOT / "src/uav_secure_msgs").rglob("*"))
+    conda, ros = [HERE / "conda.txt"], [HERE / "conda.txt", HERE / "pip.txt"]
     steps = [
-        ("Gazebo, PyTorch and compilers (1.3 GB)", install_conda, contents([HERE / "conda.txt"])),
-        ("ROS 2 Jazzy and Python packages", install_wheels, contents(PIP_PINS)),
-        ("Building uav_secure_msgs", build_messages, contents(messages)),
+        ("Gazebo, PyTorch and compilers (1.3 GB)", install_conda, contents(conda)),
+        ("ROS 2 Jazzy and Python packages", install_wheels, contents(conda + PIP_PINS)),
+        ("Building uav_secure_msgs", build_messages, contents(ros + messages)),
         ("Building uav_secure", build_package, fingerprint),
-        ("Activation script", write_activation, ""),
+        ("Activation script", write_activation, fingerprint),
     ]
-    stamps = [WORKSPACE / f"{step.__name__}.done" for _, step, _ in steps]
-    inputs = hashlib.sha256(bytes(ROOT))
     for index, (title, step, text) in enumerate(steps):
-        inputs.update(text.encode())
-        if stamps[index].exists() and stamps[index].read_text() == inputs.hexdigest():
+        stamp = WORKSPACE / f"{step.__name__}.done"
+        inputs = hashlib.sha256(bytes(ROOT) + text.encode()).hexdigest()
+        if stamp.exists() and stamp.read_text() == inputs:
             continue
-        for stale in [WORKSPACE / "ready", *stamps[index:]]:
-            stale.unlink(missing_ok=True)
+        (WORKSPACE / "ready").unlink(missing_ok=True)
+        # More wheels spoil nothing that was built. Any other step starts from an empty folder.
+        for _, spoilt, _ in steps[index : index + 1 if step is install_wheels else None]:
+            (WORKSPACE / f"{spoilt.__name__}.done").unlink(missing_ok=True)
         print(f"[{index + 1}/{len(steps)}] {title} ", end="", flush=True)
         began = time.monotonic()
         step()
         print(f" {time.monotonic() - began:.0f} s", flush=True)
-        stamps[index].write_text(inputs.hexdigest())
+        stamp.write_text(inputs)
     (WORKSPACE / "ready").write_text(fingerprint)
 
 
