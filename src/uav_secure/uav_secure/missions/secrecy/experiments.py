@@ -25,6 +25,8 @@ NOTES = (
     "and exploration that falls from 1 to 0.1 over 30 episodes. The table of Q-learning holds a "
     "UAV's own 5 m cell.",
     "A learner has settled when its mean over 20 episodes first makes 90% of its whole rise.",
+    "“About equally” is within a factor of 1.5, “near” is within 30 m, and the best places are found "
+    "at 90% of the ceiling.",
 )
 SCENARIO, BASE = "dual_uav_paper", "DDQN"
 QUICK_EPISODES, SHORT_STEP_EPISODES = 4, 700
