@@ -34,19 +34,20 @@ def meet(folder):
 
 node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 80_000_000}
 cluster = RayCluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+address = cluster.address
 try:
     cluster.add_node(**node)
     here = pathlib.Path.cwd()
     (here / "met").mkdir()
     jobs = [Job(name, meet, (here / "met",)) for name in "ab"] + [Job("bad", int, ("x",), 0.5)]
-    met = run_jobs(jobs, here / "jobs", Cluster(ray=cluster.address))
+    met = run_jobs(jobs, here / "jobs", Cluster(ray=address))
     command = ["uav-secure", "sweep", "wildfire", "--policy", "greedy", "--set", "slots=10"]
     command += ["--seeds", "2", "--vary", "channel.access=co_channel,sic"]
-    subprocess.run([*command, "--ray", cluster.address, "--out", "on_ray"], check=True)
+    subprocess.run([*command, "--ray", address, "--out", "on_ray"], check=True)
     subprocess.run([*command, "--workers", "1", "--out", "alone"], check=True)
 finally:
     cluster.shutdown()
-silent = subprocess.run([*command, "--ray", cluster.address, "--out", "no"], capture_output=True)
+silent = subprocess.run([*command, "--ray", address, "--out", "no"], capture_output=True)
 report = {"nodes": [str(v["node"]) for v in met.values()], "failures": met.failures}
 report |= {"status": silent.returncode, "message": silent.stderr.decode()}
 (here / "report.json").write_text(json.dumps(report))
