@@ -99,7 +99,7 @@ def rehearse(
         failing=failing,
         worst_episode=worst,
         worst_command=f"uav-secure fly {shlex.quote(str(folder / SCENARIO))} --set episode={worst}",
-        unassessed=[*UNASSESSED, *part_of(scenario.mission, "measures").unassessed(scenario)],
+        unassessed=_unassessed(scenario),
     )
     if failing:
         examined = {key: values[order[: min(failing, EXAMINED)]] for key, values in results.items()}
@@ -124,6 +124,15 @@ def rehearse(
     write_table(folder / EPISODES, _rows(scenario, results))
     write_whole(folder / v.FILE, verdict.model_dump_json(indent=2) + "\n")
     return Rehearsal(folder, verdict, write_rehearsal_report(folder))
+
+
+def _unassessed(scenario: Scenario) -> list[str]:
+    lines = [*UNASSESSED, *part_of(scenario.mission, "measures").unassessed(scenario)]
+    if guessed := sum(building.guessed for building in scenario.place.buildings):
+        lines.append(f"The true heights of {guessed} buildings, which the map does not give.")
+    if scenario.place.imported:
+        lines.append("Masts, wires, cranes and whatever else the map lacks.")
+    return lines
 
 
 def _extremes(scenario: Scenario, results: v.Results) -> dict[str, str]:
