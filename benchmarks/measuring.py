@@ -50,7 +50,9 @@ def run(*command: object, allowed: tuple[int, ...] = (0,), **options: Any) -> Fi
         seconds = time.perf_counter() - began
         if process.returncode not in allowed:
             output.seek(0)
-            raise RuntimeError(f"{command} ended with {process.returncode}:\n{output.read()[-2000:]}")
+            raise RuntimeError(
+                f"{command} ended with {process.returncode}:\n{output.read()[-2000:]}"
+            )
     return Finished(seconds, peak / 1e6, process.returncode)
 
 

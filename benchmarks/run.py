@@ -15,7 +15,10 @@ def main(names: list[str]) -> None:
     for name in names or known:
         print(f"\n## {name}\n\n| Figure | Measured | Baseline | Target |\n|---|---|---|---|")
         for figure in importlib.import_module(f"bench_{name}").measure():
-            print(f"| {figure.name} | {figure.measured} | {figure.baseline} | {figure.target} |", flush=True)
+            print(
+                f"| {figure.name} | {figure.measured} | {figure.baseline} | {figure.target} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class NewZones:
         self._stopping_m = airframe.stopping_m(airframe.max_speed_mps)
         self._stopping_s = airframe.lag_s + airframe.max_speed_mps / airframe.max_acceleration_mps2
         self._zones = NO_ZONES
-        self._since_s = np.empty(0)
+        self._since_s: Floats = np.empty(0)
 
     def audited(self, zones: Floats, time_s: float) -> Floats:
         """(..., zones, 3), each less the way to stop until there has been time to."""
