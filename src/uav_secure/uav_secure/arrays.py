@@ -22,3 +22,8 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """For helpers of hot loops, where a call that passes arrays costs more than the work."""
     return cast(Function, numba.njit(cache=True, error_model="numpy", inline="always")(function))
+
+
+def uncounted(function: Function) -> Function:
+    """For a hot loop that makes no array. Counting references to its slices would take most of it."""
+    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))

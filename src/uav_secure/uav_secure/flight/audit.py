@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.arrays import Floats, compiled, inlined, uncounted
 from uav_secure.flight.safety import NO_ZONES, nearest_on_segment
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.sites.geometry import ENDLESS_M
@@ -26,7 +26,7 @@ def _beyond(x: float, y: float, z: float, fence_m: tuple[float, float, float]) -
     return not (0 <= x <= fence_m[0] and 0 <= y <= fence_m[1] and z <= fence_m[2])
 
 
-@compiled
+@uncounted
 def audit(
     before: Floats,
     after: Floats,
@@ -39,7 +39,14 @@ def audit(
     `fence_m` is the area's width and depth and the ceiling. A vehicle over which a zone appears was
     in it before the step too, so it is no breach. Touching one of the `solids` is a breach.
     """
-    least_m2, breaches = math.inf, 0
+    least_m2, breaches, step_m2 = math.inf, 0, 0.0
+    for one in range(len(before)):
+        dx, dy, dz = (
+            after[one, 0] - before[one, 0],
+            after[one, 1] - before[one, 1],
+            after[one, 2] - before[one, 2],
+        )
+        step_m2 = max(step_m2, dx * dx + dy * dy + dz * dz)
     for one in range(len(before)):
         x, y, z = before[one, 0], before[one, 1], before[one, 2]
         dx, dy, dz = after[one, 0] - x, after[one, 1] - y, after[one, 2] - z
@@ -53,11 +60,15 @@ def audit(
                 breaches += 1
         for zone in range(len(zones)):
             east, north, radius = x - zones[zone, 0], y - zones[zone, 1], zones[zone, 2]
+            if not east**2 + north**2 < (radius + abs(dx) + abs(dy)) ** 2:
+                continue
             near = nearest_on_segment(east, north, 0.0, dx, dy, 0.0)
             if near[0] ** 2 + near[1] ** 2 < radius**2 <= east**2 + north**2:
                 breaches += 1
         for other in range(one):
             ox, oy, oz = before[other, 0], before[other, 1], before[other, 2]
+            if (x - ox) ** 2 + (y - oy) ** 2 > 2 * (least_m2 + 4 * step_m2):
+                continue  # They cannot have come nearer than another pair did.
             wx, wy, wz = after[other, 0] - ox, after[other, 1] - oy, after[other, 2] - oz
             near = nearest_on_segment(x - ox, y - oy, z - oz, dx - wx, dy - wy, dz - wz)
             least_m2 = min(least_m2, near[0] ** 2 + near[1] ** 2 + near[2] ** 2)

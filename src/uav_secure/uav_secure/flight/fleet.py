@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled, inlined
+from uav_secure.arrays import Floats, Ints, compiled, inlined, uncounted
 from uav_secure.flight.audit import NewZones, audit
 from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
 from uav_secure.flight.safety import HORIZON_S, LAG, Envelope, filtered
@@ -43,7 +43,7 @@ def follow(
     _lagged(positions, velocities, commands, lag_s, _decay(lag_s, step_s), step_s)
 
 
-@compiled
+@uncounted
 def _advance(
     positions: Floats,
     velocities: Floats,
@@ -56,13 +56,10 @@ def _advance(
     least_m: Floats,
     breaches: Ints,
     solids: Solids | None,
+    scratch: tuple[Floats, Floats, Floats],
 ) -> None:
     vehicles, lag_s = positions.shape[1], limits[0, LAG]
-    walls = 0
-    if solids is not None:
-        walls = len(solids.walls) + 1
-    planes = np.empty((walls + vehicles + zones.shape[1], 4))
-    commands, before = np.empty((vehicles, 3)), np.empty((vehicles, 3))
+    (planes, commands, before), walls = scratch, 0
     parts = math.ceil(slot_s / HORIZON_S)
     whole_decay, part_decay = _decay(lag_s, slot_s), _decay(lag_s, slot_s / parts)
     for episode in range(len(positions)):
@@ -82,8 +79,9 @@ def _advance(
                     me, ask, here, speeds, limits[me], keep_out, horizon_s, planes, walls
                 )
                 before[me, 0], before[me, 1], before[me, 2] = here[me, 0], here[me, 1], here[me, 2]
-                interfered |= changed
-            if interfered and steps < parts:
+                if interfered := changed and steps < parts:
+                    break
+            if interfered:
                 steps = parts
                 continue
             _lagged(
@@ -119,6 +117,11 @@ class Fleet:
         """Flies one slot. The arrays are replaced, so a view of the slot before stays as it was."""
         self.positions, self.velocities = self.positions.copy(), self.velocities.copy()
         zones = self._no_zones if zones is None else zones
+        vehicles, walls = (
+            self.positions.shape[1],
+            len(self._solids.walls) + 1 if self._solids else 0,
+        )
+        planes = np.empty((walls + vehicles + zones.shape[1], 4))
         _advance(
             self.positions,
             self.velocities,
@@ -131,4 +134,5 @@ class Fleet:
             self.min_separation_m,
             self.fence_breaches,
             self._solids,
+            (planes, np.empty((vehicles, 3)), np.empty((vehicles, 3))),
         )

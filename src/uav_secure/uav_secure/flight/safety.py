@@ -112,7 +112,34 @@ def filtered(
         count += 1
     first_vehicle_plane = count
 
+    # Most of the time nothing is near enough to matter at the speed asked for, and that is quick to see.
+    asked_mps = math.sqrt(x * x + y * y + z * z)
+    ahead_m = max(asked_mps * horizon_s, asked_mps * asked_mps / (2 * braking))
+    in_box = (
+        _within_box(x, rest[0], limits[LOW], limits[HIGH], braking, horizon_s),
+        _within_box(y, rest[1], limits[LOW + 1], limits[HIGH + 1], braking, horizon_s),
+        _within_box(z, rest[2], limits[LOW + 2], limits[HIGH + 2], braking, horizon_s),
+    )
+    unhindered = in_box == asked and (x, y, z) == asked
+    for plane in range(count):
+        unhindered &= (
+            planes[plane, 0] * x + planes[plane, 1] * y + planes[plane, 2] * z >= planes[plane, 3]
+        )
+    room_m = limits[SEPARATION] + 2 * ahead_m
     neighbourhood = limits[SEPARATION] + 2 * (felt_within + lag * fastest)
+    far_m2 = min(neighbourhood, room_m + 4 * lag * fastest) ** 2
+    for other in range(len(positions) if unhindered else 0):
+        dx, dy = px - positions[other, 0], py - positions[other, 1]
+        if not dx * dx + dy * dy < far_m2:
+            continue
+        dz = pz - positions[other, 2]
+        wx, wy, wz = vx - velocities[other, 0], vy - velocities[other, 1], vz - velocities[other, 2]
+        reach_m = room_m + lag * (abs(wx) + abs(wy) + abs(wz))
+        near = dx * dx + dy * dy + dz * dz * limits[STACKING] < reach_m * reach_m
+        unhindered &= other == me or not near
+    if unhindered:
+        return x, y, z, False
+
     for other in range(len(positions)):
         dx, dy, dz = px - positions[other, 0], py - positions[other, 1], pz - positions[other, 2]
         dz *= limits[STACKING]

@@ -77,7 +77,8 @@ def _features(
     noise_dbm: float,
 ) -> tuple[Floats, Floats]:
     episodes, count = present.shape
-    out = np.zeros((2, _WIDTH, episodes), np.float32)
+    # With rows a power of two apart, an episode's features would all compete for one cache set.
+    out = np.zeros((2, _WIDTH, episodes + 16), np.float32)
     frames, remoteness = np.empty((episodes, 2)), np.empty(count)
     for b in range(episodes):
         bx, by, loudest, cos, sin = bob[b, 0], bob[b, 1], -1, 1.0, 0.0
@@ -123,7 +124,7 @@ def _features(
             out[uav, 7, b] = _gain(jammer_db[0, b], noise_dbm)
             out[uav, 8, b] = _gain(alice_db[1 + loudest, b], noise_dbm) if loudest >= 0 else -3.0
             out[uav, 9, b] = _gain(jammer_db[1 + loudest, b], noise_dbm) if loudest >= 0 else -3.0
-    return out, frames
+    return out[:, :, :episodes], frames
 
 
 def observe(scenario: SecrecyScenario, view: View) -> tuple[Floats, Floats]:
