@@ -9,7 +9,7 @@ from support import needs_gazebo
 from uav_secure.errors import RunFailure
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.vehicles.gazebo import stage
-from uav_secure.vehicles.gazebo.world import GazeboWorld
+from uav_secure.vehicles.gazebo.world import STEP_S, GazeboWorld
 from uav_secure.vehicles.kinematic import KinematicWorld
 from uav_secure.vehicles.world import POSITION, VELOCITY
 
@@ -18,13 +18,13 @@ UP, STILL = (0, 0, 3, 0), (0, 0, 0, 0)
 
 
 @contextlib.contextmanager
-def started(tmp_path, kinematic=False, **settings):
+def started(tmp_path, kinematic=False, step_s=STEP_S, **settings):
     scenario = load_scenario("dual_uav", {"site": "flat", **settings})
     vehicles = mission_of(scenario).vehicles(scenario)
     world = (
         KinematicWorld(scenario, vehicles)
         if kinematic
-        else GazeboWorld(scenario, vehicles, [], tmp_path)
+        else GazeboWorld(scenario, vehicles, [], tmp_path, step_s=step_s)
     )
     with contextlib.closing(world):
         world.start()
@@ -51,6 +51,17 @@ def test_a_velocity_step_follows_the_lag_that_policies_train_on(tmp_path):
     assert behind_m.max() < 0.25 and behind_m[-1] < 0.01
     assert gazebo[-1, 7] == pytest.approx(2, abs=0.02) and gazebo[:, 7].max() < 2.1
     assert np.ptp(gazebo[:, 2]) < 0.05
+
+
+@pytest.mark.parametrize("speed_mps", [2, 15])
+def test_a_velocity_step_is_within_five_percent_of_that_at_4_ms(tmp_path, speed_mps):
+    speeds = []
+    for step_s in (STEP_S, 0.004):
+        with started(tmp_path, step_s=step_s) as world:
+            fly(world, 4, UP)
+            fly(world, 3, STILL)
+            speeds.append(fly(world, 5, (speed_mps, 0, 0, 0))[:, 0, 7])
+    assert 0 < np.abs(speeds[0] - speeds[1]).max() < 0.05 * speed_mps
 
 
 def test_a_full_speed_reversal_keeps_its_height(tmp_path):

@@ -55,6 +55,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
         ("alice: {start: [600, 0]}", "alice.start: (600, 0) is outside the area"),
         ("eves: []", "eves: has 0 items; list at least 1"),
         ("alice:\n\tstart: [1, 1]", "indent with spaces"),
+        ("slots:\xa05\nseed: 1", "no-break spaces"),
         ("format: 2", "upgrade uav_secure"),
         ("site: nowhere", "mine.yaml:2: site:"),
     ],

@@ -110,6 +110,8 @@ def _parse(content: bytes | str, name: str) -> tuple[Any, dict[Key, str]]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            hint = "; it holds no-break spaces, as text from a web page does; retype them"
         raise BadInput(f"{name}:{line}: is not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise BadInput(f"{name}: is not UTF-8 text; save it as UTF-8") from None
