@@ -14,16 +14,16 @@ Bools = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compiles on first use and keeps the result on disk."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
 
 
 def inlined(function: Function) -> Function:
     """For helpers of hot loops, where a call that passes arrays costs more than the work."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", inline="always")(function))
+    return compiled(function, inline="always")
 
 
 def uncounted(function: Function) -> Function:
     """For a hot loop that makes no array. Counting references to its slices would take most of it."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+    return compiled(function, _nrt=False)
