@@ -16,6 +16,7 @@ from support import (
     recorded,
     stop_all,
     summary_of,
+    wait_for,
     wait_for_event,
     wait_for_slots,
 )
@@ -123,6 +124,23 @@ def test_ros2_launch_ends_whole(programs, domain, victim, status):
     assert not programs.kill_survivors()
     assert summary_of("run")["status"] == status and recorded("run", "/clock")
     assert status != "failed" or code == 1
+
+
+@needs_launch
+@needs_gazebo
+def test_ros2_launch_fails_when_a_node_dies_before_the_recorder_is_up(programs, domain):
+    launch = programs.start(*LAUNCH, ROS_DOMAIN_ID=str(domain))
+    wait_for(lambda: programs.running("run eves"), "the nodes")[0].kill()
+    assert launch.wait(60) == 1
+    assert not programs.kill_survivors()
+    assert summary_of("run")["status"] == "failed"
+
+
+@needs_launch
+def test_ros2_run_finds_the_command():
+    assert "rehearse" in subprocess.check_output(
+        ("ros2", "run", "uav_secure", "uav-secure", "--help"), text=True
+    )
 
 
 @needs_launch

@@ -15,6 +15,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/uav_secure"]),
         ("share/uav_secure", ["package.xml"]),
+        ("lib/uav_secure", ["resource/uav-secure"]),
         ("share/uav_secure/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
     ],
     entry_points={"console_scripts": ["uav-secure = uav_secure.cli.main:main"]},

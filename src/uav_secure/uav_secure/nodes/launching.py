@@ -7,6 +7,7 @@ imports only `launch` and the standard library, and asks `uav-secure plan` for t
 import contextlib
 import json
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ SWITCHES = {
     "console": "Serves the operator's console, and waits for its Start",
     "wait": "Take-off waits for /mission/start",
 }
+INTERRUPTED = 130, -signal.SIGINT
 
 
 def describe(scenario: str) -> LaunchDescription:
@@ -69,13 +71,16 @@ def _start_nodes(context: LaunchContext) -> list[Node]:
     if planned.returncode:
         raise RuntimeError(planned.stderr.strip())
     plan = json.loads(planned.stdout.splitlines()[-1])
+    failure_file = Path(plan["failure_file"])
 
     def on_exit(name: str) -> Any:
         def end_flight(event: Any, context: LaunchContext) -> list[Shutdown]:
-            if name == "recorder" and event.returncode not in (0, 130):
+            # A recorder that is stopped while it starts up knows only that it was interrupted.
+            interrupted = event.returncode in INTERRUPTED and not failure_file.exists()
+            if name == "recorder" and event.returncode and not interrupted:
                 raise RuntimeError(f"the flight failed; see {plan['folder']}")
             if event.returncode and name != "recorder" and not context.is_shutdown:
-                with contextlib.suppress(OSError), Path(plan["failure_file"]).open("x") as note:
+                with contextlib.suppress(OSError), failure_file.open("x") as note:
                     note.write(f"node {name} died with status {event.returncode}")
             return [] if context.is_shutdown else [Shutdown(reason=f"node {name} ended")]
 
