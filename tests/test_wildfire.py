@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support import summary_of
+from towns import box, saved, site_of
 
 from uav_secure import api
 from uav_secure.draws import Draws
@@ -126,3 +127,29 @@ def test_a_new_zone_is_breached_only_past_where_a_vehicle_could_stop(age_s, to_m
     audited = zones.audited(np.array([new]), 50.0 + age_s)
     step = (np.array([[1000.0 + range_m, 1000.0, 50.0]]) for range_m in (305, to_m))
     assert audit(*step, (2500.0, 2500.0, 100.0), audited)[1] == breaches
+
+
+def fenced_site(*keep_out):
+    return saved(site_of(size_m=2500, fences={"keep_out": keep_out}), "site")
+
+
+RING = [(1250 + 150 * np.sin(a), 1500 + 150 * np.cos(a)) for a in np.arange(64) * np.pi / 32]
+# A dead end that opens towards the pads, and a wall whose gap is too narrow for a vehicle.
+POCKET = [box(1000, 1500, 1500, 1520), box(1000, 1350, 1020, 1520), box(1480, 1350, 1500, 1520)]
+SLIT = [box(900, 1400, 1248.5, 1450), box(1251.5, 1400, 1600, 1450)]
+LATE_FIRE = "fires=[{at: [1250, 2080], start_slot: 1, slots: 40}]"
+
+
+@pytest.mark.parametrize("keep_out", [[RING], POCKET, SLIT])
+def test_ues_fly_round_a_fence_to_their_fire_and_back(keep_out):
+    kept, rollout = outcomes(f"site={fenced_site(*keep_out)}", LATE_FIRE, "slots=80")
+    assert (kept[35].places >= 0).sum() == 4
+    assert np.linalg.norm(kept[-1].positions[0, 1:, :2] - 1250, axis=1).max() < 60
+    assert rollout.fence_breaches.sum() == 0
+
+
+def test_a_ue_whose_region_is_fenced_off_stays_out():
+    site = fenced_site(box(900, 1650, 1600, 1790))
+    kept, rollout = outcomes(f"site={site}", LATE_FIRE, "slots=40")
+    assert (kept[-1].places >= 0).sum() == 3
+    assert rollout.fence_breaches.sum() == 0

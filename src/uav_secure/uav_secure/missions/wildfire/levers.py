@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box
@@ -198,5 +199,6 @@ class Levers:
 def velocities_to(
     scenario: WildfireScenario, rest: Floats, goals: Floats, zones: Floats, speed_mps: float
 ) -> Floats:
-    """For (episodes, vehicles, 3) rest points: a slot's flight towards each goal, round the fires."""
-    return head_for(rest, goals, zones, speed_mps, scenario.airframe.climb_mps, scenario.slot_s)
+    """For (episodes, vehicles, 3) rest points: a slot's flight to each goal, round fires and fences."""
+    stops = next_stops(scenario.place, scenario.extent_m, rest, goals)
+    return head_for(rest, stops, zones, speed_mps, scenario.airframe.climb_mps, scenario.slot_s)
