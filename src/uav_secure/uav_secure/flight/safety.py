@@ -68,6 +68,20 @@ def nearest_on_segment(
 
 
 @inlined
+def _felt(limits: Floats, horizon_s: float) -> tuple[float, float]:
+    """The most speed there is, and the distance within which a limit can bound it."""
+    fastest = math.sqrt(limits[SPEED] * limits[SPEED] + limits[CLIMB] * limits[CLIMB])
+    braking_m = max(fastest * horizon_s, fastest * fastest / (2 * limits[BRAKING]))
+    return fastest, braking_m + limits[LAG] * fastest
+
+
+@inlined
+def neighbourhood_m(limits: Floats, horizon_s: float) -> float:
+    """The filter takes no notice of a vehicle that is farther off."""
+    return limits[SEPARATION] + 2 * _felt(limits, horizon_s)[1]
+
+
+@inlined
 def filtered(
     me: int,
     request: tuple[float, float, float],
@@ -94,12 +108,11 @@ def filtered(
     px, py, pz = positions[me, 0], positions[me, 1], positions[me, 2]
     vx, vy, vz = velocities[me, 0], velocities[me, 1], velocities[me, 2]
     rest = (px + lag * vx, py + lag * vy, pz + lag * vz)
-    fastest = math.sqrt(speed * speed + climb * climb)
-    felt_within = max(fastest * horizon_s, fastest * fastest / (2 * braking))
+    fastest, felt_m = _felt(limits, horizon_s)
 
     for zone in range(len(zones)):
         dx, dy, radius = px - zones[zone, 0], py - zones[zone, 1], zones[zone, 2]
-        if not dx * dx + dy * dy < (radius + MARGIN_M + felt_within + lag * fastest) ** 2:
+        if not dx * dx + dy * dy < (radius + MARGIN_M + felt_m) ** 2:
             continue
         if dx * dx + dy * dy < radius * radius:  # Caught inside: leave by the shortest way.
             distance = math.hypot(dx, dy)
@@ -126,7 +139,7 @@ def filtered(
             planes[plane, 0] * x + planes[plane, 1] * y + planes[plane, 2] * z >= planes[plane, 3]
         )
     room_m = limits[SEPARATION] + 2 * ahead_m
-    neighbourhood = limits[SEPARATION] + 2 * (felt_within + lag * fastest)
+    neighbourhood = neighbourhood_m(limits, horizon_s)
     far_m2 = min(neighbourhood, room_m + 4 * lag * fastest) ** 2
     for other in range(len(positions) if unhindered else 0):
         dx, dy = px - positions[other, 0], py - positions[other, 1]
