@@ -11,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from uav_secure import api, rollout, shipped
 from uav_secure.errors import BadInput, RunFailure
+from uav_secure.learning.network import BestChoice, Head, Network
 from uav_secure.learning.papers import perceptron, updates
 from uav_secure.learning.papers.course import PaperCourse
 from uav_secure.learning.policy_file import PolicyFile
@@ -243,3 +244,12 @@ def test_the_compiled_actor_critic_update_is_pytorchs():
     updates.actor_critic_update(actor[None], critic[None], WIDTHS, ENDS, *slot, 0.8, (0.01, 0.1))
     np.testing.assert_allclose(actor, flat(actor_layers), atol=1e-6)
     np.testing.assert_allclose(critic, flat(critic_layers), atol=1e-6)
+
+
+@pytest.mark.parametrize("rows", [1, 5000])
+def test_a_lead_too_small_for_single_precision_still_wins(rows):
+    network = Network("near_tie", ("one", "small"), (Head("pick", 3),))
+    layers = np.float32([[1, 1, 0], [0, 1e-9, 5]]), np.zeros((1, 3), np.float32)
+    features = np.resize(np.float32([[1, 0.1], [1, -0.1], [1, 1]]), (rows, 2))
+    choices = BestChoice([network], {"near_tie": layers})("near_tie", features)
+    assert choices[:, 0].tolist() == np.resize([1, 0, 2], rows).tolist()

@@ -1,15 +1,20 @@
 """What a policy's networks read and decide, and the one forward pass that NumPy and PyTorch share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.arrays import Bools, Floats, Ints, compiled
 
 # Weights and biases in turn, as NumPy arrays or as tensors.
 Layers = Sequence[Any]
+# So many rows' activations stay in the processor's cache from one layer to the next.
+BLOCK = 2048
+# Scores that differ by this share are a tie for single precision, which errs fifty times less.
+CLOSE, FEW_ROWS = 1e-4, 32
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,11 @@ def forward(layers: Layers, features: Any) -> Any:
     """A ReLU perceptron. Layers with a leading axis are a population, one for each row of input."""
     values = features.reshape(*layers[0].shape[:-2], -1, features.shape[-1])
     for index in range(0, len(layers), 2):
-        if index:
-            values = values.relu_() if hasattr(values, "relu_") else values.clip(0, None, values)
+        if index and isinstance(values, np.ndarray):
+            # Against a row of zeros it is twice as fast as against a number.
+            np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
+        elif index:
+            values = values.relu_()
         values = values @ layers[index]
         values += layers[index + 1]
     return values.reshape(*features.shape[:-1], values.shape[-1])
@@ -78,17 +86,49 @@ class BestChoice:
 
     def __init__(self, networks: Sequence[Network], weights: Mapping[str, Layers]) -> None:
         self._networks = {network.name: network for network in networks}
-        # In single precision, rounding that varies with the batch size would now and then tip a tie.
-        self._weights = {
-            name: [np.asarray(layer, np.float64) for layer in layers]
+        self._weights: dict[tuple[str, type], Layers] = {
+            (name, precision): [np.asarray(layer, precision) for layer in layers]
             for name, layers in weights.items()
+            for precision in (np.float32, np.float64)
         }
 
     def __call__(self, network: str, features: Floats, active: Bools | None = None) -> Ints:
         spec = self._networks[network]
-        rows = features if active is None else features[active]
-        scores = spec.scores(self._weights[network], rows.astype(np.float64))
-        return spread(np.stack([head.argmax(-1) for head in scores], -1), active)
+        asked = features if active is None else features[active]
+        rows = asked.reshape(-1, *spec.row_shape)
+        choices = np.empty((len(rows), len(spec.heads)), np.int64)
+        # Single precision is twice as fast, but its rounding varies with the size of the batch.
+        # So double precision settles whatever that could tip, and any batch chooses alike.
+        unsure = np.full(len(rows), len(rows) < FEW_ROWS)
+        if not unsure.all():
+            self._choose(spec, rows, np.float32, choices, unsure)
+        if unsure.any():
+            settled = choices[unsure]
+            self._choose(spec, rows[unsure], np.float64, settled, unsure[unsure])
+            choices[unsure] = settled
+        leading = asked.shape[: -len(spec.row_shape)]
+        return spread(choices.reshape(*leading, len(spec.heads)), active)
+
+    def _choose(
+        self, spec: Network, rows: Floats, precision: type, choices: Ints, unsure: Bools
+    ) -> None:
+        layers, size = self._weights[spec.name, precision], BLOCK // math.prod(spec.row_shape[:-1])
+        for block in (slice(at, at + size) for at in range(0, len(rows), size)):
+            for head, scores in enumerate(spec.scores(layers, np.asarray(rows[block], precision))):
+                _best(np.ascontiguousarray(scores, float), choices[block], head, unsure[block])
+
+
+@compiled
+def _best(scores: Floats, choices: Ints, head: int, unsure: Bools) -> None:
+    """Fills in each row's first best option, and marks the rows in which another is close."""
+    for row in range(len(scores)):
+        best, second, size, choices[row, head] = -np.inf, -np.inf, 1.0, 0
+        for option in range(scores.shape[1]):
+            score = scores[row, option]
+            second, size = max(second, min(best, score)), max(size, abs(score))
+            if score > best:
+                best, choices[row, head] = score, option
+        unsure[row] |= not best - second > CLOSE * size
 
 
 def spread(choices: Ints, active: Bools | None) -> Ints:

@@ -20,7 +20,11 @@ _ARCTANGENT = (
 def _squared_offsets(one: Floats, other: Floats) -> tuple[Floats, Floats]:
     """Horizontal and vertical. Taken axis by axis, as NumPy is slow along an axis of three."""
     east, north, up = (one[..., axis] - other[..., axis] for axis in range(3))
-    return east * east + north * north, up * up
+    east *= east
+    north *= north
+    east += north
+    up *= up
+    return east, up
 
 
 def _spreading_db(squared_m2: Floats) -> Floats:

@@ -68,17 +68,22 @@ def _assign(
             elif post != NONE:
                 taken[post] = True
         while True:
-            best, best_ue, best_post = (np.inf, np.inf), NONE, NONE
+            oldest = NONE
             for post in range(places * CREW):
-                if ids[b, post // CREW] == NONE or taken[post]:
-                    continue
-                for ue in range(count):
+                vacant = ids[b, post // CREW] != NONE and not taken[post]
+                if vacant and (oldest == NONE or ids[b, post // CREW] < ids[b, oldest]):
+                    oldest = post // CREW
+            if oldest == NONE:
+                break
+            least, best_ue, best_post = np.inf, NONE, NONE
+            for post in range(oldest * CREW, (oldest + 1) * CREW):
+                for ue in range(0 if taken[post] else count):
                     if posts[b, ue] == NONE and available[b, ue]:
                         x, y, _ = entry(shape, tops, b, post, ues[b, ue, 0], ues[b, ue, 1])
                         # In whole tens of metres, so that a flight's small errors choose alike.
                         cost = np.rint(math.hypot(x - ues[b, ue, 0], y - ues[b, ue, 1]) / 10)
-                        if (float(ids[b, post // CREW]), cost) < best:
-                            best, best_ue, best_post = (float(ids[b, post // CREW]), cost), ue, post
+                        if cost < least:
+                            least, best_ue, best_post = cost, ue, post
             if best_ue == NONE:
                 break
             posts[b, best_ue], taken[best_post] = best_post, True

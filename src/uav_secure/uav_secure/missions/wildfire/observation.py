@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined, uncounted
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
 from uav_secure.missions.wildfire.scenario import CREW
@@ -67,7 +67,7 @@ RUNG_FEATURES = (
 _BS_WIDTH, _UE_WIDTH, _RUNG_WIDTH = len(BS_FEATURES), len(UE_FEATURES), len(RUNG_FEATURES)
 
 
-@inlined
+@uncounted
 def _summary(values: Floats, among: Bools) -> tuple[float, float, float, float, int]:
     """Mean, standard deviation, least, most and count."""
     total = squares = 0.0
@@ -104,23 +104,33 @@ _TARGETS_DB = (-2.5, -1.0, 0.3, 1.6, 3.0, 5.0)
 
 
 @inlined
+def _nearest_level(gain_db: float, target_db: float, levels_dbm: Floats) -> float:
+    power_dbm = levels_dbm[0]
+    for level in range(1, len(levels_dbm)):
+        if levels_dbm[level - 1] + levels_dbm[level] < 2 * (target_db - gain_db):
+            power_dbm = levels_dbm[level]
+    return gain_db + power_dbm
+
+
+@uncounted
 def _balance(gains_db: Floats, among: Bools, levels_dbm: Floats, balanced: Floats) -> float:
     """Fills in the most even received levels that the power steps allow, and returns their mean."""
-    top = _summary(gains_db, among)[2] + levels_dbm[-1]
-    best, least_spread = top, np.inf
-    for attempt in range(len(_TARGETS_DB) + 1):
-        target = top + _TARGETS_DB[attempt] if attempt < len(_TARGETS_DB) else best
+    _, _, weakest_db, _, count = _summary(gains_db, among)
+    top = weakest_db + levels_dbm[-1]
+    best, best_mean, least_spread = top, 0.0, np.inf
+    for attempt in range(len(_TARGETS_DB) if count else 0):
+        target, total, squares, least = top + _TARGETS_DB[attempt], 0.0, 0.0, np.inf
         for ue in range(len(gains_db)):
-            level, wanted = 0, 2 * (target - gains_db[ue])
-            while (
-                level + 1 < len(levels_dbm) and levels_dbm[level] + levels_dbm[level + 1] < wanted
-            ):
-                level += 1
-            balanced[ue] = gains_db[ue] + levels_dbm[level]
-        mean, deviation, least, _, _ = _summary(balanced, among)
-        if deviation + mean - least < least_spread - 1e-6:
-            best, least_spread = target, deviation + mean - least
-    return mean
+            if among[ue]:
+                level = _nearest_level(gains_db[ue], target, levels_dbm)
+                total, squares, least = total + level, squares + level * level, min(least, level)
+        mean = total / count
+        spread = math.sqrt(max(squares / count - mean * mean, 0.0)) + mean - least
+        if spread < least_spread - 1e-6:
+            best, best_mean, least_spread = target, mean, spread
+    for ue in range(len(gains_db)):
+        balanced[ue] = _nearest_level(gains_db[ue], best, levels_dbm)
+    return best_mean
 
 
 @compiled
@@ -141,11 +151,14 @@ def bs_features(
     out, still = np.zeros((episodes, moves, _BS_WIDTH), np.float32), np.empty((len(_SETS), 5))
     balanced, middle_dbm = np.empty(ues), (levels_dbm[0] + levels_dbm[-1]) / 2
     for b in range(episodes):
+        # With nobody on the way, those who are sent are those who stream, and where they are.
+        all_there = (streaming[b] == dispatched[b]).all()
         for move in range(moves):
             for group in range(len(_SETS)):
                 among = dispatched[b] if group else streaming[b]
                 if group < 2:
-                    _balance(gains_db[b, move, group], among, levels_dbm, balanced)
+                    if not (group and all_there):
+                        _balance(gains_db[b, move, group], among, levels_dbm, balanced)
                     mean, deviation, least, most, count = _summary(balanced, among)
                     spread = (mean - middle_dbm, 2 * deviation, most - mean, 2 * (mean - least))
                 else:
