@@ -26,7 +26,9 @@ REACH_M = 6000.0
 CELL_M, GROUND_RAYS, MAP_RAYS, TILE_M = 2.0, 360, 2880, 12.0
 # Beams from the ground are traced up to a whole number of these, so that few kinds are kept.
 BAND_M = 64.0
-KEPT_BYTES = 1_000_000_000
+# The room for kept beams doubles from the first size while a table is used less often than this.
+FIRST_BYTES, KEPT_BYTES, WORTHWHILE_USES = 125_000_000, 1_000_000_000, 200
+FLOATS, TABLES, USES, ROOM = range(4)
 MOST_BEAMS = 20_000
 FARTHEST_M = 1e6
 
@@ -83,14 +85,18 @@ def _from_ground(
                 while count < 0:
                     count = trace(solids, medium.shares, anchor, heights_m, rays, REACH_M, traced)
                     rays //= 2
-                if used[0] + FIELDS * count > len(pool) or 2 * used[1] > len(index):
-                    index[:, 0], used[0], used[1], row = 0, 0, 0, home
-                index[row, 0], index[row, 1], index[row, 2] = key, used[0], count
+                needed = used[FLOATS] + FIELDS * count
+                if needed > used[ROOM] and used[USES] < WORTHWHILE_USES * used[TABLES]:
+                    used[ROOM] = min(2 * used[ROOM], len(pool))
+                if needed > used[ROOM] or 2 * used[TABLES] > len(index):
+                    index[:, 0], used[:ROOM], row = 0, 0, home
+                index[row, 0], index[row, 1], index[row, 2] = key, used[FLOATS], count
                 for field in range(FIELDS):
                     for beam in range(count):
-                        pool[used[0] + field * count + beam] = traced[field, beam]
-                used[0] += FIELDS * count
-                used[1] += 1
+                        pool[used[FLOATS] + field * count + beam] = traced[field, beam]
+                used[FLOATS] += FIELDS * count
+                used[TABLES] += 1
+            used[USES] += 1
             start, count = index[row, 1], index[row, 2]
             beams = pool[start : start + FIELDS * count].reshape(FIELDS, count)
             add_gains(solids, medium, beams, (x, y, z), points, begin, end, gains, near, flags)
@@ -121,7 +127,7 @@ class SiteChannel:
         self._kept = (
             np.empty(KEPT_BYTES // 4, np.float32),
             np.zeros((131_071, 3), np.int64),
-            np.zeros(2, np.int64),
+            np.array([0, 0, 0, min(FIRST_BYTES, KEPT_BYTES) // 4]),
         )
 
     def loss_db(self, uavs: Floats, receivers: Floats) -> Floats:
