@@ -73,6 +73,11 @@ def drills() -> Iterator[Figure]:
         yield Figure(
             f"`{policy}` on 100 `{name}` episodes", text, f"`greedy` {greedy.mean():.3f}{baselines}"
         )
+    ours, greedy = (
+        scores("dual_uav_drill", p, 100, "random_layout={}") for p in ("dual_uav_drill", "greedy")
+    )
+    text = f"{ours.mean():.3f}, {estimate(ours - greedy):+.3f} on `greedy`"
+    yield Figure("`dual_uav_drill` on 100 random layouts", text, f"`greedy` {greedy.mean():.3f}")
 
 
 def measure() -> Iterator[Figure]:

@@ -28,11 +28,11 @@ STEP_FEATURES = (
 )
 POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
 
-GAIN_PER_BIT, ONWARDS_PER_STEP = 2.0, 0.5
+GAIN_PER_BIT, ONWARDS_PER_STEP = 4.0, 0.15
 # Between these ranges from its station, the reward for pressing on gives way to that for secrecy.
-TRAVELLING_M = ((3.0, 9.0), (15.0, 35.0))
+TRAVELLING_M = ((3.0, 9.0), (50.0, 70.0))
 # Training episodes are short, so this share of starts is drawn near where a long one spends its time.
-CLOSE_SHARE, CLOSE_M = 0.7, (20.0, 60.0)
+CLOSE_SHARE, CLOSE_M = 0.7, (20.0, 70.0)
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
@@ -127,9 +127,10 @@ def recipes(scenario: SecrecyScenario) -> Mapping[str, Recipe]:
         slots=40,
         discounts={"move": 0.7, "power": 0.0 if scenario.reward == "shaped" else 0.7},
         hidden=(48, 32),
+        updates_per_slot=4,
         batch=768,
         replay=200_000,
-        exploration=(0.8, 0.1),
+        exploration=(0.5, 0.05),
     )
     return {"ddqn": double}
 
