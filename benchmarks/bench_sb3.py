@@ -14,7 +14,7 @@ from sb3_races import LAYOUTS, Race, goal, ours, theirs
 
 TRIALS, FINALISTS, TUNING_SEEDS, TUNING_LIMIT_S = 24, 3, (1, 2, 3), 4.0
 SEEDS, LIMIT_S = range(100, 105), 20.0
-ROUNDS = (2, 3, 5, None)
+ROUNDS = (1, 2, 3, 5, None)
 # The search starts from the first value of each.
 SHARED = {
     "layouts": sorted(LAYOUTS),

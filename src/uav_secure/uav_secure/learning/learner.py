@@ -76,8 +76,9 @@ class Learner(ABC):
         # Seeded by round, so a resumed training needs no generator state.
         entropy = np.random.SeedSequence([self.seed, index]).generate_state(1)
         self.generator.manual_seed(int(entropy[0]))
-        self.progress = index / self.recipe.rounds
-        first, last = self.recipe.learning_rate, self.recipe.final_learning_rate
+        recipe, last = self.recipe, self.recipe.final_learning_rate
+        self.progress = index / recipe.rounds
+        first = max(recipe.learning_rate, recipe.hasty_learning_rate / math.sqrt(recipe.rounds))
         for group in self.optimiser.param_groups:
             group["lr"] = last + (first - last) * (1 + math.cos(math.pi * self.progress)) / 2
         self._asked.clear()

@@ -69,6 +69,8 @@ class Recipe:
     hidden: tuple[int, ...] = (64, 64)
     learning_rate: float = 2e-3
     final_learning_rate: float = 5e-5
+    hasty_learning_rate: float = 0.0
+    """For a training of one round. It falls with the root of the rounds, to `learning_rate`."""
 
     # Q-learning
     double: bool = True

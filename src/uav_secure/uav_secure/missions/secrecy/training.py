@@ -29,6 +29,7 @@ def recipes(scenario: SecrecyScenario) -> dict[str, Recipe]:
         slots=40,
         discounts={"move": 0.8, "power": 0.0 if shaped else 0.8},
         hidden=(96, 64),
+        hasty_learning_rate=8e-3,
     )
     return {"ddqn": double}
 
