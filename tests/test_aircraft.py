@@ -98,13 +98,16 @@ def test_after_a_cut_link_px4_returns_and_is_left_to_it(desk, fly, operator):
     take_off(flight, operator)
     assert alice.mode == OFFBOARD
     alice.cut = True
-    held = wait_for_event("run", "alice", "hold: its odometry is stale", flight)
-    released = wait_for_event("run", "alice", "released: the link to PX4 is lost", flight)
+    wait_for_event("run", "alice", "released: the link to PX4 is lost", flight)
     wait_for(lambda: alice.mode == RETURN, "PX4's own failsafe")
     sent, alice.cut = len(alice.changes()), False
     time.sleep(2)
     assert alice.mode != OFFBOARD and len(alice.changes()) == sent
-    assert released["time_s"] > held["time_s"]
+    # The hold is due 0.1 s before the release, so one late tick passes over it.
+    assert phases_of("run", "alice")[3:] in (
+        ["mission", "hold", "released"],
+        ["mission", "released"],
+    )
     flight.terminate()
     flight.wait(60)
 
