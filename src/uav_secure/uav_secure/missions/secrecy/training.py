@@ -24,7 +24,7 @@ def recipes(scenario: SecrecyScenario) -> dict[str, Recipe]:
     shaped = scenario.reward == "shaped"
     double = Recipe(
         learner="q",
-        rounds=420,
+        rounds=280,
         episodes=256,
         slots=40,
         discounts={"move": 0.8, "power": 0.0 if shaped else 0.8},
