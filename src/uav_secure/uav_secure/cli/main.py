@@ -11,6 +11,7 @@ import typer
 
 from uav_secure.cli import console, doctor, flying, rehearsing, researching, sites, studying
 from uav_secure.errors import BadInput, RunFailure
+from uav_secure.exiting import whole_process
 
 app = typer.Typer(
     help="UAV missions in which the radio link is the point.",
@@ -64,4 +65,5 @@ def main() -> None:
     for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(threads, "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app(prog_name="uav-secure")
+    with whole_process():
+        app(prog_name="uav-secure")

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from uav_secure.nodes import wire
@@ -11,6 +12,8 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 
 BEAT_S = 0.1
+# A companion computer may set its date in flight, which would stall timers on the system clock.
+STEADY = Clock(clock_type=ClockType.STEADY_TIME)
 # A PX4 link's last event, for which the recorder waits.
 FAREWELL = "done with its autopilot"
 
@@ -111,7 +114,7 @@ class FlightNode(Node):
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """On the wall clock."""
-        self.create_timer(period_s, self.shielded(callback))
+        self.create_timer(period_s, self.shielded(callback), clock=STEADY)
 
     def subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
         external = self.flight.is_external(topic)

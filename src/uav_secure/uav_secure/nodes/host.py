@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib
+import os
 import signal
 import threading
 import traceback
@@ -10,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import rclpy
 from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from uav_secure.errors import BadInput, RunFailure
-from uav_secure.nodes.base import BEAT_S, FlightNode
+from uav_secure.exiting import keep_until_exit
+from uav_secure.nodes.base import BEAT_S, STEADY, FlightNode
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 
 # The longest that nodes may take to wind down, as a stopped flight must end within 10 s.
@@ -54,7 +57,7 @@ class NodeHost:
                     if not (self.interrupted or self.failure):
                         self._start(spec, executor)
                 if self._nodes and not self.failure:
-                    self._nodes[0].create_timer(BEAT_S, self._wind_down)
+                    self._nodes[0].create_timer(BEAT_S, self._wind_down, clock=STEADY)
                     # Else each full collection walks every object that the imports made.
                     gc.freeze()
                     while not self._done.done():
@@ -65,6 +68,7 @@ class NodeHost:
                 for node in self._nodes:
                     self._close(node)
                 executor.shutdown()
+                keep_until_exit(self._last_node)
                 for node in self._nodes:
                     node.destroy_node()
                 self.context.try_shutdown()
@@ -93,6 +97,22 @@ class NodeHost:
             node.close(self.interrupted)
         except Exception as error:
             self._fail(node.spec, error)
+
+    def _last_node(self) -> Node | None:
+        """A hidden node that keeps the DDS participant alive.
+
+        Fast DDS 2.14 can spin for ever if it destroys one just as a peer leaves, and a flight's
+        processes all leave together.
+        """
+        if not self._nodes:
+            return None
+        return Node(
+            f"_leaving_{os.getpid()}",
+            context=self.context,
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
 
     def _cause(self, spec: NodeSpec, error: Exception) -> str:
         if isinstance(error, RunFailure | BadInput | OSError):
