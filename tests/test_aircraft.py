@@ -20,7 +20,8 @@ from support import (
 )
 
 pytest.importorskip("mavsdk")
-from px4_desk import FIELD, HOLD, OFFBOARD, PADS, RETURN, free_port
+import mavsdk.logging
+from px4_desk import FIELD, HOLD, OFFBOARD, ORIGIN, PADS, RETURN, free_port
 
 from uav_secure.errors import RunFailure
 from uav_secure.flight.phases import Control
@@ -28,6 +29,7 @@ from uav_secure.missions import load_scenario, mission_of
 from uav_secure.vehicles.px4 import fence
 from uav_secure.vehicles.px4 import pilot as pilot_module
 from uav_secure.vehicles.px4.connection import Connection
+from uav_secure.vehicles.px4.link import Link
 from uav_secure.vehicles.px4.sources import sources_of
 
 
@@ -200,3 +202,9 @@ def test_two_autopilots_at_one_address_are_refused(desk, other_id, words):
     alice = desk(PADS["alice"], port=port, MAV_SYS_ID=7)
     wait_for(lambda: alice.mode, "the second to start")
     assert words in refusal_of(alice)
+
+
+def test_a_further_link_leaves_the_log_callback_that_others_may_be_running():
+    callback = mavsdk.logging._log_callback_ref
+    Link(f"udpin://127.0.0.1:{free_port()}", ORIGIN, None).close()
+    assert callback is not None and mavsdk.logging._log_callback_ref is callback

@@ -50,6 +50,9 @@ REFUSALS = (
     param.ParamError,
     telemetry.TelemetryError,
 )
+# Else it writes over the progress bar. Only once: a second call frees the first callback, which
+# another link's threads may be running.
+mavsdk_logging.log_subscribe(lambda *_: True)
 
 
 class Refused(RunFailure):
@@ -72,7 +75,6 @@ class Link:
     """`line` is a MAVSDK address, or a socket that carries MAVLink. Requests block until answered."""
 
     def __init__(self, line: str | socket.socket, origin: Origin, watcher: str | None) -> None:
-        mavsdk_logging.log_subscribe(lambda *_: True)  # Else it writes over the progress bar.
         configuration = mavsdk.Configuration.create_manual(OUR_SYSTEM, ONBOARD_COMPUTER, True)
         self._sdk, self._origin = mavsdk.Mavsdk(configuration), origin
         self.said: deque[tuple[bool, str]] = deque(maxlen=100)
