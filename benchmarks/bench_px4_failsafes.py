@@ -40,6 +40,8 @@ for _name, _pad in PADS.items():
     DASH |= {f"{_name}.start": _pad, f"{_name}.speed_mps": 10}
 # At full speed, and while braking for the fence.
 FAULT_SLOTS = (3, 5)
+# A link is cut by place instead, so that the trials cover the whole of the braking.
+CUTS_M = {3: (40, 24), 5: (12, 4)}
 NAN_AGENTS = """
 import math, sys, rclpy
 from geometry_msgs.msg import TwistStamped
@@ -141,17 +143,17 @@ def cut_link(programs: Programs, domain: int, run: Path, slot: int) -> list[Tria
     try:
         wait_for_event(run, "mission", "call /mission/start", flight)
         wait_for(lambda: operator.call("start").success, "the start")
-        wait_for_slots(run, slot)
-        for autopilot in autopilots.values():
-            autopilot.cut = True
-        cuts_s = [autopilot.clock_s for autopilot in autopilots.values()]
+        for autopilot, from_fence_m in zip(autopilots.values(), CUTS_M[slot], strict=True):
+            autopilot.cuts_west_of_m = from_fence_m
+        wait_for(lambda: all(a.cut for a in autopilots.values()), "both links to be cut")
         wait_for(lambda: not any(a.armed for a in autopilots.values()), "both to disarm")
         return [
             (
-                next(at_s for at_s, mode in a.modes if at_s > cut_s and mode != OFFBOARD) - cut_s,
+                next(at_s for at_s, mode in a.modes if at_s > a.cut_s and mode != OFFBOARD)
+                - a.cut_s,
                 min(x for x, _ in a.track),
             )
-            for a, cut_s in zip(autopilots.values(), cuts_s, strict=True)
+            for a in autopilots.values()
         ]
     finally:
         stop_all([flight])

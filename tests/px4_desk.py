@@ -1,6 +1,7 @@
 """An autopilot that the product did not start, behind a UDP port or a pseudo-terminal of our own."""
 
 import contextlib
+import math
 import os
 import select
 import socket
@@ -54,6 +55,7 @@ class DeskAutopilot:
         self._sitl = Sitl("desk", folder, settings | changes, home, None if board else 1.0)
         self.asked, self.mode, self.armed, self.system_id, self.cut = [], None, False, 0, False
         self.modes, self.track, self.clock_s = [], [], 0.0
+        self.cuts_west_of_m, self.cut_s = -math.inf, None
         self._held, self._simulator = contextlib.ExitStack(), None
         if board:
             self._line, terminal = os.openpty()
@@ -99,6 +101,8 @@ class DeskAutopilot:
         elif message.get_type() == "GLOBAL_POSITION_INT":
             self.clock_s = message.time_boot_ms / 1000
             self.track.append(to_local(ORIGIN, message.lat / 1e7, message.lon / 1e7))
+            if self.armed and self.cut_s is None and self.track[-1][0] < self.cuts_west_of_m:
+                self.cut, self.cut_s = True, self.clock_s
         if not self.cut:
             os.write(self._line, message.get_msgbuf())
 

@@ -195,6 +195,17 @@ def test_real_aircraft_do_not_pass_over_each_other_or_over_people():
     assert 10 <= np.hypot(*(track - bob[0, :2]).T).min() < 12
 
 
+@pytest.mark.parametrize(("speed_mps", "tilt_deg"), [(2, 35), (10, 35), (15, 45)])
+def test_a_real_aircraft_could_always_stop_inside_the_fence_with_its_link_cut(speed_mps, tilt_deg):
+    rig = Rig(real=True, **{"alice.speed_mps": speed_mps, "airframe.max_tilt_deg": tilt_deg})
+    for _ in range(1500):
+        rig.step((-speed_mps, 0.0, 0.0, 0.0))
+        closing_mps = max(-rig.state[0, 7], 0)
+        # As PX4 v1.15 flies it with COM_OF_LOSS_T at 1 s: 33 m from 10 m/s.
+        assert rig.here[0] > 1.6 * closing_mps + closing_mps**2 / 6
+    assert rig.here[0] < 1
+
+
 def test_real_aircraft_return_at_heights_of_their_own():
     rig = Rig(real=True)
     rig.run(30, request=EAST)

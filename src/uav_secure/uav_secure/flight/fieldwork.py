@@ -8,10 +8,22 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.errors import BadInput
-from uav_secure.flight.safety import MARGIN_M
+from uav_secure.flight.safety import BRAKING, LAG, MARGIN_M
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
+
+# With its link cut, PX4 keeps the last velocity for up to 1.2 s, and its Return takes another 0.4 s
+# to build up to the deceleration of MPC_ACC_HOR's default.
+COAST_S, RETURN_BRAKING_MPS2 = 1.6, 3.0
+
+
+def with_room_to_coast(limits: Floats) -> Floats:
+    """Filter limits that hold even if the setpoint just sent is the last to arrive."""
+    wider = limits.copy()
+    wider[LAG] += COAST_S
+    wider[BRAKING] = min(limits[BRAKING], RETURN_BRAKING_MPS2)
+    return wider
 
 
 def apart_m(scenario: Scenario) -> float:

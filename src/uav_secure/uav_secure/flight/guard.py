@@ -46,7 +46,7 @@ class Guard:
         self._scenario, self._me, self._announce, self._patient = scenario, index, announce, patient
         self._airframe, self._fence_m, self._real = scenario.airframe, scenario.fence_m, real
         self._battery = Battery(scenario.airframe, scenario.failsafes.battery_reserve)
-        self._navigator = Navigator(scenario, vehicle, index, stacking=not real)
+        self._navigator = Navigator(scenario, vehicle, index, real)
         self._start, self._pad = self._navigator.start, vehicle.pad
         self._goal = (*vehicle.pad, self._start[2])
         self._held_from, self._held_goal, self._held_reason = Phase.GROUNDED, self._goal, ""

@@ -6,6 +6,7 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.flight.detours import FLOWN_M, Planner, Route, clear_from_m
+from uav_secure.flight.fieldwork import with_room_to_coast
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
 from uav_secure.flight.routing import towards
@@ -32,9 +33,9 @@ AHEAD_M = 20.0
 
 class Navigator:
     def __init__(
-        self, scenario: Scenario, vehicle: Vehicle, index: int, stacking: bool = True
+        self, scenario: Scenario, vehicle: Vehicle, index: int, real: bool = False
     ) -> None:
-        """Without `stacking`, separation is horizontal: no vehicle passes over another."""
+        """A `real` aircraft passes over no other, and keeps room to stop with its link cut."""
         self._me, self._airframe, self._scenario = index, scenario.airframe, scenario
         self._floor_m = min(scenario.floor_m, vehicle.envelope.low_m[2])
         self._solids = solids = obstacles_of(scenario)
@@ -44,11 +45,16 @@ class Navigator:
             speeds_mps = scenario.airframe.max_speed_mps, scenario.airframe.climb_mps
             self._planner = Planner(solids, scenario.fence_m, *speeds_mps)
             self._planes = np.empty((len(solids.walls) + 1, 4))
-        shared = scenario.airframe, scenario.separation_m, scenario.airframe.lag_s, stacking
+
+        def limits(envelope: Envelope) -> Floats:
+            airframe = scenario.airframe
+            row = envelope.limits(airframe, scenario.separation_m, airframe.lag_s, not real)
+            return with_room_to_coast(row) if real else row
+
         fence_m, fastest_mps = scenario.fence_m, scenario.airframe.max_speed_mps
-        self._on_mission = vehicle.envelope.limits(*shared)
-        self._in_transit = Envelope((0, 0, self._floor_m - 1), fence_m, fastest_mps).limits(*shared)
-        self._near_ground = Envelope((0, 0, -100), fence_m, fastest_mps).limits(*shared)
+        self._on_mission = limits(vehicle.envelope)
+        self._in_transit = limits(Envelope((0, 0, self._floor_m - 1), fence_m, fastest_mps))
+        self._near_ground = limits(Envelope((0, 0, -100), fence_m, fastest_mps))
         box = self._on_mission[LOW : LOW + 3], self._on_mission[HIGH : HIGH + 3]
         x, y, z = np.clip(vehicle.start, *box).tolist()
         self.start = (x, y, z)
