@@ -142,6 +142,14 @@ def test_a_route_goes_over_a_long_low_block_and_round_a_tower():
     assert round_[:, 2].max() < 10.1 and np.ptp(round_[:, 1]) > 17 and len(round_) < 300
 
 
+@pytest.mark.parametrize("north_m", [15, 150])
+def test_a_gap_too_narrow_for_the_filter_is_hopped(north_m):
+    site = site_of((90, 60, 110, 97.75, 20), (90, 102.25, 110, 140, north_m))
+    start, goal = (88.8, 100, 10), (130, 100, 10)
+    track = flown(navigator_at(scenario_on(site), start), start, goal, 60)
+    assert math.dist(track[-1], goal) <= 0.3 and clearance_m(site, track) >= CLEARANCE_M
+
+
 def test_a_route_leaves_a_fenced_dead_end():
     walls = [box(100, 50, 110, 150), box(40, 50, 110, 60), box(40, 140, 110, 150)]
     site, start, goal = (

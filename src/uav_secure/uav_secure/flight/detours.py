@@ -19,6 +19,8 @@ PLANNED_M, FLOWN_M = KEPT_M + 0.3, KEPT_M - 0.3
 GRID_NODES, FINEST_M = 160, 3.0
 NEIGHBOURS = np.array([(1, 0), (0, 1), (1, 1), (1, -1)])
 LOOK_AHEAD_S = 7.0
+# A vehicle is stuck once it has stayed within STUCK_M for this many ticks. A hop is HOP_M long.
+STUCK_TICKS, STUCK_M, HOP_M = 20, 0.5, 8.0
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,36 @@ class Planner:
             if not clear(corners[-1], after, PLANNED_M):
                 corners.append(corner)
         return Route(height_m, [*corners[1:], end])
+
+
+class Hop:
+    """Lifts a stuck vehicle over what is round it.
+
+    A way may pass a gap that is wider than twice FLOWN_M, and yet too narrow for the filter.
+    """
+
+    def __init__(self, solids: Solids, fence_m: Vector) -> None:
+        self._solids, self._below_m = solids, fence_m[2] - 1 - PLANNED_M
+        self._stood_at, self._ticks = (math.inf, math.inf, math.inf), 0
+        self._from, self._height_m = (math.inf, math.inf), 0.0
+
+    def lifted(self, here: Vector, stop: Vector) -> Vector:
+        """The next stop, raised while a hop lasts. Call it at every tick."""
+        (x, y, z), there = here, math.dist(here[:2], stop[:2]) < 2 * STUCK_M
+        self._ticks += 1
+        if there or math.dist(here, self._stood_at) > STUCK_M:
+            self._stood_at, self._ticks = here, 0
+        if there or math.dist((x, y), self._from) > HOP_M:
+            self._height_m = 0.0
+        if self._ticks == STUCK_TICKS:
+            top_m = highest_m(self._solids, x, y, 0.0, 0.0, PLANNED_M + STUCK_M, self._below_m)
+            if top_m and top_m + PLANNED_M > z:
+                self._from, self._height_m = (x, y), top_m + PLANNED_M
+        if not self._height_m:
+            return stop
+        # Straight up first: pressing on, the filter would slow the climb with the rest.
+        east, north = (x, y) if z < self._height_m - STUCK_M else stop[:2]
+        return east, north, max(stop[2], self._height_m)
 
 
 @compiled

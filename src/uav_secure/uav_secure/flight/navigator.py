@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.flight.detours import FLOWN_M, Planner, Route, clear_from_m
+from uav_secure.flight.detours import FLOWN_M, Hop, Planner, Route, clear_from_m
 from uav_secure.flight.fieldwork import with_room_to_coast
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes, obstacles_of
@@ -44,6 +44,7 @@ class Navigator:
         if solids is not None:
             speeds_mps = scenario.airframe.max_speed_mps, scenario.airframe.climb_mps
             self._planner = Planner(solids, scenario.fence_m, *speeds_mps)
+            self._hop = Hop(solids, scenario.fence_m)
             self._planes = np.empty((len(solids.walls) + 1, 4))
 
         def limits(envelope: Envelope) -> Floats:
@@ -81,6 +82,8 @@ class Navigator:
 
     def velocity_to(self, here: Vector, goal: Vector, zones: Floats) -> Vector:
         goal = self._next_stop(here, goal)
+        if self._solids is not None:
+            goal = self._hop.lifted(here, goal)
         airframe, range_m = self._airframe, math.dist(here[:2], goal[:2])
         speed_mps = min(airframe.max_speed_mps, math.sqrt(2 * airframe.braking_mps2 * range_m))
         return towards(here, goal, zones, speed_mps, airframe.climb_mps, APPROACH_S)
