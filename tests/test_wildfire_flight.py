@@ -29,7 +29,7 @@ def options(*settings):
 def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
     settings = TWO_IN_TURN, "max_fires=1", "slots=30"
     done = cli("fly", "wildfire", *options(*settings), "--out", "flown")
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "Warning" not in done.stdout + done.stderr, done.stderr
     api.simulate("wildfire", settings=settings, out="simulated")
     flown = summary_of("flown")
     assert flown["mean_qoe"] == pytest.approx(summary_of("simulated")["mean_qoe"], abs=0.1)

@@ -12,8 +12,6 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 
 BEAT_S = 0.1
-# A companion computer may set its date in flight, which would stall timers on the system clock.
-STEADY = Clock(clock_type=ClockType.STEADY_TIME)
 # A PX4 link's last event, for which the recorder waits.
 FAREWELL = "done with its autopilot"
 
@@ -68,6 +66,8 @@ class FlightNode(Node):
         super().__init__(name, context=host.context, start_parameter_services=False)
         self.host, self.flight, self.spec, self.scenario = host, flight, spec, flight.scenario
         self.now_ns, self.alive, self.ending = 0, True, False
+        # A companion computer may set its date in flight, which would stall the system clock's timers.
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._ticks: deque[int] = deque()
         self._awaited: list[Inbox] = []
         self._unmatched: list[Any] | None = []
@@ -114,7 +114,7 @@ class FlightNode(Node):
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """On the wall clock."""
-        self.create_timer(period_s, self.shielded(callback), clock=STEADY)
+        self.create_timer(period_s, self.shielded(callback), clock=self.steady_clock)
 
     def subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
         external = self.flight.is_external(topic)

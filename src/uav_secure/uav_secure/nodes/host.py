@@ -17,7 +17,7 @@ from rclpy.task import Future
 
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.exiting import keep_until_exit
-from uav_secure.nodes.base import BEAT_S, STEADY, FlightNode
+from uav_secure.nodes.base import BEAT_S, FlightNode
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 
 # The longest that nodes may take to wind down, as a stopped flight must end within 10 s.
@@ -57,7 +57,8 @@ class NodeHost:
                     if not (self.interrupted or self.failure):
                         self._start(spec, executor)
                 if self._nodes and not self.failure:
-                    self._nodes[0].create_timer(BEAT_S, self._wind_down, clock=STEADY)
+                    first = self._nodes[0]
+                    first.create_timer(BEAT_S, self._wind_down, clock=first.steady_clock)
                     # Else each full collection walks every object that the imports made.
                     gc.freeze()
                     while not self._done.done():
