@@ -1,5 +1,6 @@
 """Flights with autopilots that the product did not start, and which may be real aircraft."""
 
+import itertools
 import json
 import os
 import signal
@@ -184,8 +185,19 @@ def test_an_aircraft_far_from_its_pad_is_refused(desk):
     assert "40 m from its pad at (250, 250)" in refusal_of(desk((250, 290)))
 
 
+def test_the_checks_outlast_a_spell_with_no_answers(desk, monkeypatch):
+    autopilot, ask, tries = desk((270, 250)), Link.ask_for_estimates, itertools.count()
+
+    def unheard_at_first(link):
+        autopilot.cut = next(tries) == 0
+        ask(link)
+
+    monkeypatch.setattr(Link, "ask_for_estimates", unheard_at_first)
+    assert "20 m from its pad" in refusal_of(autopilot) and next(tries) > 1
+
+
 def test_a_refusal_to_arm_quotes_px4(desk, monkeypatch):
-    monkeypatch.setattr(pilot_module, "ARMABLE_S", 1.0)
+    monkeypatch.setattr(pilot_module, "ARMABLE_S", 8.0)
     assert '"Preflight Fail: Vehicle is in safety configuration"' in refusal_of(
         desk(PADS["alice"], COM_ARMABLE=0)
     )

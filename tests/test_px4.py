@@ -54,7 +54,9 @@ def test_the_mission_flies_lands_and_disarms(px4, programs, how):
         assert next((run / "ulog" / name).rglob("*.ulg")).read_bytes().startswith(b"ULog")
         for topic in (f"/{name}/odom", f"/truth/{name}/odom"):
             at = recorded(run, topic)[-1].pose.pose.position
-            np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=1)
+            # With its own simulator, all that we have is PX4's estimate from a noisy GPS.
+            within_m = 2 if "--autopilot=sih" in how else 1
+            np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=within_m)
 
 
 @needs_gazebo

@@ -187,9 +187,7 @@ class Pilot:
             raise RunFailure(f"no autopilot was heard at {self._source} in {CONNECT_S:g} s")
         self.reason = "its failsafe parameters are being read"
         preflight.require_disarmed(link)
-        link.ask_for_estimates()
-        preflight.require_failsafes(link, self._source)
-        self._lost_after_s = link.parameter("COM_OF_LOSS_T", float)
+        self._repeat(self._read_settings, WORLD_S if self._source.ours else ARMING_S)
         self.notes.append((f"PX4 {link.version()} at {self._source}, failsafes checked", "info"))
         self.reason = "PX4 is not yet ready to arm"
         if not self._wait_for(lambda: link.armable, ARMABLE_S):
@@ -199,6 +197,19 @@ class Pilot:
                 raise RunFailure("PX4 sends no position")
         self._require_fit()
         self.control, self.reason = Control.READY, ""
+
+    def _read_settings(self) -> None:
+        self.link.ask_for_estimates()
+        preflight.require_failsafes(self.link, self._source)
+        self._lost_after_s = self.link.parameter("COM_OF_LOSS_T", float)
+
+    def _write_settings(self) -> None:
+        link, scenario = self.link, self._scenario
+        link.upload_fence(*fence.polygons(scenario, self._vehicle.pad))
+        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + fence.MARGIN_M)
+        # PX4 descends to the second of these over its home, before it lands.
+        for name in ("RTL_RETURN_ALT", "RTL_DESCEND_ALT"):
+            link.set_parameter(name, return_height_m(scenario, self._index))
 
     def _require_fit(self) -> None:
         assert self.estimate
@@ -212,11 +223,7 @@ class Pilot:
         link, scenario = self.link, self._scenario
         # Again, as the operator may have taken minutes to confirm.
         self._require_fit()
-        link.upload_fence(*fence.polygons(scenario, self._vehicle.pad))
-        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + fence.MARGIN_M)
-        # PX4 descends to the second of these over its home, before it lands.
-        for name in ("RTL_RETURN_ALT", "RTL_DESCEND_ALT"):
-            link.set_parameter(name, return_height_m(scenario, self._index))
+        self._repeat(self._write_settings, ARMING_S)
         assert self.estimate
         x, y, z, w, i, j, k = self.estimate[:7]
         self._tracker = Tracker(scenario.airframe, (x, y, z), yaw_of((w, i, j, k)))
@@ -232,18 +239,24 @@ class Pilot:
             raise
         self._commanded_at, self.control = time.monotonic(), Control.FLYING
 
-    def _insist(self, request: Callable[[], None], granted: Callable[[], bool]) -> None:
-        """PX4 turns requests down for a moment after a new fence or a first setpoint."""
-        deadline = time.monotonic() + ARMING_S
+    def _repeat(self, request: Callable[[], None], seconds: float) -> None:
+        """A radio drops requests, and a SITL in lockstep answers none while the world waits."""
+        deadline = time.monotonic() + seconds
         while True:
             self._pause()
             try:
-                request()
-                break
-            except Refused as refusal:
+                return request()
+            except Refused:
                 if time.monotonic() > deadline:
-                    raise RunFailure(f"{refusal}: {self.link.objections()}") from None
+                    raise
                 self._pause(0.2)
+
+    def _insist(self, request: Callable[[], None], granted: Callable[[], bool]) -> None:
+        """PX4 turns requests down for a moment after a new fence or a first setpoint."""
+        try:
+            self._repeat(request, ARMING_S)
+        except Refused as refusal:
+            raise RunFailure(f"{refusal}: {self.link.objections()}") from None
         # What it accepted is not asked for twice, as a pilot may have undone it.
         if not self._wait_for(granted, ARMING_S):
             raise RunFailure(f"PX4 agreed, but stayed in {self.link.mode} mode or disarmed")
