@@ -81,6 +81,7 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
     process = programs.start("uav-secure", "replay", "run")
     links = links_of(process)
     page = browse(links.instructor)
+    expect(phase(page, "alice")).to_have_text("grounded")  # No command goes before the first frame.
     page.locator("#moments [title*='alice: hold']").dispatch_event("click")
     expect(phase(page, "alice")).to_have_text("hold")
     expect(page.get_by_role("button", name="Hold all")).to_be_hidden()
