@@ -30,7 +30,7 @@ PLACED = {"origin": {"latitude_deg": 47.4, "longitude_deg": 8.5, "altitude_m": 4
 
 @pytest.mark.parametrize(
     "how",
-    [pytest.param(["--vehicles=px4"], marks=needs_gazebo), ["--autopilot=sih", "--speed=2"]],
+    [pytest.param(["--vehicles=px4"], marks=needs_gazebo), ["--autopilot=sih", "--speed=1"]],
     ids=["bridge", "sih"],
 )
 def test_the_mission_flies_lands_and_disarms(px4, programs, how):
