@@ -54,6 +54,8 @@ class Planner:
         self._sparse, self._shortest = coo_array, csgraph.dijkstra
         self._solids, self._speed_mps, self._climb_mps = solids, speed_mps, climb_mps
         self._top_m = fence_m[2] - 1
+        self.passable_m = self._top_m - PLANNED_M
+        """Obstacles lower than this can be flown over."""
         self._pitch_m = max(FINEST_M, max(fence_m[:2]) / GRID_NODES)
         shape = tuple(int(side_m / self._pitch_m) for side_m in fence_m[:2])
         grid = np.indices(shape).reshape(2, -1).T
@@ -71,7 +73,7 @@ class Planner:
         start, end = here[:2], goal[:2]
         dx, dy = end[0] - start[0], end[1] - start[1]
         heights_m = {level_m}
-        for below_m in (ENDLESS_M, self._top_m - PLANNED_M):
+        for below_m in (ENDLESS_M, self.passable_m):
             top_m = highest_m(self._solids, *start, dx, dy, PLANNED_M, below_m)
             heights_m.add(min(max(top_m + PLANNED_M + 0.2, level_m), max(self._top_m, level_m)))
 
@@ -125,8 +127,8 @@ class Hop:
     A way may pass a gap that is wider than twice FLOWN_M, and yet too narrow for the filter.
     """
 
-    def __init__(self, solids: Solids, fence_m: Vector) -> None:
-        self._solids, self._below_m = solids, fence_m[2] - 1 - PLANNED_M
+    def __init__(self, solids: Solids, passable_m: float) -> None:
+        self._solids, self._passable_m = solids, passable_m
         self._stood_at, self._ticks = (math.inf, math.inf, math.inf), 0
         self._from, self._height_m = (math.inf, math.inf), 0.0
 
@@ -139,7 +141,7 @@ class Hop:
         if there or math.dist((x, y), self._from) > HOP_M:
             self._height_m = 0.0
         if self._ticks == STUCK_TICKS:
-            top_m = highest_m(self._solids, x, y, 0.0, 0.0, PLANNED_M + STUCK_M, self._below_m)
+            top_m = highest_m(self._solids, x, y, 0.0, 0.0, PLANNED_M + STUCK_M, self._passable_m)
             if top_m and top_m + PLANNED_M > z:
                 self._from, self._height_m = (x, y), top_m + PLANNED_M
         if not self._height_m:

@@ -44,7 +44,7 @@ class Navigator:
         if solids is not None:
             speeds_mps = scenario.airframe.max_speed_mps, scenario.airframe.climb_mps
             self._planner = Planner(solids, scenario.fence_m, *speeds_mps)
-            self._hop = Hop(solids, scenario.fence_m)
+            self._hop = Hop(solids, self._planner.passable_m)
             self._planes = np.empty((len(solids.walls) + 1, 4))
 
         def limits(envelope: Envelope) -> Floats:
