@@ -54,8 +54,8 @@ def test_the_mission_flies_lands_and_disarms(px4, programs, how):
         assert next((run / "ulog" / name).rglob("*.ulg")).read_bytes().startswith(b"ULog")
         for topic in (f"/{name}/odom", f"/truth/{name}/odom"):
             at = recorded(run, topic)[-1].pose.pose.position
-            # With its own simulator, all that we have is PX4's estimate from a noisy GPS.
-            within_m = 2 if "--autopilot=sih" in how else 1
+            # On real PX4's own simulator, all that we have is its estimate from a noisy GPS.
+            within_m = 2 if px4 == "real" and "--autopilot=sih" in how else 1
             np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=within_m)
 
 
