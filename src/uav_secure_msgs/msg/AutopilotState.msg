@@ -14,3 +14,14 @@ float64 age_s
 float64[] estimate
 # NaN if the autopilot does not say.
 float64 battery_fraction
+# The estimate's standard deviation: along each horizontal axis, and in height. Infinite once the
+# position is lost.
+float64 horizontal_error_m
+float64 vertical_error_m
+# The limits that the autopilot's parameters set. Zero until they have been read.
+float64 max_speed_mps
+float64 climb_mps
+float64 descent_mps
+# With its link cut, it flies on for coast_s and then brakes at braking_mps2.
+float64 coast_s
+float64 braking_mps2

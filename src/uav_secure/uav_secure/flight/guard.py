@@ -50,7 +50,7 @@ class Guard:
         self._start, self._pad = self._navigator.start, vehicle.pad
         self._goal = (*vehicle.pad, self._start[2])
         self._held_from, self._held_goal, self._held_reason = Phase.GROUNDED, self._goal, ""
-        self._held_by_operator, self._fault_s = False, math.inf
+        self._held_by_operator, self._fault_s, self.recalled = False, math.inf, False
         self._now_s = self._deadline_s = self._far_s = 0.0
         self._here, self._speed_mps, self._climb_mps = (*vehicle.pad, 0.0), 0.0, 0.0
         nearest_other_m(0, np.zeros((1, 3)), real)  # Compiled now, so that no tick waits for it.
@@ -152,6 +152,7 @@ class Guard:
         fault, (x, y, z), fence_m = self._fault(now), self._here, self._fence_m
         self._fault_s = min(self._fault_s, now.time_s) if fault else math.inf
         held = self.phase == Phase.HOLD
+        self.recalled = bool(now.recall) or self._battery.is_low(math.dist((x, y), self._pad), z)
         if now.recall:
             self._go_home(now.recall)
         elif self._battery.is_low(math.dist((x, y), self._pad), z):

@@ -15,6 +15,7 @@ class Phase(StrEnum):
     RETURN = "return"
     LAND = "land"
     LANDED = "landed"
+    CRASHED = "crashed"
     RELEASED = "released"
     """A pilot or PX4 flies it, and we never will again."""
     LOST = "lost"
@@ -49,7 +50,7 @@ class Order(StrEnum):
 
 IN_MISSION = (Phase.READY, Phase.MISSION)
 WAITING = (Phase.CHECKING, Phase.GROUNDED)
-OVER = (Phase.LANDED, Phase.LOST)
+OVER = (Phase.LANDED, Phase.CRASHED, Phase.LOST)
 LEAVING = (Phase.RETURN, Phase.LAND, Phase.RELEASED, *OVER)
 # The phases in which a guard is flying its vehicle, and so can obey an order.
 GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *OVER, Phase.RELEASED))

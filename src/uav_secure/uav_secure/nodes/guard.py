@@ -102,6 +102,6 @@ class GuardNode(FlightNode):
     def _send_status(self) -> None:
         message, guard = self._status.message, self._guard
         message.phase, message.reason = guard.phase.value, guard.reason
-        message.battery_fraction = guard.battery_fraction
+        message.battery_fraction, message.recalled = guard.battery_fraction, guard.recalled
         self._status.send(self.now_ns)
         self._status_ns = self.now_ns

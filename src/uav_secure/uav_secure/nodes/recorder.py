@@ -89,7 +89,8 @@ class Recorder(FlightNode):
         self._meter.wind_mps = message.wind_mps
 
     def _on_status(self, name: str, message: Any) -> None:
-        self._summary.energy[name].battery_left = message.battery_fraction
+        energy = self._summary.energy[name]
+        energy.battery_left, energy.landed = message.battery_fraction, message.phase == Phase.LANDED
 
     def _on_airspace(self, message: Any) -> None:
         self._zones = np.array(message.zones_m).reshape(-1, 3)
@@ -145,6 +146,7 @@ class Recorder(FlightNode):
 
     def _flush(self) -> None:
         summary = self._summary
+        summary.flown_s = self.now_ns / wire.SECOND_NS
         if self._took_off and self.now_ns > self._took_off[0]:
             flown_s = (self.now_ns - self._took_off[0]) / wire.SECOND_NS
             summary.real_time_factor = flown_s / (time.monotonic() - self._took_off[1])

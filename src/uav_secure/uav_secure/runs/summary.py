@@ -26,6 +26,8 @@ class Energy(BaseModel):
     used_wh: float = 0.0
     """By the rotor model, from the true airspeed."""
     battery_left: float = 1.0
+    landed: bool | None = None
+    """Whether `battery_left` was read on the ground after its flight. None if the run did not say."""
 
 
 def _versions() -> dict[str, str]:
@@ -56,6 +58,10 @@ class Summary(BaseModel):
     versions: dict[str, str] = _versions()
     min_separation_m: float | None = None
     fence_breaches: int = 0
+    crashes: int = 0
+    """Vehicles that hit something, or whose battery emptied in the air."""
+    flown_s: float | None = None
+    """The flight's clock when its record ends."""
     real_time_factor: float | None = None
     mission_start_s: float | None = None
     energy: dict[str, Energy] = {}

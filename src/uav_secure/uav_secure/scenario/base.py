@@ -38,6 +38,8 @@ class Scenario(Section):
     """Puts a site that has no place on Earth at one."""
     ceiling_m: Positive = 120.0
     separation_m: Annotated[float, Field(ge=1, le=100)]
+    margins: Literal["field", "tight"] = "tight"
+    """`field` is what real aircraft keep, and `tight` is the papers' geometry."""
     motion: Literal["lagged", "instant"] = "lagged"
     """How vehicles move in the batched simulator. Flown ones always lag."""
     airframe: Airframe = Airframe()

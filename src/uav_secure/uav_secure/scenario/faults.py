@@ -53,6 +53,14 @@ class Aimed(Section):
 class GpsError(Aimed):
     error_m: Annotated[float, Field(gt=0, le=100)]
     """The standard deviation east and north."""
+    vertical_m: Annotated[float, Field(ge=0, le=100)] | None = None
+    """The standard deviation in height. None is half of `error_m`, as a barometer steadies it."""
+
+    @property
+    def errors_m(self) -> tuple[float, float, float]:
+        """The standard deviations east, north and up."""
+        up_m = self.error_m / 2 if self.vertical_m is None else self.vertical_m
+        return self.error_m, self.error_m, up_m
 
 
 class Messages(Aimed):
