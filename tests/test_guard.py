@@ -9,7 +9,8 @@ from uav_secure.errors import BadInput
 from uav_secure.flight import fieldwork
 from uav_secure.flight.energy import RotorPower
 from uav_secure.flight.guard import Guard
-from uav_secure.flight.phases import Control, Order, Phase, Sequencer, Stage
+from uav_secure.flight.orders import Order
+from uav_secure.flight.phases import Control, Phase, Sequencer, Stage
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.situation import STILL, Situation
 from uav_secure.missions import load_scenario, mission_of

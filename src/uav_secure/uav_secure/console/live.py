@@ -15,7 +15,7 @@ from uav_secure.console.line import Briefing, Command, Line, Reply
 from uav_secure.console.picture import TRAIL_S, Picture
 from uav_secure.console.server import Answer, Request, Server, Source
 from uav_secure.console.setting import checklist_of
-from uav_secure.flight.phases import Order
+from uav_secure.flight.orders import Order
 from uav_secure.missions.display import Json
 from uav_secure.runs.folder import scenario_of
 

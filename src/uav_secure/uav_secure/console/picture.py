@@ -20,7 +20,8 @@ from uav_secure.console.topics import (
     display_of,
     known_topics,
 )
-from uav_secure.flight.phases import OVER, Order, Phase, Stage, can_obey
+from uav_secure.flight.orders import Order, can_obey
+from uav_secure.flight.phases import OVER, Phase, Stage
 from uav_secure.missions import mission_of
 from uav_secure.missions.display import Json, Reading
 from uav_secure.scenario.base import Scenario

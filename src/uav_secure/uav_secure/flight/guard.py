@@ -9,7 +9,8 @@ from uav_secure.flight import fieldwork
 from uav_secure.flight.energy import Battery
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.navigator import APPROACH_S, Navigator
-from uav_secure.flight.phases import GUIDED, LEAVING, OVER, WAITING, Control, Order, Phase, Stage
+from uav_secure.flight.orders import Order
+from uav_secure.flight.phases import GUIDED, LEAVING, OVER, WAITING, Control, Phase, Stage
 from uav_secure.flight.situation import STILL, Setpoint, Situation, is_stale, nearest_other_m
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario

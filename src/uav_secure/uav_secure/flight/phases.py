@@ -41,25 +41,12 @@ class Control(StrEnum):
     DISARMED = "disarmed"
 
 
-class Order(StrEnum):
-    HOLD = "hold"
-    RESUME = "resume"
-    RETURN = "return"
-    LAND = "land"
-
-
 IN_MISSION = (Phase.READY, Phase.MISSION)
 WAITING = (Phase.CHECKING, Phase.GROUNDED)
 OVER = (Phase.LANDED, Phase.CRASHED, Phase.LOST)
 LEAVING = (Phase.RETURN, Phase.LAND, Phase.RELEASED, *OVER)
 # The phases in which a guard is flying its vehicle, and so can obey an order.
 GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *OVER, Phase.RELEASED))
-
-
-def can_obey(order: Order, phase: str, last_order: str) -> bool:
-    if order == Order.RESUME:
-        return phase in GUIDED and last_order == Order.HOLD
-    return phase in GUIDED
 
 
 class Sequencer:

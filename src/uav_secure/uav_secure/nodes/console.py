@@ -13,7 +13,7 @@ from uav_secure.console.access import Tokens, invitation, listening_socket
 from uav_secure.console.line import Briefing, Command, Line, Message, Reply
 from uav_secure.console.topics import EVENTS, all_topics, display_of
 from uav_secure.errors import RunFailure
-from uav_secure.flight.phases import Order
+from uav_secure.flight.orders import Order
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec

@@ -7,7 +7,8 @@ import numpy as np
 
 from uav_secure.flight.fieldwork import People
 from uav_secure.flight.guard import Guard
-from uav_secure.flight.phases import Control, Order, Phase
+from uav_secure.flight.orders import Order
+from uav_secure.flight.phases import Control, Phase
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.situation import Situation
 from uav_secure.missions import mission_of

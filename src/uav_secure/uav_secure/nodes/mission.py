@@ -6,7 +6,8 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from uav_secure.errors import suggestion
-from uav_secure.flight.phases import IN_MISSION, OVER, Order, Phase, Sequencer, Stage, can_obey
+from uav_secure.flight.orders import Order, can_obey
+from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
