@@ -75,7 +75,9 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
     page.locator("#agree").click()
     expect(page.locator("#alarm")).to_contain_text("The flight is over")
     process.wait(PATIENCE_S)
-    orders = ["start", "hold: alice", "resume: alice", "return: jammer", "land: alice"]
+    orders = ["start", "hold: alice", "resume: alice"]
+    orders += ["did not resume: jammer (the operator is not holding it)"]
+    orders += ["return: jammer", "land: alice"]
     assert events_of("run", "operator")[1:] == orders
 
     process = programs.start("uav-secure", "replay", "run")

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from uav_secure.console.access import Tokens
 
@@ -15,6 +15,8 @@ from uav_secure.console.access import Tokens
 Message = tuple[str, int, bytes]
 # By topic: its type's name and definition.
 Schemas = Mapping[str, tuple[str, str]]
+# The instructor's alone, of which the crew hears nothing.
+FAULT_VERBS = ("inject", "withdraw")
 MOST_UNSENT_BYTES = 16 << 20
 LAST_WORDS_S = 0.5
 _LENGTH = struct.Struct("<I")
@@ -35,17 +37,24 @@ class Command:
     verb: str
     """A service's, or any other, which is only recorded."""
     argument: str
+    given_s: float
     expires_s: float
-    """On the machine's monotonic clock."""
+    """Both are on the machine's monotonic clock."""
     refusal: str = ""
     """Why the server would not pass it on. It is only recorded."""
+
+
+class Answer(NamedTuple):
+    success: bool
+    text: str = ""
+    partly: bool = False
+    """Some vehicles obeyed, and others did not."""
 
 
 @dataclass(frozen=True)
 class Reply:
     number: int
-    success: bool
-    text: str
+    answer: Answer
 
 
 class Line:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import select
 import signal
 import socket
@@ -11,19 +12,20 @@ from typing import Any
 
 from uav_secure.console.access import Role
 from uav_secure.console.feed import SECOND_NS
-from uav_secure.console.line import Briefing, Command, Line, Reply
+from uav_secure.console.line import FAULT_VERBS, Answer, Briefing, Command, Line, Reply
 from uav_secure.console.picture import TRAIL_S, Picture
-from uav_secure.console.server import Answer, Request, Server, Source
+from uav_secure.console.server import Request, Server, Source
 from uav_secure.console.setting import checklist_of
+from uav_secure.console.topics import STATE
 from uav_secure.flight.orders import Order
 from uav_secure.missions.display import Json
 from uav_secure.runs.folder import scenario_of
 
-# A command lapses this long after the frame that it was given on. One held up by a bad link must
-# not launch or land anything later. A hold is safe whenever it comes.
+# A command lapses this long after the flight's data that it was given on. One held up by a bad link
+# must not launch or land anything later. A hold is safe whenever it comes, if nothing overtook it.
 LAPSES_S = 5.0
 REPLY_PATIENCE_S = 5.0
-VERBS = ("start", *Order, "inject", "watch")
+VERBS = ("start", *Order, *FAULT_VERBS, "watch")
 
 
 class LiveFlight(Source):
@@ -57,36 +59,46 @@ class LiveFlight(Source):
         for item in items:
             if not isinstance(item, Reply):
                 self.picture.take(item)
+                # Other nodes may talk on while mission control, which takes the orders, stands still.
+                if any(topic == STATE for topic, _, _ in item):
+                    self._heard_s = time.monotonic()
             elif (reply := self._replies.get(item.number)) and not reply.done():
-                reply.set_result((item.success, item.text))
+                reply.set_result(item.answer)
         if (now_ns := self.now_ns()) > before_ns:
-            self._heard_s = time.monotonic()
             self.picture.read_slots(now_ns)
             if now_ns // SECOND_NS > before_ns // SECOND_NS:
                 self.picture.feed.forget_before(now_ns - (TRAIL_S + 2) * SECOND_NS)
 
     async def obey(self, role: Role, request: Request) -> Answer:
         verb, argument = request.verb, request.argument
-        expires_s = min(request.seen_s, time.monotonic()) + LAPSES_S
+        given_s = min(request.given_s or request.seen_s, time.monotonic())
+        expires_s = min(request.seen_s, self._heard_s) + LAPSES_S
         if verb == Order.HOLD:
-            expires_s = float("inf")
+            expires_s = math.inf
         refusal = self._refusal(role, request, expires_s)
+
+        def command(verb: str, argument: str) -> Command:
+            return Command(next(self._numbers), verb, argument, given_s, expires_s, refusal)
+
         if verb == "start":
             if not refusal:
-                confirmed = f"confirmed on the {role}'s link"
-                self._line.send(Command(next(self._numbers), "checklist", confirmed, expires_s))
+                self._line.send(command("checklist", f"confirmed on the {role}'s link"))
             argument = ""
         elif verb == "watch" and not refusal:
-            refusal, argument = self.watch(argument)[1], argument or "no camera"
-        return await self._ask(Command(next(self._numbers), verb, argument, expires_s, refusal))
+            refusal, argument = self.watch(argument).text, argument or "no camera"
+        if refusal or verb == "watch":
+            # Only the record needs the flight, which may be standing still.
+            self._line.send(command(verb, argument))
+            return Answer(not refusal, refusal)
+        return await self._ask(command(verb, argument))
 
     def _refusal(self, role: Role, request: Request, expires_s: float) -> str:
         if request.verb not in VERBS:
             return f"a flight takes only {', '.join(VERBS)}"
-        if request.verb == "inject" and role != "instructor":
-            return "only the instructor's link can inject a fault"
-        if time.monotonic() > expires_s:
-            return "it was given on a picture that is out of date"
+        if request.verb in FAULT_VERBS and role != "instructor":
+            return f"only the instructor's link can {request.verb} a fault"
+        if (late_s := time.monotonic() - expires_s) > 0:
+            return f"it was given on a picture that is {late_s + LAPSES_S:.0f} s out of date"
         if request.verb == "start" and request.argument.split("\n") != checklist_of(self.picture):
             return "the pre-flight checklist is not complete"
         return ""
@@ -97,7 +109,7 @@ class LiveFlight(Source):
         try:
             return await asyncio.wait_for(reply, REPLY_PATIENCE_S)
         except TimeoutError:
-            return False, "the flight has not answered; see the log for whether it obeyed"
+            return Answer(False, "the flight has not answered; see the log for whether it obeyed")
         finally:
             del self._replies[command.number]
 

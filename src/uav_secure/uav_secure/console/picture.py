@@ -20,6 +20,7 @@ from uav_secure.console.topics import (
     display_of,
     known_topics,
 )
+from uav_secure.faults.schedule import FaultStage, FaultState
 from uav_secure.flight.orders import Order, can_obey
 from uav_secure.flight.phases import OVER, Phase, Stage
 from uav_secure.missions import mission_of
@@ -126,7 +127,7 @@ class Picture:
             "backhaul": self.backhaul_is_up(time_ns),
         }
         if now.truth and (conditions := now.last(FAULTS)):
-            frame |= {"faults": conditions.active, "wind_mps": conditions.wind_mps[:2]}
+            frame |= {"faults": _faults_of(conditions), "wind_mps": conditions.wind_mps[:2]}
         return frame | self._past(role, time_ns, bookmark)
 
     def _past(self, role: Role, time_ns: int, mark: Bookmark) -> Json:
@@ -153,6 +154,8 @@ class Picture:
             phase = status.phase if status else Phase.CHECKING
             heard = phase in OVER or now.last(f"/{name}/status", within_ns=UNHEARD_NS)
             order = state.orders[index] if state and state.orders else ""
+            # A recording of release 0.1.0 does not say.
+            recalled = getattr(status, "recalled", False)
             fleet.append(
                 {
                     "at": positions[index],
@@ -163,15 +166,27 @@ class Picture:
                     "heard": bool(heard),
                     "battery": status and status.battery_fraction * 100,
                     "radio": radios.get(name, "") if phase == Phase.MISSION else "",
-                    "obeys": [o for o in Order if _is_worth_ordering(o, phase, order)],
+                    "obeys": [o for o in Order if _is_worth_ordering(o, phase, order, recalled)],
                 }
             )
         return fleet
 
 
-def _is_worth_ordering(order: Order, phase: str, last_order: str) -> bool:
-    done = phase == order.value and (order != Order.HOLD or last_order == order)
-    return can_obey(order, phase, last_order) and not done
+def _is_worth_ordering(order: Order, phase: str, last_order: str, recalled: bool) -> bool:
+    # A failsafe's hold ends by itself, and a landing that was not ordered can be held.
+    done = phase == order.value and (order == Order.RETURN or last_order == order)
+    return can_obey(order, phase, last_order, recalled) and not done
+
+
+def _faults_of(conditions: Any) -> list[Json]:
+    """Those that are not over. A recording of release 0.1.0 names only those that act."""
+    if not hasattr(conditions, "states"):
+        return [FaultState(name, FaultStage.ACTING)._asdict() for name in conditions.active]
+    return [
+        {key: getattr(state, key) for key in FaultState._fields}
+        | {"withdrawn": state.name in conditions.withdrawn}
+        for state in conditions.states
+    ]
 
 
 def _plain(value: Any) -> Any:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from uav_secure.console.access import Role, Tokens, invitation, listening_socket
 from uav_secure.console.feed import SECOND_NS
-from uav_secure.console.line import Message, Schemas
+from uav_secure.console.line import Answer, Message, Schemas
 from uav_secure.console.picture import Picture
-from uav_secure.console.server import Answer, Request, Server, Source
+from uav_secure.console.server import Request, Server, Source
 from uav_secure.console.topics import STATE, all_topics, display_of
 from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
@@ -72,24 +72,24 @@ class Replay(Source):
         if verb == "watch":
             return self.watch(request.argument)
         if verb not in ("play", "pause", "seek", "speed"):
-            return False, "this is a recording; it takes play, pause, seek, speed and watch"
+            return Answer(False, "this is a recording; it takes play, pause, seek, speed and watch")
         self._from_s, self._since_s, self._playing = self._now_s(), time.monotonic(), playing
         if verb in ("play", "pause"):
             self._playing = verb == "play"
             if self._playing and self._from_s >= self.length_s:
                 self._seek(0.0)
-            return True, ""
+            return Answer(True)
         try:
             number = float(request.argument)
         except ValueError:
             number = math.nan
         if math.isnan(number):
-            return False, f"{verb} needs a number"
+            return Answer(False, f"{verb} needs a number")
         if verb == "seek":
             self._seek(min(max(number, 0.0), self.length_s))
         else:
             self._speed = min(max(number, SLOWEST), FASTEST)
-        return True, ""
+        return Answer(True)
 
     def _seek(self, time_s: float) -> None:
         self._from_s = time_s

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from uav_secure.console.access import Role, Tokens, is_loopback_name, is_own_origin
 from uav_secure.console.filming import Filming
+from uav_secure.console.line import Answer
 from uav_secure.console.picture import Bookmark, Picture, to_json
 from uav_secure.console.setting import setting_of
 from uav_secure.errors import suggestion
@@ -40,7 +41,6 @@ MOST_REQUEST_BYTES = 8192
 # The page knows this code.
 BAD_TOKEN = 4401
 ACKNOWLEDGED = "seen"
-Answer = tuple[bool, str]
 
 
 class Request(BaseModel):
@@ -50,7 +50,9 @@ class Request(BaseModel):
     verb: Annotated[str, Field(max_length=40)]
     argument: Annotated[str, Field(max_length=2000)] = ""
     seen_s: float
-    """The `sent_s` of the last frame that the operator had before them."""
+    """When the flight was last heard, by the frame that the operator had before them."""
+    given_s: float | None = None
+    """When it was given, by the page's reckoning of the server's clock. None is `seen_s`."""
 
 
 class Source(ABC):
@@ -79,9 +81,9 @@ class Source(ABC):
         cameras = self.picture.display.cameras()
         if camera and camera not in cameras:
             remedy = suggestion(camera, cameras) if cameras else "this mission has none"
-            return False, f"no camera is named '{camera}'; {remedy}"
+            return Answer(False, f"no camera is named '{camera}'; {remedy}")
         self.filming.choose(camera)
-        return True, ""
+        return Answer(True)
 
 
 class Viewer:
@@ -127,10 +129,10 @@ class Viewer:
             request = Request.model_validate_json(text)
         except ValidationError as error:
             first = error.errors()[0]
-            number, answer = None, (False, " ".join([*map(str, first["loc"]), first["msg"]]))
+            number, answer = None, Answer(False, " ".join([*map(str, first["loc"]), first["msg"]]))
         else:
             number, answer = request.number, await self._source.obey(self._role, request)
-        await self._send({"reply": {"number": number, "success": answer[0], "text": answer[1]}})
+        await self._send({"reply": {"number": number, **answer._asdict()}})
 
     async def _send(self, message: Json) -> None:
         with contextlib.suppress(ConnectionError):

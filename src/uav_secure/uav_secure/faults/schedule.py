@@ -6,6 +6,8 @@ Times are seconds from the start of slot 0, and a fault begins and ends between 
 
 import math
 from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,27 @@ from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import Fault, fault_names
 
 FADE_S = 5.0
+# These build up and die down. They also go on after the last slot, until the landing.
+FADING = ("wind", "gps")
+
+
+class FaultStage(StrEnum):
+    DUE = "due"
+    WAITING = "waiting"
+    """Its time has come, but there is no room for it."""
+    ACTING = "acting"
+    OVER = "over"
+
+
+class FaultState(NamedTuple):
+    """How far one fault is in a flight."""
+
+    name: str
+    stage: str
+    label: str = ""
+    """While it acts: the name of what it has put on the map."""
+    reason: str = ""
+    """While it waits: why."""
 
 
 @compiled
@@ -46,6 +69,7 @@ class DrawnFault:
         self.start_s = np.where(strikes, whole_slots(self.between("start", fault.start_s)), np.inf)
         lasts_s = whole_slots(self.between("end", fault.duration_s)) if fault.duration_s else np.inf
         self.end_s = self.start_s + lasts_s
+        self.withdrawn_s = math.inf
         names, aimed = scenario.vehicle_names, getattr(self.effect, "vehicle", None)
         self.vehicles = np.ones((len(draws), len(names)), bool)
         if aimed:
@@ -61,6 +85,18 @@ class DrawnFault:
 
     def acts(self, time_s: float) -> Bools:
         return (self.start_s <= time_s + 1e-6) & (time_s + 1e-6 < self.end_s)
+
+    def stage(self, time_s: float) -> FaultStage:
+        """In the batch's first episode, which is a flight's only one."""
+        if self.acts(time_s)[0]:
+            return FaultStage.ACTING
+        return FaultStage.DUE if time_s < self.start_s[0] < math.inf else FaultStage.OVER
+
+    def withdraw(self, time_s: float) -> None:
+        """Ends it at that time, from which one that fades dies down. If it is still due, it never begins."""
+        fade_s = FADE_S * self.strength(time_s) if self.kind in FADING else 0.0
+        self.start_s = np.where(self.start_s < time_s - 1e-6, self.start_s, np.inf)
+        self.end_s, self.withdrawn_s = np.minimum(self.end_s, time_s + fade_s), time_s
 
     def strength(self, time_s: float) -> Floats:
         """From 0 to 1, for what builds up and dies down and does not jump."""
@@ -83,6 +119,9 @@ class Schedule:
         name = fault_names([*(drawn.fault for drawn in self.faults), fault])[-1]
         self.faults.append(DrawnFault(fault, name, self.scenario, self.draws))
         return self.faults[-1]
+
+    def named(self, name: str) -> DrawnFault:
+        return next(drawn for drawn in self.faults if drawn.name == name)
 
     def warm_up(self) -> None:
         _wander(self.draws.keys(""), 1, 0.0)

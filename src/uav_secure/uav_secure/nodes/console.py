@@ -1,5 +1,6 @@
 """The console's node. It only relays: the page is served by a process that may stall or die."""
 
+import math
 import sys
 import time
 from collections import deque
@@ -10,15 +11,15 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from uav_secure.console.access import Tokens, invitation, listening_socket
-from uav_secure.console.line import Briefing, Command, Line, Message, Reply
+from uav_secure.console.line import FAULT_VERBS, Answer, Briefing, Command, Line, Message, Reply
 from uav_secure.console.topics import EVENTS, all_topics, display_of
 from uav_secure.errors import RunFailure
-from uav_secure.flight.orders import Order
+from uav_secure.flight.orders import TOO_LATE, Order
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.processes import Child
-from uav_secure_msgs.srv import Inject
+from uav_secure_msgs.srv import Inject, Withdraw
 from uav_secure_msgs.srv import Order as OrderService
 
 # How long an operator's command may lie unread.
@@ -26,6 +27,20 @@ POLL_S = 0.02
 RESTARTS = 3
 # For a server that is started again.
 EVENTS_KEPT = 1000
+
+
+def _request_of(command: Command) -> Any:
+    if command.verb == "start":
+        return Trigger.Request()
+    if command.verb == "inject":
+        return Inject.Request(fault=command.argument)
+    if command.verb == "withdraw":
+        return Withdraw.Request(name=command.argument)
+    # Mission control may be a process of its own, and as late as any link.
+    expires_s = command.expires_s if math.isfinite(command.expires_s) else 0.0
+    return OrderService.Request(
+        vehicle=command.argument, given_s=command.given_s, expires_s=expires_s
+    )
 
 
 class ConsoleNode(FlightNode):
@@ -46,6 +61,7 @@ class ConsoleNode(FlightNode):
         self._services_by_verb: dict[str, Any] = {
             "start": self.create_client(Trigger, "/mission/start"),
             "inject": self.create_client(Inject, "/mission/inject"),
+            "withdraw": self.create_client(Withdraw, "/mission/withdraw"),
             **{o.value: self.create_client(OrderService, f"/mission/{o}") for o in Order},
         }
         self.every(POLL_S, self._exchange)
@@ -98,28 +114,27 @@ class ConsoleNode(FlightNode):
             self._record(command, f"{command.verb}: {command.argument}")
             self._answer(command, True, "")
         elif time.monotonic() > command.expires_s:
-            self._answer(command, False, "it reached the flight too late")
+            self._answer(command, False, TOO_LATE)
         elif not client.service_is_ready():
             self._answer(command, False, f"nothing serves {client.srv_name}")
         else:
-            request = client.srv_type.Request()
-            for field in request.get_fields_and_field_types():
-                setattr(request, field, command.argument)
             answered = self.shielded(partial(self._on_response, command))
-            client.call_async(request).add_done_callback(answered)
+            client.call_async(_request_of(command)).add_done_callback(answered)
 
     def _on_response(self, command: Command, future: Any) -> None:
-        self._answer(command, future.result().success, future.result().message)
+        response = future.result()
+        partly = response.success and bool(getattr(response, "refused", ()))
+        self._answer(command, response.success, response.message, partly)
 
-    def _answer(self, command: Command, success: bool, text: str) -> None:
+    def _answer(self, command: Command, success: bool, text: str, partly: bool = False) -> None:
         # A service records what it accepts.
         if not success:
             asked = f"{command.verb} {command.argument}".strip()
             self._record(command, f"refused: {asked} ({text})", "warning")
-        self._line.send(Reply(command.number, success, text))
+        self._line.send(Reply(command.number, Answer(success, text, partly)))
 
     def _record(self, command: Command, text: str, level: str = "info") -> None:
-        self.event(text, level, "faults" if command.verb == "inject" else "operator")
+        self.event(text, level, "faults" if command.verb in FAULT_VERBS else "operator")
 
     def _watch_server(self) -> None:
         if self._server.process.poll() is None or self._servers > RESTARTS + 1:

@@ -21,7 +21,7 @@ from uav_secure.vehicles.px4.sources import Source, sources_of
 
 # The first node to fail leaves its cause here, for the recorder in another process.
 FAILURE_FILE = ".failure"
-FAULTS = "/faults"
+FAULTS, PLACED = "/faults", "/faults/placed"
 
 
 @dataclass(frozen=True)

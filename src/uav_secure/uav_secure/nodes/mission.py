@@ -1,12 +1,13 @@
 """Mission control: publishes the mission's stage and slot at every tick, and takes orders."""
 
+import time
 from functools import partial
 from typing import Any
 
 from std_srvs.srv import Trigger
 
 from uav_secure.errors import suggestion
-from uav_secure.flight.orders import Order, can_obey
+from uav_secure.flight.orders import TOO_LATE, Order, OrderBook
 from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -28,7 +29,7 @@ class MissionControl(FlightNode):
         self._state.message.scenario_crc = flight.checksum
         self._statuses = [self.inbox(f"/{name}/status") for name in flight.names]
         self._phases: list[str] = [Phase.CHECKING] * count
-        self._orders, self._counts = [""] * count, [0] * count
+        self._orders = OrderBook(flight.names)
         self._unheard: set[int] = set()
         self.inbox("/clock", driving=True)
         self.create_service(Trigger, "/mission/start", self._start)
@@ -41,6 +42,8 @@ class MissionControl(FlightNode):
         if phases != self._phases or not now_ns:
             self._phases = phases
             message.in_mission = [phase in IN_MISSION for phase in phases]
+        statuses = (inbox.at(now_ns - TICK_NS) for inbox in self._statuses)
+        self._orders.observe(phases, [bool(status and status.recalled) for status in statuses])
         sequencer.tick(phases)
         if sequencer.stage != before:
             self.event(sequencer.stage.value)
@@ -105,19 +108,23 @@ class MissionControl(FlightNode):
         if asked and asked not in names:
             response.message = f"no vehicle '{asked}' flies here; {suggestion(asked, names)}"
             return response
-        chosen = [names.index(asked)] if asked else range(len(names))
-        able = [
-            index for index in chosen if can_obey(order, self._phases[index], self._orders[index])
-        ]
-        if not able:
-            states = ", ".join(f"{names[index]}: {self._phases[index]}" for index in chosen)
-            response.message = f"no vehicle can {order} now ({states})"
+        now_s = time.monotonic()
+        if 0 < request.expires_s < now_s:
+            response.message = TOO_LATE
             return response
-        for index in able:
-            self._orders[index] = order.value
-            self._counts[index] += 1
-        self._state.message.orders, self._state.message.order_counts = self._orders, self._counts
-        who = (names[i] + (" (once it is heard again)" if i in self._unheard else "") for i in able)
-        response.success, response.message = True, f"{order}: {', '.join(who)}"
+        book, given_s = self._orders, request.given_s if 0 < request.given_s < now_s else now_s
+        outcome = book.give(order, [names.index(asked)] if asked else range(len(names)), given_s)
+        response.obeyed, response.success = outcome.obeyed, bool(outcome.obeyed)
+        response.refused, response.reasons = list(outcome.refused), list(outcome.refused.values())
+        if not outcome.obeyed:
+            response.message = f"no vehicle can {order} now: {outcome.excuses}"
+            return response
+        self._state.message.orders, self._state.message.order_counts = book.orders, book.counts
+        unheard = {names[index] for index in self._unheard}
+        who = (name + " (once it is heard again)" * (name in unheard) for name in outcome.obeyed)
+        response.message = f"{order}: {', '.join(who)}"
         self.event(response.message, source="operator")
+        if outcome.refused:
+            response.message += f"; not {outcome.excuses}"
+            self.event(f"did not {order}: {outcome.excuses}", source="operator")
         return response

@@ -60,7 +60,7 @@ function showAlarm() {
 function conditions({ faults = [], wind_mps: [east, north] = [0, 0], backhaul }) {
   const from = (Math.round((Math.atan2(-east, -north) * 180) / Math.PI) + 360) % 360;
   const wind = east || north ? [`${Math.hypot(east, north).toFixed(0)} m/s from ${from}°`] : [];
-  return [...faults, ...wind, ...(backhaul ? [] : ["backhaul down"])].map((text) => [text]);
+  return [...faults.filter(({ stage }) => stage === "acting").map(({ name }) => name), ...wind, ...(backhaul ? [] : ["backhaul down"])].map((text) => [text]);
 }
 
 function draw() {

@@ -98,11 +98,13 @@ class SecrecyDisplay(Display[SecrecyScenario]):
 
     def marks(self, moment: Moment, reading: Reading | None) -> list[Mark]:
         bob, uavs = self._layout.bob[0, :2].tolist(), moment.positions()[:, :2].tolist()
-        eves = reported = _places(moment.last("/eves"))
+        reports = moment.last("/eves")
+        eves = reported = _places(reports)
+        names = _names(reports)
         marks = []
         # A user's own node reports the Eves once, and that is the truth too.
         if moment.truth and (truth := moment.last("/truth/eves")):
-            eves = _places(truth)
+            eves, names = _places(truth), _names(truth)
             marks += [
                 Mark("person", [at], COLOURS["eve"], "reported", faint=True)
                 for at in reported.values()
@@ -117,10 +119,10 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         if math.isfinite(self._power_dbm(moment, JAMMER)) and eves:
             nearest = min(eves.values(), key=lambda at: math.dist(at, uavs[JAMMER]))
             marks.append(Mark("line", [uavs[JAMMER], nearest], COLOURS["jammer"], faint=True))
-        for name, at in {"bob": bob, **eves}.items():
-            level_db = sinr_db.get(name, math.nan)
+        for key, at in {"bob": bob, **eves}.items():
+            name, level_db = names.get(key) or key, sinr_db.get(key, math.nan)
             label = f"{name}: {round(level_db)} dB" if math.isfinite(level_db) else name
-            marks.append(Mark("person", [at], COLOURS[name[:3]], label))
+            marks.append(Mark("person", [at], COLOURS[key[:3]], label))
         return marks
 
     def radios(self, moment: Moment) -> dict[str, str]:
@@ -139,6 +141,12 @@ class SecrecyDisplay(Display[SecrecyScenario]):
 def _places(message: Any) -> dict[str, Sequence[float]]:
     places = enumerate(xy(eve.position) for eve in (message.eves if message else ()))
     return {f"eve{index}": at for index, at in places if all(map(math.isfinite, at))}
+
+
+def _names(message: Any) -> dict[str, str]:
+    """Under the keys of `_places`. A recording of release 0.1.0 has no names."""
+    eves = message.eves if message else ()
+    return {f"eve{index}": getattr(eve, "name", "") for index, eve in enumerate(eves)}
 
 
 DISPLAY = SecrecyDisplay

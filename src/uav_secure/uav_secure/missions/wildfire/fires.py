@@ -8,10 +8,11 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.draws import Draws, gaussian, mix, unit
-from uav_secure.faults.schedule import DrawnFault, Schedule
+from uav_secure.faults.schedule import DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap
 
 NONE = -1
+ENDLESS_SLOTS = 2**40
 # A fire that finds no room in this many tries does not start. The first fire tries for longer.
 TRIES, FIRST_TRIES = 200, 100_000
 _overlap = inlined(regions_overlap)
@@ -113,7 +114,8 @@ class FireSource:
         self._fires = Fires.none(len(draws), scenario.max_fires)
         self._ends, self._counts = np.zeros_like(self._fires.ids), np.zeros(len(draws), np.int64)
         self.schedule = Schedule(scenario, draws)
-        self._lit: dict[str, Bools] = {}
+        # By fault: the id that its fire got in each episode.
+        self._lit: dict[str, Ints] = {}
         arrivals = scenario.arrivals
         self._rules = _Rules(
             scenario.extent_m,
@@ -131,6 +133,9 @@ class FireSource:
         scenario, slot = self._scenario, self._slot
         ids, tops = self._fires.ids.copy(), self._fires.tops.copy()
         over = self._ends <= slot
+        for drawn in self.schedule.of_kind("fire"):
+            if drawn.name in self._lit and self._has_come(drawn.withdrawn_s):
+                over |= ids == self._lit[drawn.name][:, None]
         ids[over], tops[over] = NONE, np.nan
         for fire in scenario.fires or ():
             if fire.start_slot == slot:
@@ -146,22 +151,47 @@ class FireSource:
         self._fires, self._slot = Fires(ids, tops), slot + 1
         return self._fires
 
+    def fault_states(self) -> list[FaultState]:
+        """How far each fault's fire is in the last slot, in the batch's first episode."""
+        return [self._state_of(drawn) for drawn in self.schedule.of_kind("fire")]
+
+    def _state_of(self, drawn: DrawnFault) -> FaultState:
+        ids, number = self._fires.ids[0], self._lit[drawn.name][0]
+        if number != NONE and number in ids:
+            return FaultState(drawn.name, FaultStage.ACTING, label=f"fire {number}")
+        began_s = (self._slot - 1) * self._scenario.slot_s + 1e-6
+        if number != NONE or drawn.withdrawn_s <= began_s or math.isinf(drawn.start_s[0]):
+            return FaultState(drawn.name, FaultStage.OVER)
+        if drawn.start_s[0] > began_s:
+            return FaultState(drawn.name, FaultStage.DUE)
+        near = ids[self._crowding(self._fires.tops, drawn.effect.at)[0]]
+        reason = f"max_fires is {len(ids)}, and that many burn"
+        if len(near):
+            reason = f"it is too near fire {near[0]}"
+        return FaultState(drawn.name, FaultStage.WAITING, reason=reason)
+
+    def _has_come(self, time_s: Floats | float) -> Bools:
+        return np.less_equal(time_s, self._slot * self._scenario.slot_s + 1e-6)
+
     def _light_fault(self, ids: Ints, tops: Floats, drawn: DrawnFault) -> None:
-        scenario, fire = self._scenario, drawn.effect
-        lit = self._lit.setdefault(drawn.name, np.zeros(len(ids), bool))
-        due = (drawn.start_s <= self._slot * scenario.slot_s + 1e-6) & ~lit
-        slots = np.full(len(ids), sum(scenario.arrivals.lifetime_slots) // 2)
+        fire, lit = drawn.effect, self._lit.setdefault(drawn.name, np.full(len(ids), NONE))
+        due = self._has_come(drawn.start_s) & ~self._has_come(drawn.withdrawn_s) & (lit == NONE)
+        slots = np.full(len(ids), ENDLESS_SLOTS)
         if drawn.fault.duration_s:
-            slots[due] = np.rint((drawn.end_s[due] - drawn.start_s[due]) / scenario.slot_s)
-        lit |= self._light(ids, tops, due, (*fire.at, fire.height_m), slots)
+            slots[due] = np.rint((drawn.end_s[due] - drawn.start_s[due]) / self._scenario.slot_s)
+        lights = self._light(ids, tops, due, (*fire.at, fire.height_m), slots)
+        lit[lights] = self._counts[lights] - 1
+
+    def _crowding(self, tops: Floats, at: tuple[float, ...]) -> Bools:
+        """(episodes, places): the fires whose regions would overlap those of one at that spot."""
+        east, north = (tops[..., :2] - at[:2]).transpose(2, 0, 1)
+        return regions_overlap(east, north, self._rules.zone_m, self._rules.reach_m)
 
     def _light(
         self, ids: Ints, tops: Floats, due: Bools | bool, top: tuple[float, ...], slots: Ints | int
     ) -> Bools:
         """In the episodes where it is due and has room, which it returns."""
-        east, north = (tops[..., :2] - top[:2]).transpose(2, 0, 1)
-        crowded = regions_overlap(east, north, self._rules.zone_m, self._rules.reach_m)
-        lights = due & (ids == NONE).any(axis=1) & ~crowded.any(axis=1)
+        lights = due & (ids == NONE).any(axis=1) & ~self._crowding(tops, top).any(axis=1)
         at = np.flatnonzero(lights), ids[lights].argmin(axis=1)
         ids[at], tops[at] = self._counts[lights], top
         self._ends[at] = self._slot + np.broadcast_to(slots, lights.shape)[lights]

@@ -86,7 +86,7 @@ class Channel(Section):
 
 
 class ExtraFire(Section):
-    """It starts as soon as there is room for it, and lasts its `duration_s` or a usual life."""
+    """It starts as soon as there is room for it, and from then lasts its `duration_s`, or to the end."""
 
     at: Point
     height_m: Positive = 40.0

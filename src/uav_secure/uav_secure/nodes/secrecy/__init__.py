@@ -1,6 +1,6 @@
 """The secrecy mission's part of the node graph."""
 
-from uav_secure.nodes.graph import NodeSpec, Topic, ours
+from uav_secure.nodes.graph import PLACED, NodeSpec, Topic, ours
 
 
 def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
@@ -11,6 +11,7 @@ def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
     ]
     topics = [
         Topic("/eves", ours("Eves"), "eves"),
+        Topic(PLACED, ours("FaultStates"), "eves"),
         Topic("/truth/eves", ours("Eves"), "eves"),
         Topic("/channel/secrecy", ours("Secrecy"), "channel"),
         *(Topic(f"/{name}/tx_power", ours("TxPower"), name) for name in vehicles),

@@ -1,34 +1,37 @@
 """The Eve generator. Eves stand still until slot 0."""
 
+from collections.abc import Sequence
+from itertools import compress
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from uav_secure.arrays import Bools
 from uav_secure.draws import Draws
-from uav_secure.faults.schedule import Schedule
+from uav_secure.faults.schedule import FaultStage, FaultState, Schedule
 from uav_secure.flight.phases import Stage
 from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.sightings import Sightings
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.faults import FaultWatch
+from uav_secure.nodes.faults import FaultWatch, PlacedFaults
 from uav_secure.nodes.graph import FAULTS, Flight, NodeSpec
 from uav_secure.nodes.wire import SECOND_NS, set_xyz
 from uav_secure_msgs.msg import Eve
 
 
-def _fill(message: Any, eves: Eves, kept: Bools) -> None:
-    """An Eve who is kept but not present has no position."""
+def _fill(message: Any, eves: Eves, kept: Bools, names: Sequence[str]) -> None:
+    """`names` has one for each of `eves`. An Eve who is kept but not present has no position."""
     positions = np.where(eves.present[..., None], eves.positions, np.nan)
     rows = np.column_stack([positions[kept], eves.velocities[kept], eves.gain_db[kept]]).tolist()
     if len(message.eves) != len(rows):
         message.eves = [Eve() for _ in rows]
-    for eve, row in zip(message.eves, rows, strict=True):
+    for eve, row, name in zip(message.eves, rows, compress(names, kept[0]), strict=True):
         set_xyz(eve.position, *row[:3])
         set_xyz(eve.velocity, *row[3:6])
-        eve.gain_db = row[6]
+        eve.gain_db, eve.name = row[6], name
 
 
 class EveGenerator(FlightNode):
@@ -47,18 +50,40 @@ class EveGenerator(FlightNode):
         self._truth, self._estimates = self.outlet("/truth/eves"), self.outlet("/eves")
         if FAULTS not in flight.topics:
             self._estimates.share(self._truth)
+        self._placed = PlacedFaults(self)
+        # By fault: the letter of each Eve who has been reported, in the order in which they came.
+        self._letters: dict[str, str] = {}
         self._place(0.0)
         self._began_ns: int | None = None
         self._mission = self.inbox("/mission/state", driving=True)
 
     def _place(self, time_s: float) -> None:
         truth = self._sightings.truth(self._layout.eves_at(time_s), time_s)
+        listed = [f"eve{index}" for index in range(self._layout.present.shape[1])]
+        self._states = self._fault_states(time_s)
         # Those of faults keep their numbers before they turn up.
-        coming = np.arange(truth.present.shape[1]) >= self._layout.present.shape[1]
-        _fill(self._truth.message, truth, truth.present | coming)
+        coming = np.arange(truth.present.shape[1]) >= len(listed)
+        labels = [state.label for state in self._states]
+        _fill(self._truth.message, truth, truth.present | coming, listed + labels)
         if self._estimates.message is not self._truth.message:
             reported = self._sightings.reported(truth, time_s)
-            _fill(self._estimates.message, reported, reported.present)
+            detected = (drawn.effect.detected for drawn in self._schedule.of_kind("eve"))
+            names = [*listed, *compress(labels, detected)]
+            _fill(self._estimates.message, reported, reported.present, names)
+
+    def _fault_states(self, time_s: float) -> list[FaultState]:
+        """An Eve who is reported gets a letter, since a gap in the numbers would betray the others."""
+        states = []
+        for number, drawn in enumerate(self._schedule.of_kind("eve"), self._layout.present.sum()):
+            stage, label = drawn.stage(time_s), ""
+            if stage == FaultStage.ACTING and drawn.effect.detected:
+                rounds, letter = divmod(len(self._letters), len(ascii_uppercase))
+                letters = ascii_uppercase[letter] * (rounds + 1)
+                label = f"eve {self._letters.setdefault(drawn.name, letters)}"
+            elif stage == FaultStage.ACTING:
+                label = f"eve{number}"
+            states.append(FaultState(drawn.name, stage, label))
+        return states
 
     def on_tick(self, now_ns: int) -> None:
         if self._began_ns is None and self._mission.at(now_ns).phase == Stage.RUNNING:
@@ -66,5 +91,6 @@ class EveGenerator(FlightNode):
         if self._began_ns is not None:
             self._faults.update(self._schedule)
             self._place((now_ns - self._began_ns) / SECOND_NS)
+        self._placed.report(self._states)
         self._truth.send(now_ns)
         self._estimates.send(now_ns)

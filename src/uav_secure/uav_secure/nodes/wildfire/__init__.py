@@ -1,6 +1,6 @@
 """The wildfire mission's part of the node graph."""
 
-from uav_secure.nodes.graph import NodeSpec, Topic, ours
+from uav_secure.nodes.graph import PLACED, NodeSpec, Topic, ours
 
 
 def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
@@ -13,6 +13,7 @@ def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
     ]
     topics = [
         Topic("/fires", ours("Fires"), "fires"),
+        Topic(PLACED, ours("FaultStates"), "fires"),
         Topic("/airspace", ours("Airspace"), "channel"),
         Topic("/channel/qoe", ours("Qoe"), "channel"),
         Topic("/bs/assignments", ours("Assignments"), bs),

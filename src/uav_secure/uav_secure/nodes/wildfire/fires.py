@@ -10,7 +10,7 @@ from uav_secure.missions.wildfire.fires import Fires, FireSource
 from uav_secure.missions.wildfire.mission import flown_draws
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.faults import FaultWatch
+from uav_secure.nodes.faults import FaultWatch, PlacedFaults
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import set_xyz, xyz
 from uav_secure_msgs.msg import Fire
@@ -35,7 +35,7 @@ class FireGenerator(FlightNode):
             self.outlet("/fires"),
         )
         self._next: Fires | None = next(self._source)
-        self._faults = FaultWatch(self)
+        self._faults, self._placed = FaultWatch(self), PlacedFaults(self)
         self._mission = self.inbox("/mission/state", driving=True)
 
     def on_tick(self, now_ns: int) -> None:
@@ -45,6 +45,7 @@ class FireGenerator(FlightNode):
             self._next = next(self._source)
         if self._next:
             self._announce(self._next)
+            self._placed.report(self._source.fault_states())
             self._next = None
         self._out.send(now_ns)
 
