@@ -24,7 +24,8 @@ def import_helsinki(out: Path) -> float:
 
 def write_copies(site: Site, copies: int, path: Path) -> None:
     assert site.origin
-    shapes = [(b.footprint, {"building": "yes", "height": str(b.height_m)}) for b in site.buildings]
+    walled = [building for building in site.buildings if not building.thin]
+    shapes = [(b.footprint, {"building": "yes", "height": str(b.height_m)}) for b in walled]
     shapes += [(street.points, {"highway": "residential"}) for street in site.streets]
     ways, count = [], 0
     with osmium.SimpleWriter(str(path)) as writer:
@@ -54,7 +55,7 @@ def measure() -> Iterator[Figure]:
             file = folder / f"copies{copies}.osm.pbf"
             write_copies(site, copies, file)
             took_s = best_seconds(lambda f=file: import_site(f, out=f.with_suffix("")), 1)
-            results.append((copies * len(site.buildings), took_s))
+            results.append((copies * sum(not b.thin for b in site.buildings), took_s))
     (few, few_s), (many, many_s) = results
     yield Figure(
         f"Import of {many:,} buildings",

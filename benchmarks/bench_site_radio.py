@@ -39,7 +39,8 @@ NAMES = (
 def helsinki() -> Site:
     """Without trees, which the reference cannot model."""
     site = read_site(Path(os.environ["UAV_SECURE_MAP"]), CENTRE, SIDE_M).site
-    return Site(name=site.name, size_m=site.size_m, buildings=site.buildings)
+    walled = tuple(building for building in site.buildings if not building.thin)
+    return Site(name=site.name, size_m=site.size_m, buildings=walled)
 
 
 def sionna(site: Site, fresh: bool = False, **job: Any) -> Any:

@@ -2,20 +2,21 @@
 
 import bz2
 import json
+import math
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import shapely
 from support import cli, needs
-from towns import Osm, box, degrees, plan_file, town
+from towns import Osm, box, degrees, geojson_file, plan_file, town
 
 from uav_secure.api.sites import import_site
 from uav_secure.cli.sites import parse_center
 from uav_secure.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.sites.importing.assemble import read_site
-from uav_secure.sites.importing.features import height_of
+from uav_secure.sites.importing.heights import height_of
 
 pytestmark = needs("osmium")
 MIDDLE = degrees(100, 100)
@@ -56,6 +57,90 @@ def test_every_format_gives_the_same_site():
     assert read("town.osm.bz2").site == read("town.osm.pbf").site == read(plain).site
 
 
+def overpass_items(tree, inline):
+    """The elements of Overpass's JSON, with `out geom` if `inline`."""
+    nodes = {n.get("id"): {k: float(n.get(k)) for k in ("lat", "lon")} for n in tree.iter("node")}
+    refs = {way.get("id"): [nd.get("ref") for nd in way.iter("nd")] for way in tree.iter("way")}
+
+    def shape(way):
+        return {"geometry": [nodes[ref] for ref in refs[way]]} if inline else {"nodes": refs[way]}
+
+    for element in reversed(tree.getroot()):
+        tags = {tag.get("k"): tag.get("v") for tag in element.iter("tag")}
+        item = {"type": element.tag, "id": int(element.get("id")), "tags": tags}
+        if element.tag == "relation":
+            yield item | {
+                "members": [m.attrib | shape(m.get("ref")) for m in element.iter("member")]
+            }
+        elif tags or not inline:
+            yield item | (shape if element.tag == "way" else nodes.get)(element.get("id"))
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_overpass_json_gives_the_same_buildings(inline):
+    items = list(overpass_items(ElementTree.parse(town().save("town.osm")), inline))
+    Path("interpreter").write_text(json.dumps({"elements": items + items}))
+    assert set(read("interpreter").site.buildings) == set(read("town.osm").site.buildings)
+
+
+def test_xml_with_geometry_inside_and_with_deletions():
+    points = "".join(
+        '<nd lat="{}" lon="{}"/>'.format(*degrees(*p)) for p in box(20, 20, 60, 60) * 2
+    )
+    tags = '<tag k="type" v="multipolygon"/><tag k="building" v="yes"/><tag k="height" v="{}"/>'
+    ring = "/>".join(points.split("/>")[:5]) + "/>"
+    Path("a.osm").write_text(
+        f'<osm><way id="1">{ring}{tags.format(12)}</way>'
+        f'<way id="2" action="delete">{ring}{tags.format(45)}</way>'
+        f'<relation id="1"><member type="way" ref="9">{ring}</member>{tags.format(30)}</relation></osm>'
+    )
+    assert [building.height_m for building in read("a.osm").site.buildings] == [12, 30]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<osm><remark>runtime error: Query timed out</remark></osm>", "timed out"),
+        ('{"elements": [], "remark": "runtime error: out of memory"}', "out of memory"),
+        ('<osm><way id="1"><nd ref="1"/><tag k="building" v="yes"/></way></osm>', "out geom"),
+        (
+            '<osm><way id="1"><center lat="1" lon="1"/><tag k="power" v="line"/></way></osm>',
+            "out geom",
+        ),
+        ("<kml/>", "not <osm>"),
+        ("", "empty"),
+        ('{"type": "Feature", "geometry": null}', "geometry"),
+    ],
+)
+def test_a_failed_download_is_no_empty_field(text, cause):
+    Path("a.osm").write_text(text)
+    with pytest.raises(BadInput, match=cause):
+        read("a.osm")
+
+
+def two_blocks():
+    blocks = (shapely.box(20, 20, 60, 60), {"height": 12}), (shapely.box(90, 90, 99, 99), {})
+    return json.loads(geojson_file("a.geojson", *blocks).read_text())
+
+
+@pytest.mark.parametrize("before", ["", "\x1e"])
+def test_geojson_with_a_feature_a_line(before):
+    lines = [before + json.dumps(feature) for feature in two_blocks()["features"]]
+    Path("a.geojsonl").write_text("\r\n".join(lines))
+    assert read("a.geojsonl").site == read("a.geojson").site
+
+
+@needs("pyproj")
+def test_geojson_in_a_named_projection():
+    document = two_blocks() | {"crs": {"properties": {"name": "urn:ogc:def:crs:EPSG::3857"}}}
+    for feature in document["features"]:
+        for point in feature["geometry"]["coordinates"][0]:
+            east, north = map(math.radians, point)
+            point[:] = 6378137 * east, 6378137 * math.asinh(math.tan(north))
+    Path("a.json").write_text(json.dumps(document))
+    assert read("a.json").site == read("a.geojson").site
+
+
 def test_a_courtyard_is_open_ground():
     (block,) = (b for b in read(town().save("town.osm")).site.buildings if b.courtyards)
     assert area_m2(block) == pytest.approx(68**2 - 28**2, rel=0.002)
@@ -72,6 +157,7 @@ def test_without_a_centre_the_site_is_the_files_extent():
         ({"height": "12,5"}, 12.5),
         ({"height": "40 ft"}, 12.192),
         ({"height": "7'4\""}, 2.2352),
+        ({"height": "ca. 30 m"}, 30),
         ({"height": "10;14"}, 14),
         ({"height": "tall", "building:levels": "3", "roof:levels": "1"}, 12.8),
         ({"height": "-5"}, None),

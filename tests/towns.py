@@ -71,6 +71,18 @@ def town():
     return osm
 
 
+def geojson_file(path, *features):
+    """From pairs of a shape in metres and its properties."""
+
+    def feature(shape, properties):
+        placed = shapely.transform(shape, lambda xy: np.array([degrees(*p)[::-1] for p in xy]))
+        return {"type": "Feature", "geometry": placed.__geo_interface__, "properties": properties}
+
+    collection = {"type": "FeatureCollection", "features": [feature(*each) for each in features]}
+    Path(path).write_text(json.dumps(collection))
+    return Path(path)
+
+
 def plan_file(path, keep_out=(), keep_in=(), circles=(), rally=()):
     polygons = [
         {"inclusion": inside, "polygon": [degrees(*point) for point in ring], "version": 1}

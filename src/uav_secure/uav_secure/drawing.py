@@ -18,6 +18,7 @@ from uav_secure.sites.site import CROWN, Building, Site
 MAP_COVERS = {"grass": "#e4efdc", "paving": "#f4f3ef", "water": "#cfe3f3", "soil": "#e9e2d3"}
 BASELINE_COLOURS = ("#9aa0a6", "#b07aa1", "#59a14f", "#e15759")
 OURS = "#1f6fd0"
+LABELLED_FROM_M, MOST_LABELS = 25.0, 15
 
 
 def time_axes(label: str, height: float = 2.7) -> tuple[Figure, Axes]:
@@ -89,18 +90,35 @@ def _by_height(site: Site) -> list[Building]:
     return sorted(site.buildings, key=lambda building: building.height_m)
 
 
+def _opacities(buildings: list[Building]) -> list[float] | None:
+    """What lies under a wire or a rotor shows through it."""
+    return [0.5 if building.thin else 1.0 for building in buildings] or None
+
+
+def _label_tallest(axes: Axes, site: Site) -> None:
+    """A mast is a speck on a map, so the tallest obstacles are named."""
+    tall = [b for b in _by_height(site) if b.height_m >= LABELLED_FROM_M]
+    for obstacle in [b for b in tall if b.kind not in ("building", "pylon")][-MOST_LABELS:]:
+        spot = plan_of(obstacle).representative_point()
+        text = f"{obstacle.kind}, {obstacle.height_m:.0f} m"
+        label = axes.annotate(text, (spot.x, spot.y), (6, 6), textcoords="offset points", size=8)
+        label.set(
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}, zorder=8
+        )
+
+
 def draw_site(axes: Axes, scenario: Scenario) -> None:
     """Buildings that reach up to where the mission flies are darker."""
     _draw_ground(axes, scenario.place, scenario.extent_m)
     buildings, under_m = _by_height(scenario.place), scenario.lowest_m - OBSTACLE_CLEARANCE_M
     shades = ["#aaa59c" if b.height_m > under_m + 1e-6 else "#cbc7c0" for b in buildings]
-    _draw_buildings(axes, buildings, facecolors=shades)
+    _draw_buildings(axes, buildings, facecolors=shades, alpha=_opacities(buildings))
 
 
 def draw_outlines(axes: Axes, site: Site) -> None:
     """Buildings, over a map that would hide them."""
     veil = {"facecolors": (0.6, 0.6, 0.6, 0.3), "edgecolors": "#444444", "linewidths": 0.5}
-    _draw_buildings(axes, site.buildings, zorder=3, **veil)
+    _draw_buildings(axes, (b for b in site.buildings if not b.thin), zorder=3, **veil)
 
 
 def site_preview(site: Site) -> Figure:
@@ -109,8 +127,11 @@ def site_preview(site: Site) -> Figure:
     _draw_ground(axes, site, site.size_m)
     buildings = _by_height(site)
     rims = ["#d7263d" if building.guessed else "#444444" for building in buildings]
-    plans = _draw_buildings(axes, buildings, edgecolors=rims, linewidths=0.6, cmap="YlGnBu")
+    plans = _draw_buildings(axes, buildings, linewidths=0, cmap="YlGnBu")
     plans.set_array([building.height_m for building in buildings])
+    plans.set_alpha(_opacities(buildings))
+    _draw_buildings(axes, buildings, facecolors="none", edgecolors=rims, linewidths=0.6)
+    _label_tallest(axes, site)
     plans.set_clim(0, max(site.tallest_m, 10))
     figure.colorbar(plans, figure.add_axes((0.88, 0.06, 0.025, 0.89)), label="height, m")
     axes.set_title(f"{site.name}: a red outline is a guessed height", parse_math=False)

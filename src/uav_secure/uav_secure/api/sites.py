@@ -26,7 +26,9 @@ def import_site(
     imported = read_site(path, center, size_m, Path(plan).expanduser() if plan else None, credit)
     from uav_secure.operations.sites import write_site
 
-    return write_site(imported, out or imported.site.name)
+    name = imported.site.name
+    # A map without a suffix has the name that its folder would take.
+    return write_site(imported, out or (f"{name}_site" if Path(name).is_file() else name))
 
 
 def site_coverage(

@@ -29,7 +29,7 @@ def parse_center(text: str) -> tuple[float, float]:
 
 
 def import_site(
-    file: Annotated[Path, Argument(help="An .osm, .osm.bz2, .osm.pbf or GeoJSON file.")],
+    file: Annotated[Path, Argument(help="OpenStreetMap XML, JSON or .pbf, or GeoJSON.")],
     center: Annotated[
         str | None, Option(metavar="LAT,LON", help="By default the site is the file's extent.")
     ] = None,
@@ -46,23 +46,21 @@ def import_site(
 ) -> None:
     """Make a site, its Gazebo world and scenarios from a map."""
     from uav_secure.api import sites
+    from uav_secure.sites.importing import report
 
     middle = None if center is None else parse_center(center)
     made = sites.import_site(file, center=middle, size_m=size, plan=plan, credit=credit, out=out)
     site, fences = made.site, made.site.fences
-    say(
-        f"{site.size_m[0]:g} by {site.size_m[1]:g} m of flat ground: {len(site.buildings):,} "
-        f"buildings, {len(site.streets):,} streets, {len(site.trees):,} trees"
-    )
-    say(f"{made.guessed:,} of {len(site.buildings):,} building heights were guessed")
-    say(f"Broken polygons: {made.repaired:,} repaired, {made.skipped:,} skipped")
+    for line in report.summary_of(made):
+        say(line)
     if plan:
         say(
             f"{len(fences.keep_in + fences.keep_out)} fences, {len(site.rally_points)} rally points"
         )
     say(f"Map: {site.credit}" if site.credit else "The map names no credit; --credit gives one")
     say(f"Preview: {made.folder / 'preview.png'}")
-    for line in made.unfit:
+    say(f"All that was guessed or left out: {made.folder / report.FILE}")
+    for line in made.unfit + made.cautions:
         say(line)
     for scenario in made.scenarios:
         say(f"To fly it: uav-secure fly {shlex.quote(str(scenario))}")

@@ -15,12 +15,14 @@ from uav_secure.drawing import site_preview
 from uav_secure.errors import BadInput
 from uav_secure.files import claim_folder, write_whole
 from uav_secure.missions import load_scenario, mission_names
+from uav_secure.missions.starters import USUAL_CEILING_M
 from uav_secure.operations.result import Progress
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import SCENARIO, scenario_of
 from uav_secure.runs.page import write_page
 from uav_secure.runs.slots import FILE, read_slots
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.importing import report
 from uav_secure.sites.importing.assemble import Imported
 from uav_secure.sites.sdf import export_world
 from uav_secure.sites.tracks import tracks_geojson
@@ -35,6 +37,8 @@ class ImportedSite(Imported):
     scenarios: list[Path]
     unfit: list[str]
     """Why a mission got no scenario."""
+    cautions: list[str]
+    """What to check in a scenario before it is flown for real."""
 
 
 @dataclass(frozen=True)
@@ -59,22 +63,32 @@ def _save_picture(figure: Figure, path: Path) -> None:
 
 
 def write_site(imported: Imported, out: Path | str) -> ImportedSite:
+    """Fills a new folder with the site, its world, its picture and a scenario of each mission."""
     site, folder = imported.site, claim_folder(out, "site")
     write_whole(folder / "site.json", site.model_dump_json() + "\n")
+    write_whole(folder / report.FILE, json.dumps(report.report_of(imported), indent=1) + "\n")
     export_world(site, folder)
     _save_picture(site_preview(site), folder / "preview.png")
-    scenarios, unfit = [], []
+    scenarios, unfit, cautions = [], [], []
     for mission in mission_names():
         if starter := _part_of(mission, "starter"):
             file = folder / starter.FILE
             try:
                 write_whole(file, starter.scenario_text(site))
-                load_scenario(file)
+                if (ceiling_m := load_scenario(file).ceiling_m) > USUAL_CEILING_M:
+                    cautions.append(
+                        f"{file.name} has ceiling_m: {ceiling_m:g}, so that aircraft can return "
+                        f"over the tallest obstacle ({site.tallest_m:g} m). Flying above "
+                        f"{USUAL_CEILING_M} m often needs a permit; to stay lower, import an area "
+                        "without that obstacle or, if its height is a guess, correct it"
+                    )
                 scenarios.append(file)
             except BadInput as error:
                 file.unlink(missing_ok=True)
                 unfit.append(f"No {mission} scenario fits: {str(error).split(': ', 1)[-1]}")
-    return ImportedSite(site, imported.repaired, imported.skipped, folder, scenarios, unfit)
+    return ImportedSite(
+        **vars(imported), folder=folder, scenarios=scenarios, unfit=unfit, cautions=cautions
+    )
 
 
 def coverage(

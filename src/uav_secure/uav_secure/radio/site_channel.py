@@ -118,7 +118,9 @@ def _from_air(
 
 class SiteChannel:
     def __init__(self, site: Site, frequency_hz: float, foliage: bool = True) -> None:
-        self._solids, self._size_m = solids_of(site), site.size_m
+        walled = tuple(building for building in site.buildings if not building.thin)
+        self._solids = solids_of(site.model_copy(update={"buildings": walled}))
+        self._size_m = site.size_m
         leaves = (frequency_hz / 1e9) ** 0.284 if foliage else 0.0
         self._medium = Medium(LIGHT_MPS / frequency_hz, leaves, reflectances(frequency_hz))
         self._at_1m_db = free_space_at_1m_db(frequency_hz)

@@ -59,13 +59,14 @@ def obstacle_at(site: Site, point: Point, height_m: float, clearance_m: float) -
         return "fenced-off ground"
     if index >= len(site.buildings):
         return f"a tree {heights[index]:g} m high"
-    name = site.buildings[index].name
-    return f"a building {heights[index]:g} m high" + (f" ({name!r})" if name else "")
+    kind, name = site.buildings[index].kind, site.buildings[index].name
+    return f"a {kind} {heights[index]:g} m high" + (f" ({name!r})" if name else "")
 
 
 def is_indoors(site: Site, point: Point) -> bool:
+    """Under a wire or a rotor is out of doors."""
     inside = outlines(site)[0].query(shapely.Point(point), "within")
-    return bool((inside < len(site.buildings)).any())
+    return any(not site.buildings[index].thin for index in inside[inside < len(site.buildings)])
 
 
 def free_spot(

@@ -10,6 +10,7 @@ import shapely
 
 from uav_secure.arrays import Floats
 from uav_secure.sites.site import CROWN, Building, Site
+from uav_secure.sites.skeletons import skeleton_of
 
 COVERS = {"grass": "#6f9e55", "paving": "#b9b6ae", "water": "#4f8fbf", "soil": "#8c7b58"}
 WALLS = ("#e3d5b8", "#c98f6b", "#d9d9d4", "#b5654f", "#e0bf7d")
@@ -81,7 +82,7 @@ def _dashes(site: Site) -> Floats:
 
 
 def solid_mesh(site: Site) -> Floats:
-    """All that an aircraft can hit, bar the ground."""
+    """All that an aircraft can hit, bar the ground. A thin obstacle is its whole prism."""
     parts = [_planted(_crown(site), np.array(site.trees).reshape(-1, 3))]
     for building in site.buildings:
         plan = plan_of(building)
@@ -102,8 +103,14 @@ def visible_meshes(site: Site) -> dict[str, Floats]:
     for index, building in enumerate(site.buildings):
         plan, height_m = plan_of(building), building.height_m
         edges = edges_of(plan)
+        if building.thin:
+            colour, skeleton = skeleton_of(building, edges)
+            parts[colour].append(skeleton)
+            continue
         parts[WALLS[index * 7 // 3 % len(WALLS)]].append(_panels(edges, 0, height_m))
         parts[ROOFS[index * 5 // 4 % len(ROOFS)]].append(_flat(plan, height_m))
+        if building.kind != "building":
+            continue
         along = edges[:, 1] - edges[:, 0]
         lengths = np.linalg.norm(along, axis=1, keepdims=True)
         wide = lengths[:, 0] > 4

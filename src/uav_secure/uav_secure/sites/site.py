@@ -16,12 +16,18 @@ Side = Annotated[float, Field(gt=0, le=20_000)]
 
 
 class Building(Section):
+    """Anything tall but a tree. To an aircraft it is a prism that stands on the ground."""
+
     footprint: Ring
     height_m: Positive
     courtyards: tuple[Ring, ...] = ()
     guessed: bool = False
     """The map gave no height."""
     name: str = ""
+    kind: str = "building"
+    """What it is, such as `mast`, `turbine` or `power line`."""
+    thin: bool = False
+    """The prism is mostly air, as round a wire or a rotor, so radio passes through it."""
 
 
 class Street(Section):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.errors import BadInput
+from uav_secure.missions.starters import HEADROOM_M, USUAL_CEILING_M, needed_ceiling_m, roomy_spot
 from uav_secure.schema import Point
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
@@ -12,12 +12,17 @@ from uav_secure.sites.streets import streets_of
 
 FILE = "scenario.yaml"
 LOWEST_M, HIGHEST_M = 10, 110
+# Above most roofs, with the clearance that real aircraft keep.
+OVER_ROOFS_M = 10
 TEXT = """\
 # Alice sends to Bob while Jammer drowns out four Eves. docs/sites.md explains the keys.
 # A position is [east, north] in metres from the south-west corner, or {{lat: ..., lon: ...}}.
 extends: dual_uav
 site: .
 policy: greedy
+margins: field
+# Each aircraft needs a return height of its own above the tallest obstacle, of {tallest_m:g} m.
+ceiling_m: {ceiling_m}
 
 bob: {bob}
 alice: {{start: {alice}, height_m: {alice_m}, height_range_m: [{low_m}, {high_m}]}}
@@ -35,9 +40,10 @@ def _written(point: Point) -> str:
 
 
 def scenario_text(site: Site) -> str:
+    """The scenario as YAML. Raises BadInput if the site has no room for it."""
     size_m = site.size_m
-    taken = [free_spot(site, (size_m[0] / 2, size_m[1] / 2), size_m, clearance_m=4)]
-    bob, scale = taken[0], min(1.0, min(size_m) / 400)
+    bob = roomy_spot(site, (size_m[0] / 2, size_m[1] / 2))
+    scale = min(1.0, min(size_m) / 400)
 
     def wish(range_m: float, bearing_deg: float) -> Point:
         turn = math.radians(bearing_deg)
@@ -45,31 +51,34 @@ def scenario_text(site: Site) -> str:
         x, y = np.clip(bob + offset, 4, np.subtract(size_m, 4)).tolist()
         return x, y
 
-    def open_ground(point: Point) -> str:
-        taken.append(free_spot(site, point, size_m, clearance_m=3.2, taken=taken, apart_m=9))
-        return _written(taken[-1])
-
-    def on_street(point: Point) -> str:
+    def on_street(point: Point) -> Point:
         street = streets_of(site, size_m).nearest(point) if site.streets else None
-        is_near = street and math.dist(street, point) < 20 * scale
-        return _written(street) if street and is_near else open_ground(point)
+        if street and math.dist(street, point) < 20 * scale:
+            return street
+        return free_spot(site, point, size_m, clearance_m=1, taken=[bob], apart_m=5)
+
+    eves = [on_street(wish(*place)) for place in ((45, 90), (70, 210), (100, 330))]
+    walk = [wish(170, bearing) for bearing in (195, 345)]
+    walker = streets_of(site, size_m).nearest(walk[0]) if site.streets else walk[0]
+    people = [bob, *eves, walker]
+    alice = roomy_spot(site, wish(40, 180), people)
+    jammer = roomy_spot(site, wish(120, 220), [*people, alice])
 
     # They start above most roofs, where a policy that knows nothing of buildings can fly too.
-    roofs_m = [building.height_m for building in site.buildings] + [t[2] for t in site.trees]
+    roofs_m = [b.height_m for b in site.buildings if not b.thin] + [t[2] for t in site.trees]
     usual_m = math.ceil(np.percentile(roofs_m or [0], 90))
-    alice_m = min(max(usual_m + 4, 15), HIGHEST_M - 10)
-    try:
-        return TEXT.format(
-            bob=_written(bob),
-            alice=open_ground(wish(40, 180)),
-            jammer=open_ground(wish(120, 220)),
-            alice_m=alice_m,
-            jammer_m=alice_m + 5,
-            low_m=LOWEST_M,
-            high_m=min(max(alice_m + 25, math.ceil(site.tallest_m) + 4), HIGHEST_M),
-            eves=[on_street(wish(*place)) for place in ((45, 90), (70, 210), (100, 330))],
-            walk=", ".join(_written(wish(170, bearing)) for bearing in (195, 345)),
-            streets="true" if site.streets else "false",
-        )
-    except BadInput:
-        raise BadInput("site: it has too little open ground for two pads and five people") from None
+    alice_m = min(max(usual_m + OVER_ROOFS_M, 15), HIGHEST_M - 10)
+    return TEXT.format(
+        tallest_m=site.tallest_m,
+        ceiling_m=max(USUAL_CEILING_M, needed_ceiling_m(site, 2)),
+        bob=_written(bob),
+        alice=_written(alice),
+        jammer=_written(jammer),
+        alice_m=alice_m,
+        jammer_m=alice_m + 5,
+        low_m=LOWEST_M,
+        high_m=min(max(alice_m + 25, math.ceil(site.tallest_m) + HEADROOM_M), HIGHEST_M),
+        eves=[_written(eve) for eve in eves],
+        walk=", ".join(map(_written, walk)),
+        streets="true" if site.streets else "false",
+    )

@@ -1,8 +1,7 @@
 """The scenario that `site import` writes: the shipped one, with fires scaled to fit a site."""
 
-import math
-
-from uav_secure.sites.geometry import free_spot
+from uav_secure.missions.starters import USUAL_CEILING_M, needed_ceiling_m, roomy_spot
+from uav_secure.missions.wildfire.scenario import CREW
 from uav_secure.sites.site import Site
 
 FILE = "wildfire.yaml"
@@ -12,6 +11,8 @@ TEXT = """\
 # The wildfire mission on this site, above its roofs and trees. docs/sites.md explains the keys.
 extends: wildfire
 site: .
+margins: field
+# Each aircraft needs a return height of its own above the tallest obstacle, of {tallest_m:g} m.
 ceiling_m: {ceiling_m}
 max_fires: {fires}
 fire_radius_m: {radius_m}
@@ -22,15 +23,21 @@ bs: {{start: [{base[0]:.1f}, {base[1]:.1f}], height_m: {height_m}}}
 
 
 def scenario_text(site: Site) -> str:
+    """The scenario as YAML. Raises BadInput if the site has no room for it."""
     side_m = min(site.size_m)
     scale = min(1.0, side_m / SHIPPED_SIDE_M)
-    ceiling_m = max(100, math.ceil(site.tallest_m) + 25)
+    # Fewer fires need fewer aircraft, and so fewer return heights.
+    fires = 3 if side_m >= 450 else 1
+    while fires > 1 and needed_ceiling_m(site, 1 + CREW * fires) > USUAL_CEILING_M:
+        fires -= 1
+    ceiling_m = max(100, needed_ceiling_m(site, 1 + CREW * fires))
     return TEXT.format(
+        tallest_m=site.tallest_m,
         ceiling_m=ceiling_m,
-        fires=3 if side_m >= 450 else 1,
+        fires=fires,
         radius_m=max(10, int(200 * scale if scale < 1 else 250)),
         safe_m=max(10, int(50 * scale)),
         depth_m=max(25, int(100 * scale)),
-        base=free_spot(site, (site.size_m[0] / 2, site.size_m[1] / 2), site.size_m),
+        base=roomy_spot(site, (site.size_m[0] / 2, site.size_m[1] / 2)),
         height_m=ceiling_m - 10,
     )

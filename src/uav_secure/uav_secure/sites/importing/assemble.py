@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -13,21 +13,29 @@ from uav_secure.errors import BadInput
 from uav_secure.schema import Point
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.geometry import polygons_in
-from uav_secure.sites.importing import osm, window
-from uav_secure.sites.importing.features import Map, Tags, height_of, length_m, street_width_m
-from uav_secure.sites.importing.geojson import read_geojson
+from uav_secure.sites.importing import window
+from uav_secure.sites.importing.features import Feature, Map, described, street_width_m
+from uav_secure.sites.importing.heights import tagged_m
 from uav_secure.sites.importing.plan import with_plan
-from uav_secure.sites.site import Area, Building, Origin, Site, Street
+from uav_secure.sites.importing.prisms import Shapes, corners, footprint_of, printable, prisms_of
+from uav_secure.sites.importing.reading import read_map
+from uav_secure.sites.site import Area, Origin, Site, Street
 
-MAX_FILE_BYTES = 200_000_000
 MAX_BUILDINGS = 50_000
 MAX_PLANTED = 40_000
-USUAL_HEIGHT_M, HUT_HEIGHT_M, TREE_M, WOOD_M, WOOD_SPACING_M = 9.0, 4.0, 10.0, 15.0, 7.0
-HUTS = ("shed", "garage", "garages", "carport", "kiosk", "hut", "roof", "toilets", "service")
+TREE_M, WOOD_M, WOOD_SPACING_M = 10.0, 15.0, 7.0
+TALLEST_TREE_M = 120.0
 # Corners that stand out less than this are dropped, which merges the pieces of a straight wall.
 DETAIL_M = 0.1
+# A rotor, a jib or a guy wire may reach into the site from this far outside it.
+OVERHANG_M = 500.0
 
-Shapes = list[tuple[shapely.Geometry, Tags]]
+
+class LeftOut(NamedTuple):
+    """Something in the map that may stand up and is not in the site."""
+
+    what: str
+    at: Point | None = None
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,23 @@ class Imported:
     site: Site
     repaired: int
     skipped: int
+    left_out: list[LeftOut]
+    trees_guessed: int
 
     @property
     def guessed(self) -> int:
         return sum(building.guessed for building in self.site.buildings)
+
+
+@dataclass
+class _Placed:
+    """A map's features in metres and inside the site."""
+
+    shapes: dict[str, Shapes] = field(default_factory=lambda: defaultdict(list))
+    obstacles_as_mapped: list[shapely.Geometry] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    repaired: int = 0
+    skipped: int = 0
 
 
 def read_site(
@@ -48,21 +69,22 @@ def read_site(
     plan: Path | None = None,
     credit: str | None = None,
 ) -> Imported:
+    """The site round `center`, which is latitude and longitude, or else of the whole file."""
     window.require_window(center, size_m)
-    found = _read(path, center, size_m)
+    found = read_map(path, window.surroundings(center, size_m) if center else None)
     origin, size = window.window_of(path, found, center, size_m)
-    shapes, repaired, skipped = _placed(found, origin, size)
-    if not shapes:
+    placed = _placed(found, origin, size)
+    shapes = placed.shapes
+    if len(shapes["building"]) + len(shapes["obstacle"]) > MAX_BUILDINGS:
         raise BadInput(
-            f"{path}: has no buildings, streets or woods in the chosen area; "
-            "check --center, and that the file is whole"
+            f"{path}: the area has over {MAX_BUILDINGS:,} buildings and obstacles; lower --size"
         )
-    if len(shapes["building"]) > MAX_BUILDINGS:
-        raise BadInput(f"{path}: the area has over {MAX_BUILDINGS:,} buildings; lower --size")
-    buildings = _buildings(shapes["building"], shapes["part"])
-    built = shapely.STRtree([shapely.Polygon(b.footprint, b.courtyards) for b in buildings])
+    buildings = prisms_of(shapes, placed.obstacles_as_mapped)
+    walled = [shapely.Polygon(b.footprint, b.courtyards) for b in buildings if not b.thin]
+    built = shapely.STRtree(walled)
+    trees, trees_guessed = _trees(shapes, built)
     site = Site(
-        name=_printable(path.name.split(".")[0]) or "site",
+        name=printable(path.name.split(".")[0]) or "site",
         size_m=size,
         origin=origin,
         ground="paving"
@@ -71,106 +93,63 @@ def read_site(
         buildings=buildings,
         streets=_streets(shapes["street"], built),
         areas=[
-            Area(outline=_points(polygon.exterior)[:-1], cover=cover)
+            Area(outline=corners(polygon.exterior)[:-1], cover=cover)
             for kind, cover in (("wood", "grass"), ("grass", "grass"), ("water", "water"))
             for shape, _ in shapes[kind]
             for polygon in polygons_in(shape)
         ],
-        trees=_trees(shapes, built),
+        trees=trees,
         imported=True,
-        credit=_printable(found.credit if credit is None else credit),
+        credit=printable(found.credit if credit is None else credit),
     )
-    return Imported(with_plan(site, origin, plan) if plan else site, repaired, skipped)
+    site = with_plan(site, origin, plan) if plan else site
+    return Imported(site, placed.repaired, placed.skipped, placed.left_out, trees_guessed)
 
 
-def _read(path: Path, center: Point | None, size_m: float | None) -> Map:
-    if not path.is_file():
-        raise BadInput(f"{path}: is not a file; name an OpenStreetMap or GeoJSON file")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise BadInput(
-            f"{path}: is over the limit of {MAX_FILE_BYTES // 10**6} MB; "
-            "cut the area out first, for example with `osmium extract`"
-        )
-    if path.suffix.lower() in (".geojson", ".json"):
-        return read_geojson(path)
-    if path.suffix.lower() in osm.FORMATS:
-        return osm.read_osm(path, window.surroundings(center, size_m) if center else None)
-    raise BadInput(f"{path}: is of no known kind; use .osm, .osm.bz2, .osm.pbf or .geojson")
-
-
-def _printable(text: str) -> str:
-    """XML cannot hold control characters, and a terminal would obey them."""
-    return "".join(
-        character if character.isprintable() else " " for character in text[:200]
-    ).strip()
-
-
-def _points(line: shapely.Geometry) -> Any:
-    return shapely.get_coordinates(line).round(2).tolist()
-
-
-def _reaching(shapes: Any, size_m: Point) -> Any:
-    west, south, east, north = shapely.bounds(shapes).T
-    return (east >= 0) & (north >= 0) & (west <= size_m[0]) & (south <= size_m[1])
-
-
-def _placed(found: Map, origin: Origin, size_m: Point) -> tuple[dict[str, Shapes], int, int]:
-    """By kind, in metres and inside the site, with how many were repaired and skipped."""
+def _placed(found: Map, origin: Origin, size_m: Point) -> _Placed:
     frame = shapely.box(0, 0, *size_m)
     projected = shapely.transform(
         np.array([feature.shape for feature in found.features], object),
         lambda degrees: np.stack(to_local(origin, degrees[:, 1], degrees[:, 0]), axis=1),
     )
-    shapes, repaired, skipped = defaultdict(list), 0, found.skipped
-    for index in np.flatnonzero(_reaching(projected, size_m)):
-        feature, shape = found.features[index], projected[index]
-        if shapely.get_dimensions(shape) == 2:
-            broken = feature.mended or not shape.is_valid
-            shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
-            if shape.area < 0.5:
-                skipped += 1
-                continue
-            repaired += broken and shape.intersects(frame)
-        # Snapped to the centimetres of site.json, so that rounding cannot break a polygon again.
-        shape = shapely.intersection(shape.simplify(DETAIL_M), frame, grid_size=0.01)
-        if not shape.is_empty:
-            shapes[feature.kind].append((shape, feature.tags))
-    return shapes, repaired, skipped
+    placed = _Placed(left_out=[LeftOut(what) for what in found.left_out], skipped=found.skipped)
+    for index in sorted(shapely.STRtree(projected).query(frame.buffer(OVERHANG_M))):
+        _place(placed, found.features[index], projected[index], frame)
+    return placed
 
 
-def _usual_height_m(told: list[tuple[float, float]]) -> float:
-    """The median of heights by ground covered, so that a few kiosks do not flatten a city block."""
-    if len(told) < 5:
-        return USUAL_HEIGHT_M
-    heights_m, areas_m2 = np.array(sorted(told)).T
-    return float(heights_m[np.searchsorted(areas_m2.cumsum(), areas_m2.sum() / 2)])
-
-
-def _buildings(outlines: Shapes, parts: Shapes) -> list[Building]:
-    known = [height_of(tags) for _, tags in outlines]
-    usual_m = _usual_height_m([(h, s.area) for (s, _), h in zip(outlines, known, strict=True) if h])
-    solids = [
-        (shape, tags, h or (HUT_HEIGHT_M if tags.get("building") in HUTS else usual_m), not h)
-        for (shape, tags), h in zip(outlines, known, strict=True)
-    ]
-    # A part matters where it rises above its building, as a spire does.
-    index = shapely.STRtree([shape for shape, _ in outlines])
-    for shape, tags in parts:
-        under = index.query(shape.representative_point(), "intersects")
-        height_m = height_of(tags)
-        if height_m and height_m > max((solids[i][2] for i in under), default=0) + 0.5:
-            solids.append((shape, tags, height_m, False))
-    return [
-        Building(
-            footprint=_points(polygon.exterior)[:-1],
-            courtyards=[_points(ring)[:-1] for ring in polygon.interiors],
-            height_m=max(round(height_m, 2), 0.01),
-            guessed=guessed,
-            name=_printable(tags.get("name", "")),
-        )
-        for shape, tags, height_m, guessed in solids
-        for polygon in polygons_in(shape)
-    ]
+def _place(placed: _Placed, feature: Feature, shape: Any, frame: shapely.Polygon) -> None:
+    kind, tags, broken = feature.kind, feature.tags, feature.mended
+    first = shapely.Point(shapely.get_coordinates(shape)[0])
+    if shapely.get_dimensions(shape) == 2:
+        broken |= not shape.is_valid
+        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+        if shape.area < 0.5 and kind == "obstacle":
+            shape = first
+        elif shape.area < 0.5:
+            if frame.intersects(first):
+                placed.skipped += 1
+                placed.left_out.append(LeftOut("broken polygons", tuple(corners(first)[0])))
+            return
+    elif kind != "obstacle":
+        broken = False
+    if kind == "left_out":
+        if not (inside := shape & frame).is_empty:
+            at = tuple(corners(inside.representative_point())[0])
+            placed.left_out.append(LeftOut(printable(described(tags)), at))
+        return
+    reach = footprint_of(kind, shape, tags) if kind in ("building", "obstacle") else shape
+    if not reach.intersects(frame):
+        return
+    placed.repaired += broken
+    # A turbine on the edge stays whole, so that it is drawn where it stands.
+    limit = reach if kind == "obstacle" and isinstance(shape, shapely.Point) else frame
+    # Snapped to the centimetres of site.json, so that rounding cannot break a polygon again.
+    reach = shapely.intersection(reach.simplify(DETAIL_M), limit, grid_size=0.01)
+    if not reach.is_empty:
+        placed.shapes[kind].append((reach, tags))
+        if kind == "obstacle":
+            placed.obstacles_as_mapped.append(shape)
 
 
 def _streets(lines: Shapes, built: shapely.STRtree) -> list[Street]:
@@ -180,18 +159,18 @@ def _streets(lines: Shapes, built: shapely.STRtree) -> list[Street]:
         crossed = built.geometries[built.query(line, "intersects")]
         outdoors = line - shapely.union_all(crossed).buffer(0.5) if len(crossed) else line
         streets += [
-            Street(points=_points(piece), width_m=street_width_m(tags))
+            Street(points=corners(piece), width_m=street_width_m(tags))
             for piece in shapely.get_parts(outdoors)
             if piece.length > 0.5
         ]
     return streets
 
 
-def _trees(shapes: dict[str, Shapes], built: shapely.STRtree) -> list[Any]:
-    """The map's own trees, and others planted along its rows and through its woods."""
+def _trees(shapes: dict[str, Shapes], built: shapely.STRtree) -> tuple[list[Any], int]:
+    """The map's trees and those planted in its rows and woods, and how many have a guessed height."""
     wooded_m2 = sum(shape.area for shape, _ in shapes["wood"])
     spacing_m = max(WOOD_SPACING_M, math.sqrt(wooded_m2 / MAX_PLANTED))
-    rng, groups = np.random.default_rng(0), [np.empty((0, 3))]
+    rng, groups = np.random.default_rng(0), [np.empty((0, 4))]
     for kind in ("tree", "tree_row", "wood"):
         for shape, tags in shapes[kind]:
             if kind == "wood":
@@ -202,8 +181,11 @@ def _trees(shapes: dict[str, Shapes], built: shapely.STRtree) -> list[Any]:
                 spots = spots[shapely.contains_xy(shape, *spots.T)]
             else:
                 spots = shapely.get_coordinates(shapely.segmentize(shape, WOOD_SPACING_M))
-            height_m = length_m(tags.get("height", "")) or (WOOD_M if kind == "wood" else TREE_M)
-            groups.append(np.column_stack([spots, np.full(len(spots), min(max(height_m, 1), 60))]))
+            told_m = tagged_m(tags, "height", "est_height")
+            height_m = np.clip(told_m or (WOOD_M if kind == "wood" else TREE_M), 1, TALLEST_TREE_M)
+            groups.append(
+                np.column_stack([spots, np.tile((height_m, not told_m), (len(spots), 1))])
+            )
     trees = np.concatenate(groups)
-    indoors = built.query(shapely.points(trees[:, :2]), "intersects")[0]
-    return np.delete(trees, indoors, axis=0).round(1).tolist()
+    trees = np.delete(trees, built.query(shapely.points(trees[:, :2]), "intersects")[0], axis=0)
+    return trees[:, :3].round(1).tolist(), int(trees[:, 3].sum())

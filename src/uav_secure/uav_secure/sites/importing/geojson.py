@@ -1,6 +1,8 @@
-"""Reads GeoJSON. A polygon is a building unless its properties, as OpenStreetMap tags, differ."""
+"""Reads GeoJSON. A polygon is a building and a line a street, unless its properties say otherwise."""
 
-import json
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,60 +11,126 @@ import shapely
 from shapely.geometry import shape as shape_of
 
 from uav_secure.errors import BadInput
-from uav_secure.sites.importing.features import KEYS, Feature, Map, kind_of
+from uav_secure.sites.importing.features import KEYS, Feature, Map, kinds_of
+from uav_secure.sites.importing.heights import Tags, height_of
+from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.importing.osm import CREDIT
+from uav_secure.sites.importing.properties import is_fire, tags_of
+from uav_secure.sites.importing.window import METRES_PER_DEGREE
 
-_DIMENSIONS = {"tree": 0, "street": 1, "tree_row": 1}
+# A larger polygon that neither says it is a building nor has a height is some other outline.
+LARGEST_BUILDING_M2 = 200_000
+FIRE = "fire perimeters"
+OUTLINE = f"outlines of over {LARGEST_BUILDING_M2 // 10_000} ha with no height"
+_GEOMETRIES = ("Point", "LineString", "Polygon", "GeometryCollection")
+_DIMENSIONS = {"tree": 0, "street": 1, "tree_row": 1, "wood": 2, "grass": 2, "water": 2, "part": 2}
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, shapely.errors.ShapelyError)
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: is cut short or is not JSON ({error}); export it again") from None
-
-
-def read_geojson(path: Path) -> Map:
-    document = read_json(path)
+def _items(path: Path, document: Any) -> list[Any]:
     kind = document.get("type") if isinstance(document, dict) else None
-    if kind in ("Polygon", "MultiPolygon"):
-        items = [{"geometry": document}]
-    elif kind == "Feature":
-        items = [document]
-    elif kind == "FeatureCollection" and isinstance(document.get("features"), list):
-        items = document["features"]
-    else:
-        raise BadInput(f"{path}: is not GeoJSON; export the footprints as a FeatureCollection")
-    credits = (document.get(key) for key in ("attribution", "copyright", "credit", "license"))
-    found = Map(credit=next((text for text in credits if isinstance(text, str)), ""))
+    if kind == "FeatureCollection" and isinstance(document.get("features"), list):
+        return document["features"]
+    if kind == "Feature":
+        return [document]
+    if str(kind).removeprefix("Multi") in _GEOMETRIES:
+        return [{"geometry": document}]
+    raise BadInput(f"{path}: is not GeoJSON; export the footprints as a FeatureCollection")
+
+
+def read_geojson(path: Path, documents: list[Any]) -> Map:
+    """From a file's one document, or from its one a line."""
+    found = Map()
+    for document in documents:
+        features: list[Feature] = []
+        for item in _items(path, document):
+            try:
+                features += _features(item)
+            except _DAMAGE:
+                found.skipped += 1
+        for feature in _in_degrees(path, features, document.get("crs")):
+            if reason := _not_a_building(path, feature):
+                found.left_out.append(reason)
+            else:
+                found.features.append(feature)
+        credits = (document.get(key) for key in ("attribution", "copyright", "credit", "license"))
+        found.credit = next((text for text in credits if isinstance(text, str)), found.credit)
     if "openstreetmap" in found.credit.lower():
         found.credit = CREDIT
-    for item in items:
-        try:
-            _add(found, item)
-        except (ValueError, TypeError, LookupError, AttributeError, shapely.errors.ShapelyError):
-            found.skipped += 1
     if found.features:
-        west, south, east, north = shapely.total_bounds([f.shape for f in found.features]).tolist()
-        if max(abs(west), abs(east), abs(south), abs(north)) > 180:
-            raise BadInput(f"{path}: its coordinates are not degrees; export it as EPSG:4326")
-        if max(abs(south), abs(north)) > 90:
-            raise BadInput(f"{path}: latitude and longitude are swapped; put longitude first")
-        found.bounds = west, south, east, north
+        found.bounds = tuple(shapely.total_bounds([f.shape for f in found.features]).tolist())
+    elif found.left_out:
+        raise BadInput(
+            f"{path}: holds only {found.left_out[0]}, which are not buildings; import a map of "
+            "the place, or give each polygon that is a building a `height`"
+        )
+    elif found.skipped:
+        raise BadInput(f"{path}: none of its features has a geometry that can be read")
     return found
 
 
-def _add(found: Map, item: Any) -> None:
-    properties = item.get("properties") or {}
-    if isinstance(properties.get("tags"), dict):
-        properties = properties | properties["tags"]
-    tags = {key.lower(): str(value) for key, value in properties.items() if value is not None}
-    shape = shapely.force_2d(shape_of(item["geometry"]))
-    if shape.is_empty or not np.isfinite(shapely.get_coordinates(shape)).all():
+def _features(item: Any) -> Iterator[Feature]:
+    tags, whole = tags_of(item.get("properties") or {}), shape_of(item["geometry"])
+    if whole.is_empty or not np.isfinite(shapely.get_coordinates(whole)).all():
         raise ValueError("no place")
-    dimensions = shapely.get_dimensions(shape)
-    kind = kind_of(tags) if tags.keys() & set(KEYS) else (None, "street", "building")[dimensions]
-    if kind and dimensions == _DIMENSIONS.get(kind, 2):
-        found.features.append(Feature(kind, shape, tags))
+    whole = shapely.force_2d(whole)
+    for shape in whole.geoms if isinstance(whole, shapely.GeometryCollection) else [whole]:
+        dimensions = shapely.get_dimensions(shape)
+        for kind in _kinds(tags, dimensions):
+            if dimensions == _DIMENSIONS.get(kind, dimensions):
+                yield Feature(kind, shape, tags)
+
+
+def _kinds(tags: Tags, dimensions: int) -> list[str]:
+    if not KEYS.isdisjoint(tags):
+        return kinds_of(tags)
+    if tags.get("location") == "underground":
+        return ["left_out"]
+    obstacle = obstacle_of(tags)
+    if obstacle and (dimensions < 2 or obstacle.kind != "structure"):
+        return ["obstacle"]
+    return [("left_out", "street", "building")[dimensions]]
+
+
+def _not_a_building(path: Path, feature: Feature) -> str | None:
+    """What a polygon is instead, if it was taken for a building only for want of tags."""
+    if feature.kind != "building" or "building" in feature.tags or height_of(feature.tags):
+        return None
+    if is_fire(feature.tags) or "perimeter" in path.name.lower():
+        return FIRE
+    scale = METRES_PER_DEGREE**2 * math.cos(math.radians(feature.shape.bounds[1]))
+    return OUTLINE if feature.shape.area * scale > LARGEST_BUILDING_M2 else None
+
+
+def _in_degrees(path: Path, features: list[Feature], crs: Any) -> list[Feature]:
+    """As WGS 84 longitude and latitude, from the system that the file's `crs` names."""
+    if not features:
+        return features
+    shapes = np.array([feature.shape for feature in features], object)
+    try:
+        name = str(crs["properties"]["name"]) if crs else "CRS84"
+    except (TypeError, LookupError):
+        raise BadInput(f"{path}: its `crs` has no name; export it as EPSG:4326") from None
+    if not name.upper().endswith(("CRS84", ":4326", "/4326")):
+        shapes = _reprojected(path, shapes, name)
+        features = [replace(f, shape=shape) for f, shape in zip(features, shapes, strict=True)]
+    longitude, latitude = np.abs(shapely.get_coordinates(shapes)).max(axis=0)
+    if max(longitude, latitude) > 180:
+        raise BadInput(f"{path}: its coordinates are not degrees; export it as EPSG:4326")
+    if latitude > 90:
+        raise BadInput(f"{path}: latitude and longitude are swapped; put longitude first")
+    return features
+
+
+def _reprojected(path: Path, shapes: Any, crs: str) -> Any:
+    try:
+        import pyproj
+    except ImportError:
+        raise BadInput(
+            f'{path}: is in {crs[:60]!r}, which needs pyproj; run: pip install ".[sites]"'
+        ) from None
+    try:
+        transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise BadInput(f"{path}: crs: {crs[:60]!r} is unknown; export it as EPSG:4326") from None
+    return shapely.transform(shapes, lambda xy: np.column_stack(transformer.transform(*xy.T)))

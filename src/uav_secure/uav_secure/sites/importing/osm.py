@@ -1,116 +1,145 @@
-"""Reads OpenStreetMap files.
+"""Makes shapes of OpenStreetMap's nodes, ways and relations.
 
 Polygons are put together here, not by osmium, which drops a broken one without a word and needs
 sorted files with positive ids. Overpass and JOSM write neither.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import shapely
 
 from uav_secure.errors import BadInput
 from uav_secure.schema import Point
-from uav_secure.sites.importing.features import KEYS, Bounds, Feature, Map, Tags, kind_of
+from uav_secure.sites.importing.features import Bounds, Feature, Map, kinds_of
+from uav_secure.sites.importing.heights import Tags
+from uav_secure.sites.importing.obstacles import obstacle_of
+from uav_secure.sites.importing.osm_formats import Element, Extent, Line, Node, Relation, Way
 
 CREDIT = "© OpenStreetMap contributors, ODbL"
-FORMATS = {".pbf": "pbf", ".bz2": "osm.bz2", ".gz": "osm.gz", ".osm": "osm", ".xml": "osm"}
 MAX_NODES = 3_000_000
 EVERYWHERE = (-180.0, -90.0, 180.0, 90.0)
+POINT_KINDS = ("obstacle", "building", "tree", "left_out")
 
 
-def read_osm(path: Path, window: Bounds | None) -> Map:
-    """Only what has a node inside `window`, so memory does not grow with the file."""
-    try:
-        import osmium
-    except ImportError:
-        raise BadInput('reading OpenStreetMap needs osmium; run: pip install ".[sites]"') from None
+class _Reader:
+    """Keeps only what has a node inside `window`, so memory does not grow with the file."""
 
-    def objects(kind: Any, *filters: Any) -> Any:
-        file = osmium.io.File(str(path.resolve()), FORMATS[path.suffix.lower()])
-        processor = osmium.FileProcessor(file, kind)
-        for each in filters:
-            processor.with_filter(each)
-        return processor
+    def __init__(self, path: Path, window: Bounds) -> None:
+        self._path, self._window = path, window
+        self._places: dict[int, Point] = {}
+        self._seen: Bounds = (math.inf, math.inf, -math.inf, -math.inf)
+        self._stated: list[Bounds] = []
+        self._relations: dict[int, Relation] = {}
+        self._members: dict[int, Line] = {}
+        # By id, as an Overpass answer may hold one thing twice.
+        self._features: dict[tuple[str, int], list[Feature]] = {}
+        self._dropped_bare_nodes = False
+        self._placed_ways = self._unplaced_ways = 0
 
-    found, tagged = Map(credit=CREDIT), osmium.filter.KeyFilter(*KEYS)
-    try:
-        nodes = objects(osmium.osm.NODE)
-        box = nodes.header.box()
-        places, found.bounds = _places(path, nodes, window or EVERYWHERE)
-        if box.valid():
-            low, high = box.bottom_left, box.top_right
-            found.bounds = low.lon, low.lat, high.lon, high.lat
-        for node in objects(osmium.osm.NODE, osmium.filter.TagFilter(("natural", "tree"))):
-            if node.id in places:
-                found.features.append(
-                    Feature("tree", shapely.Point(places[node.id]), dict(node.tags))
-                )
-        relations = list(_multipolygons(objects(osmium.osm.RELATION, tagged)))
-        members = {way for _, ways in relations for way in ways}
-        lines: dict[int, list[Point | None]] = {}
-        for way in objects(osmium.osm.WAY):
-            line = [places.get(node.ref) for node in way.nodes]
-            if way.visible and any(line):
-                if way.id in members:
-                    lines[way.id] = line
-                _add_way(found, dict(way.tags), line)
-    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
-        raise BadInput(
-            f"{path}: is cut short or is not OpenStreetMap data ({error}); download it again"
-        ) from None
-    for tags, ways in relations:
-        if any(way in lines for way in ways):
-            _add_multipolygon(found, tags, [lines.get(way, [None]) for way in ways])
-    return found
+    def add(self, element: Element) -> None:
+        if isinstance(element, Node):
+            self._add_node(element)
+        elif isinstance(element, Way):
+            self._add_way(element)
+        elif isinstance(element, Extent):
+            self._stated.append(element.bounds)
+        elif element.tags.get("type") == "multipolygon" and kinds_of(element.tags):
+            self._relations[element.id] = element
+            for way, line in element.ways:
+                self._members[way] = self._inside(line) or self._members.get(way, [])
 
-
-def _places(path: Path, nodes: Any, window: Bounds) -> tuple[dict[int, Point], Bounds | None]:
-    places = {}
-    west, south, east, north = math.inf, math.inf, -math.inf, -math.inf
-    for node in nodes:
-        at = node.location
-        if not (node.visible and at.valid()):
-            continue
-        x, y = at.lon, at.lat
+    def _see(self, place: Point) -> bool:
+        """Grows the file's extent, and says whether the place is in the window."""
+        (x, y), (west, south, east, north) = place, self._seen
         if not (west <= x <= east and south <= y <= north):
-            west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
-        if window[0] <= x <= window[2] and window[1] <= y <= window[3]:
-            places[node.id] = x, y
-            if len(places) > MAX_NODES:
-                raise BadInput(
-                    f"{path}: has over {MAX_NODES:,} nodes in the area; give --center and --size"
-                )
-    return places, (west, south, east, north) if west <= east else None
+            self._seen = min(west, x), min(south, y), max(east, x), max(north, y)
+        west, south, east, north = self._window
+        return west <= x <= east and south <= y <= north
+
+    def _inside(self, line: Line) -> Line:
+        return line if sum(self._see(place) for place in line if place) else []
+
+    def _add_node(self, node: Node) -> None:
+        if not self._see(node.place):
+            self._dropped_bare_nodes |= not node.tags
+            return
+        self._places[node.id] = node.place
+        if len(self._places) > MAX_NODES:
+            raise BadInput(
+                f"{self._path}: has over {MAX_NODES:,} nodes in the area; give --center and --size"
+            )
+        if node.tags and (kinds := [kind for kind in kinds_of(node.tags) if kind in POINT_KINDS]):
+            point = shapely.Point(node.place)
+            self._features["node", node.id] = [Feature(kind, point, node.tags) for kind in kinds]
+
+    def _add_way(self, way: Way) -> None:
+        line = self._inside(way.line) or [self._places.get(node) for node in way.nodes]
+        if any(line) and way.id in self._members:
+            self._members[way.id] = line
+        known = len(line) - line.count(None)
+        if known and (kinds := kinds_of(way.tags)):
+            self._features["way", way.id] = [_way_feature(kind, way.tags, line) for kind in kinds]
+        if way.line or known > 1:
+            self._placed_ways += 1
+        elif not self._dropped_bare_nodes and kinds_of(way.tags):
+            self._unplaced_ways += not known
+
+    def finished(self) -> Map:
+        if self._unplaced_ways and not self._placed_ways:
+            raise BadInput(
+                f"{self._path}: its ways come without their nodes; "
+                "ask Overpass for them with `out geom;`"
+            )
+        found = Map(credit=CREDIT, left_out=["ways without their nodes"] * self._unplaced_ways)
+        found.features = [feature for each in self._features.values() for feature in each]
+        for relation in self._relations.values():
+            lines = [self._members[way] or [None] for way, _ in relation.ways]
+            if any(map(any, lines)):
+                kinds = [kind for kind in kinds_of(relation.tags) if kind != "street"]
+                found.features += [_multipolygon(kind, relation.tags, lines) for kind in kinds]
+        if self._stated:
+            west, south, east, north = zip(*self._stated, strict=True)
+            found.bounds = min(west), min(south), max(east), max(north)
+        elif math.isfinite(self._seen[0]):
+            found.bounds = self._seen
+        return found
 
 
-def _multipolygons(relations: Any) -> Iterator[tuple[Tags, list[int]]]:
-    for relation in relations:
-        tags = dict(relation.tags)
-        if tags.get("type") == "multipolygon" and kind_of(tags) not in (None, "street"):
-            yield tags, [member.ref for member in relation.members if member.type == "w"]
+def read_osm(path: Path, elements: Iterable[Element], window: Bounds | None) -> Map:
+    """The features of a file's elements that have a node inside `window`."""
+    reader = _Reader(path, window or EVERYWHERE)
+    for element in elements:
+        reader.add(element)
+    return reader.finished()
 
 
-def _add_remains(found: Map, kind: str, place: Point) -> None:
+def _remains(kind: str, tags: Tags, place: Point) -> Feature:
     """A polygon without area, which is counted as skipped if it lies on the site."""
-    found.features.append(Feature(kind, shapely.Polygon([place] * 4), {}))
+    return Feature(kind, shapely.Polygon([place] * 4), tags)
 
 
-def _add_way(found: Map, tags: Tags, line: list[Point | None]) -> None:
-    kind, points = kind_of(tags), [point for point in line if point]
-    if kind in ("street", "tree_row"):
-        if len(points) > 1:
-            found.features.append(Feature(kind, shapely.LineString(points), tags))
-    elif kind and len(set(points)) < 3:
-        _add_remains(found, kind, points[0])
-    elif kind:
-        mended = len(points) < len(line) or points[0] != points[-1]
-        found.features.append(Feature(kind, shapely.Polygon(points), tags, mended))
+def _is_area(kind: str, tags: Tags, line: Line) -> bool:
+    if kind == "obstacle" and (obstacle := obstacle_of(tags)):
+        closed = line[0] == line[-1] and not (obstacle.linear or "highway" in tags)
+        return closed or tags.get("building", "no") != "no"
+    return kind not in ("street", "tree_row", "tree", "left_out")
 
 
-def _add_multipolygon(found: Map, tags: Tags, lines: list[list[Point | None]]) -> None:
+def _way_feature(kind: str, tags: Tags, line: Line) -> Feature:
+    points = [point for point in line if point]
+    corners, partial = len(set(points)), len(points) < len(line)
+    if _is_area(kind, tags, line):
+        if corners > 2:
+            return Feature(kind, shapely.Polygon(points), tags, partial or points[0] != points[-1])
+        if kind != "obstacle":
+            return _remains(kind, tags, points[0])
+    shape = shapely.LineString(points) if corners > 1 else shapely.Point(points[0])
+    return Feature(kind, shape, tags, partial)
+
+
+def _multipolygon(kind: str, tags: Tags, lines: list[Line]) -> Feature:
     known = [[point for point in line if point] for line in lines]
     merged = shapely.line_merge(shapely.MultiLineString([line for line in known if len(line) > 1]))
     chains = shapely.get_parts(merged)
@@ -120,7 +149,6 @@ def _add_multipolygon(found: Map, tags: Tags, lines: list[list[Point | None]]) -
     for ring in shapely.make_valid(rings, method="structure", keep_collapsed=False):
         shape ^= ring
     if shape.is_empty:
-        _add_remains(found, kind_of(tags) or "", next(line[0] for line in known if line))
-        return
+        return _remains(kind, tags, next(line[0] for line in known if line))
     whole = all(map(all, lines)) and shapely.is_ring(chains).all()
-    found.features.append(Feature(kind_of(tags) or "", shape, tags, mended=not whole))
+    return Feature(kind, shape, tags, mended=not whole)

@@ -1,5 +1,6 @@
 """Fences and rally points from a QGroundControl `.plan` file."""
 
+import json
 import math
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,18 @@ from uav_secure.errors import BadInput
 from uav_secure.schema import Point
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.geometry import fenced_off
-from uav_secure.sites.importing.geojson import read_json
 from uav_secure.sites.site import Fences, Origin, Site
 
 CIRCLE_SIDES = 32
 
 
 def with_plan(site: Site, origin: Origin, path: Path) -> Site:
-    plan = read_json(path)
+    try:
+        plan = json.loads(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: is cut short or is not JSON ({error}); export it again") from None
     if not isinstance(plan, dict) or plan.get("fileType") != "Plan":
         raise BadInput(f"{path}: is not a QGroundControl plan; save one from its Plan view")
 

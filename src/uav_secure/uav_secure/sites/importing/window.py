@@ -31,30 +31,45 @@ def require_window(center: Point | None, size_m: float | None) -> None:
         )
 
 
-def surroundings(center: Point, size_m: float | None) -> Bounds:
-    north = ((size_m or DEFAULT_SIDE_M) / 2 + SURROUNDINGS_M) / METRES_PER_DEGREE
+def _around(center: Point, reach_m: float) -> Bounds:
+    north = reach_m / METRES_PER_DEGREE
     east = north / math.cos(math.radians(center[0]))
     return center[1] - east, center[0] - north, center[1] + east, center[0] + north
+
+
+def surroundings(center: Point, size_m: float | None) -> Bounds:
+    """The part of a file that is worth reading for a site."""
+    return _around(center, (size_m or DEFAULT_SIDE_M) / 2 + SURROUNDINGS_M)
+
+
+def _require_overlap(path: Path, bounds: Bounds, center: Point, size_m: float) -> None:
+    """A site that the map does not reach would pass for an open field."""
+    covered = shapely.box(*bounds).buffer(SMALL_MAP_SIDE_M / 2 / METRES_PER_DEGREE)
+    if covered.intersects(shapely.box(*_around(center, size_m / 2))):
+        return
+    west, south, east, north = bounds
+    raise BadInput(
+        f"--center: latitude and longitude are swapped, here or in {path}; "
+        f"use {center[1]},{center[0]} if the file is right"
+        if covered.intersects(shapely.Point(center))
+        else f"--center: is outside {path}, which covers latitude {south:.5f} to "
+        f"{north:.5f} and longitude {west:.5f} to {east:.5f}; choose a point within"
+    )
 
 
 def window_of(
     path: Path, found: Map, center: Point | None, size_m: float | None
 ) -> tuple[Origin, Point]:
     """The site's south-west corner and size. `center` is latitude, longitude."""
-    if found.bounds is None:
-        raise BadInput(f"{path}: holds no buildings, streets or woods; export the area again")
-    west, south, east, north = found.bounds
     if center:
-        covered = shapely.box(*found.bounds).buffer(SMALL_MAP_SIDE_M / 2 / METRES_PER_DEGREE)
-        if not covered.intersects(shapely.Point(center[::-1])):
-            raise BadInput(
-                f"--center: latitude and longitude are swapped, here or in {path}; "
-                f"use {center[1]},{center[0]} if the file is right"
-                if covered.intersects(shapely.Point(center))
-                else f"--center: is outside {path}, which covers latitude {south:.5f} to "
-                f"{north:.5f} and longitude {west:.5f} to {east:.5f}; choose a point within"
-            )
         size_m = size_m or DEFAULT_SIDE_M
+        if found.bounds:
+            _require_overlap(path, found.bounds, center, size_m)
+    elif found.bounds is None:
+        raise BadInput(
+            f"{path}: is empty and does not say where it is; give --center for an open field"
+        )
+    west, south, east, north = found.bounds or (0, 0, 0, 0)
     latitude, longitude = center or ((south + north) / 2, (west + east) / 2)
     if abs(latitude) > 84:
         raise BadInput(f"{path}: lies beyond 84 degrees; are latitude and longitude swapped?")
