@@ -182,6 +182,7 @@ def test_geojson_footprints_keep_holes_and_heights():
     assert sorted(map(area_m2, found.site.buildings)) == pytest.approx([100, 1500], rel=0.005)
     assert {b.height_m for b in found.site.buildings} == {17}
     assert (found.skipped, found.site.credit) == (1, "City")
+    assert found.left_out[0].what == "feature 2, whose geometry is damaged"
 
 
 def test_broken_polygons_on_the_site_are_repaired_or_skipped_and_counted():

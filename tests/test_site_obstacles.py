@@ -86,6 +86,7 @@ def test_a_node_is_an_obstacle_as_far_as_it_reaches(tags, height_m, reach_m, gue
         ({"man_made": "silo", "building": "yes", "layer": -1}, 40),
         ({"building": "yes", "indoor": "yes", "height": 20}, 20),
         ({"building": "church", "building:levels": 1}, 50),
+        ({"building": "cathedral", "historic": "monument"}, 100),
         ({"building": "roof", "min_height": 30, "height": 2}, 32),
         ({"building": "yes", "min_height": 30}, 39),
         ({"building:part": "yes"}, 9),
@@ -128,6 +129,7 @@ def test_a_rotor_reaches_in_from_outside_and_a_mast_stands_on_its_roof():
     [
         (shapely.Point(200, 200), {"man_made": "mast", "height": 90}, 90),
         (shapely.Point(200, 200), {"name": "Aerial", "Height_ft": 100}, 30.48),
+        (shapely.Point(200, 200), {"tags": ["tall", "red"], "height": 20}, 20),
         (shapely.MultiPoint([(200, 200), (9, 9)]), {"type": "Wind turbine"}, 250),
         (shapely.Point(200, 200), {"subtype": "power", "class": "power_tower"}, 70),
         (shapely.Point(200, 200), {"class": "generator", "source_tags": [*WIND.items()]}, 250),
@@ -137,7 +139,8 @@ def test_a_rotor_reaches_in_from_outside_and_a_mast_stands_on_its_roof():
         (shapely.LineString([(0, 200), (400, 200)]), {}, 0),
         (shapely.box(190, 190, 210, 210), {"height": None, "num_floors": 14}, 44.8),
         (shapely.box(190, 190, 210, 210), {"num_floors": 2, "is_underground": True}, 0),
-        (shapely.box(190, 190, 210, 210), {"name": "Fire station"}, 9),
+        (shapely.box(190, 190, 210, 210), {"name": "Fire station", "at": "Wildfire Lane"}, 9),
+        (shapely.LineString(shapely.box(150, 150, 250, 250).exterior), {"building": "yes"}, 9),
     ],
 )
 def test_geojson_points_and_lines(shape, properties, height_m):
@@ -146,7 +149,12 @@ def test_geojson_points_and_lines(shape, properties, height_m):
 
 @pytest.mark.parametrize(
     ("side_m", "properties"),
-    [(90, {"poly_IncidentName": "Ridge"}), (90, {"FIRE_NAME": "OAK"}), (900, {})],
+    [
+        (90, {"poly_IncidentName": "Ridge"}),
+        (90, {"FIRE_NAME": "OAK"}),
+        (90, {"type": "fire", "height": 40}),
+        (900, {}),
+    ],
 )
 def test_a_fire_is_never_a_building(side_m, properties):
     fire = shapely.box(0, 0, side_m, side_m), properties
@@ -205,6 +213,12 @@ def test_an_empty_field_is_a_site(text):
         import_site("map")
     made = import_site("map", center=MIDDLE)
     assert (made.folder.name, made.site.tallest_m, len(made.scenarios)) == ("map_site", 0, 2)
+
+
+def test_a_map_of_one_turbine_has_ground_to_fly_from():
+    osm = Osm()
+    osm.node((0, 0), **WIND, height=150)
+    assert len(import_site(osm.save("turbine.osm")).scenarios) == 2
 
 
 def test_a_site_without_kinds_opens_as_solid_buildings():

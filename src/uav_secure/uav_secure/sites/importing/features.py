@@ -93,6 +93,14 @@ def kinds_of(tags: Tags) -> list[str]:
     return ground or unused
 
 
+def is_area(kind: str, tags: Tags, closed: bool = True) -> bool:
+    """Whether a way of that kind is the outline of something, and not a line."""
+    if kind == "obstacle" and (obstacle := obstacles.obstacle_of(tags)):
+        outline = closed and not (obstacle.linear or "highway" in tags)
+        return outline or tags.get("building", "no") != "no"
+    return kind not in ("street", "tree_row", "tree", "left_out")
+
+
 def described(tags: Tags) -> str:
     """A few words for something that was left out, such as `barrier=fence`."""
     key = next((key for key in (*STANDING_KEYS, "class") if key in tags), None)

@@ -11,7 +11,7 @@ import shapely
 from shapely.geometry import shape as shape_of
 
 from uav_secure.errors import BadInput
-from uav_secure.sites.importing.features import KEYS, Feature, Map, kinds_of
+from uav_secure.sites.importing.features import KEYS, Feature, Map, is_area, kinds_of
 from uav_secure.sites.importing.heights import Tags, height_of
 from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.importing.osm import CREDIT
@@ -40,14 +40,15 @@ def _items(path: Path, document: Any) -> list[Any]:
 
 def read_geojson(path: Path, documents: list[Any]) -> Map:
     """From a file's one document, or from its one a line."""
-    found = Map()
+    found, number, unreadable = Map(), 0, []
     for document in documents:
         features: list[Feature] = []
         for item in _items(path, document):
+            number += 1
             try:
                 features += _features(item)
             except _DAMAGE:
-                found.skipped += 1
+                unreadable.append(f"feature {number}, whose geometry is damaged")
         for feature in _in_degrees(path, features, document.get("crs")):
             if reason := _not_a_building(path, feature):
                 found.left_out.append(reason)
@@ -64,8 +65,10 @@ def read_geojson(path: Path, documents: list[Any]) -> Map:
             f"{path}: holds only {found.left_out[0]}, which are not buildings; import a map of "
             "the place, or give each polygon that is a building a `height`"
         )
-    elif found.skipped:
+    elif unreadable:
         raise BadInput(f"{path}: none of its features has a geometry that can be read")
+    found.left_out += unreadable
+    found.skipped = len(unreadable)
     return found
 
 
@@ -77,7 +80,10 @@ def _features(item: Any) -> Iterator[Feature]:
     for shape in whole.geoms if isinstance(whole, shapely.GeometryCollection) else [whole]:
         dimensions = shapely.get_dimensions(shape)
         for kind in _kinds(tags, dimensions):
-            if dimensions == _DIMENSIONS.get(kind, dimensions):
+            # Some exports write a closed way as a line, whatever it is.
+            if isinstance(shape, shapely.LineString) and shape.is_closed and is_area(kind, tags):
+                yield Feature(kind, shapely.Polygon(shape), tags)
+            elif dimensions == _DIMENSIONS.get(kind, dimensions):
                 yield Feature(kind, shape, tags)
 
 
@@ -93,10 +99,14 @@ def _kinds(tags: Tags, dimensions: int) -> list[str]:
 
 
 def _not_a_building(path: Path, feature: Feature) -> str | None:
-    """What a polygon is instead, if it was taken for a building only for want of tags."""
-    if feature.kind != "building" or "building" in feature.tags or height_of(feature.tags):
+    """What a shape is instead, if it was taken for a building or a street only for want of tags."""
+    if feature.kind not in ("building", "street") or not KEYS.isdisjoint(feature.tags):
         return None
-    if is_fire(feature.tags) or "perimeter" in path.name.lower():
+    if is_fire(feature.tags):
+        return FIRE
+    if height_of(feature.tags):
+        return None
+    if "perimeter" in path.name.lower():
         return FIRE
     scale = METRES_PER_DEGREE**2 * math.cos(math.radians(feature.shape.bounds[1]))
     return OUTLINE if feature.shape.area * scale > LARGEST_BUILDING_M2 else None

@@ -136,6 +136,8 @@ KINDS = {
     key: {value: kind for kind, values in kinds.items() for value in values.split()}
     for key, kinds in _VALUES.items()
 }
+# Buildings whose floors say little about their top.
+LOFTY_M = {"cathedral": 100.0, "church": 50.0, "mosque": 40.0, "stadium": 45.0, "grandstand": 25.0}
 # A kind that is not listed is imported from this height up.
 LOWEST_M = 3.0
 # On these, `height` is the ground's, a waterfall's, a plant's or the room under something.
@@ -196,7 +198,8 @@ def obstacle_of(tags: Tags) -> Obstacle | None:
         return _turbine(tags)
     usual, told_m = OBSTACLES[kind], measured_height_m(tags)
     # A tower's floors are much higher than a house's, so they only ever raise the guess.
-    height_m = told_m or max(usual.height_m + base_m(tags), height_of(tags) or 0)
+    guess_m = max(usual.height_m + base_m(tags), LOFTY_M.get(tags.get("building", ""), 0))
+    height_m = told_m or max(guess_m, height_of(tags) or 0)
     reach_m = max(usual.reach_m, (tagged_m(tags, "diameter", "width") or 0) / 2)
     construction = tags.get("tower:construction", "")
     if "guyed" in construction:

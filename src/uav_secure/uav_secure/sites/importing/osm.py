@@ -12,9 +12,8 @@ import shapely
 
 from uav_secure.errors import BadInput
 from uav_secure.schema import Point
-from uav_secure.sites.importing.features import Bounds, Feature, Map, kinds_of
+from uav_secure.sites.importing.features import Bounds, Feature, Map, is_area, kinds_of
 from uav_secure.sites.importing.heights import Tags
-from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.importing.osm_formats import Element, Extent, Line, Node, Relation, Way
 
 CREDIT = "© OpenStreetMap contributors, ODbL"
@@ -99,6 +98,8 @@ class _Reader:
             if any(map(any, lines)):
                 kinds = [kind for kind in kinds_of(relation.tags) if kind != "street"]
                 found.features += [_multipolygon(kind, relation.tags, lines) for kind in kinds]
+            elif not (self._dropped_bare_nodes or any(line for _, line in relation.ways)):
+                found.left_out.append("relations without their ways")
         if self._stated:
             west, south, east, north = zip(*self._stated, strict=True)
             found.bounds = min(west), min(south), max(east), max(north)
@@ -120,17 +121,10 @@ def _remains(kind: str, tags: Tags, place: Point) -> Feature:
     return Feature(kind, shapely.Polygon([place] * 4), tags)
 
 
-def _is_area(kind: str, tags: Tags, line: Line) -> bool:
-    if kind == "obstacle" and (obstacle := obstacle_of(tags)):
-        closed = line[0] == line[-1] and not (obstacle.linear or "highway" in tags)
-        return closed or tags.get("building", "no") != "no"
-    return kind not in ("street", "tree_row", "tree", "left_out")
-
-
 def _way_feature(kind: str, tags: Tags, line: Line) -> Feature:
     points = [point for point in line if point]
     corners, partial = len(set(points)), len(points) < len(line)
-    if _is_area(kind, tags, line):
+    if is_area(kind, tags, closed=line[0] == line[-1]):
         if corners > 2:
             return Feature(kind, shapely.Polygon(points), tags, partial or points[0] != points[-1])
         if kind != "obstacle":

@@ -8,13 +8,11 @@ import shapely
 
 from uav_secure.sites.geometry import polygons_in
 from uav_secure.sites.importing.heights import Tags, base_m, height_of, measured_height_m
-from uav_secure.sites.importing.obstacles import Obstacle, obstacle_of
+from uav_secure.sites.importing.obstacles import LOFTY_M, Obstacle, obstacle_of
 from uav_secure.sites.site import Building
 
 USUAL_HEIGHT_M, HUT_HEIGHT_M = 9.0, 4.0
 HUTS = ("shed", "garage", "garages", "carport", "kiosk", "hut", "roof", "toilets", "service")
-# Buildings whose floors say little about their top.
-LOFTY_M = {"cathedral": 100.0, "church": 50.0, "mosque": 40.0, "stadium": 45.0, "grandstand": 25.0}
 # Of a building that is mapped as a point or a line.
 BUILDING_REACH_M = 5.0
 # The least that a thing of unknown height is taken to rise above the roof on which it stands.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from uav_secure.sites.importing.features import KEYS, STREET_WIDTHS_M
@@ -43,17 +43,22 @@ _CLASSES = {
 }
 _HSTORE = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
 # The columns of fire agencies' perimeter layers, and the words in which a layer names one.
-_FIRE_KEYS = re.compile(r"incident|irwin|burn|^(poly|attr)?fire(name|year|date|id|num|cause|size)")
-_FIRE_WORDS = re.compile(r"wild ?fire|bush ?fire|fire perimeter|burn(ed|t)? (area|scar)|\bfire$")
+_FIRE_KEYS = re.compile(
+    r"incident|irwin|^burn(bnd|date|sev|ed)|^(poly|attr)?fire(name|year|date|id|num|cause|size)"
+)
+_FIRE_WORDS = re.compile(r"\b(wild|bush)?fire( perimeter)?$|\bburn(ed|t)? (area|scar)")
 
 
 def _nested(value: Any) -> Mapping[str, Any]:
     """Tags inside one property: an object, a list of pairs, or either as text."""
-    if isinstance(value, str):
-        value = json.loads(value) if value.startswith(("{", "[")) else _HSTORE.findall(value)
-    if isinstance(value, list):
-        return dict((p["key"], p["value"]) if isinstance(p, dict) else p for p in value)
-    return value if isinstance(value, dict) else {}
+    try:
+        if isinstance(value, str):
+            value = json.loads(value) if value.startswith(("{", "[")) else _HSTORE.findall(value)
+        if isinstance(value, list):
+            value = [(p["key"], p["value"]) if isinstance(p, dict) else p for p in value]
+        return {str(key): each for key, each in dict(value or {}).items()}
+    except (ValueError, TypeError, KeyError):  # The layer means something else by that name.
+        return {}
 
 
 def tags_of(properties: Mapping[str, Any]) -> Tags:
@@ -83,10 +88,10 @@ def tags_of(properties: Mapping[str, Any]) -> Tags:
 
 def is_fire(tags: Tags) -> bool:
     """Whether an area's properties are those of a fire's perimeter."""
-    if "building" in tags or height_of(tags):
-        return False
-    return any(
-        _FIRE_KEYS.search(re.sub(r"[^a-z]", "", key))
-        or _FIRE_WORDS.search(value.lower().replace("_", " "))
-        for key, value in tags.items()
-    )
+
+    def named_in(keys: Iterable[str]) -> bool:
+        return any(_FIRE_WORDS.search(tags.get(key, "").lower().replace("_", " ")) for key in keys)
+
+    if height_of(tags):  # A survey of damaged houses has a fire's columns too.
+        return named_in(_CLASS_KEYS)
+    return named_in(tags) or any(_FIRE_KEYS.search(re.sub("[^a-z]", "", key)) for key in tags)

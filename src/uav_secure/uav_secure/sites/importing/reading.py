@@ -77,6 +77,7 @@ def read_map(path: Path, window: Bounds | None) -> Map:
     except PermissionError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
     except _DAMAGE as error:
+        cause = f"an element lacks {error}" if isinstance(error, KeyError) else error
         raise BadInput(
-            f"{path}: is cut short or is not a map ({error}); download or export it again"
+            f"{path}: is cut short or is not a map ({cause}); download or export it again"
         ) from None

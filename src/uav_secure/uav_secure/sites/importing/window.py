@@ -9,6 +9,7 @@ from uav_secure.errors import BadInput
 from uav_secure.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.importing.features import Bounds, Map
+from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.site import Origin
 
 MIN_SIDE_M, DEFAULT_SIDE_M, MAX_SIDE_M = 50.0, 500.0, 4000.0
@@ -16,6 +17,8 @@ MIN_SIDE_M, DEFAULT_SIDE_M, MAX_SIDE_M = 50.0, 500.0, 4000.0
 SURROUNDINGS_M = 3000.0
 # Round a map that is smaller than a site can be.
 SMALL_MAP_SIDE_M = 100.0
+# Round a rotor or a jib, which would else cover the whole of a small map.
+OPEN_GROUND_M = 100.0
 METRES_PER_DEGREE = 111_320.0
 
 
@@ -57,6 +60,12 @@ def _require_overlap(path: Path, bounds: Bounds, center: Point, size_m: float) -
     )
 
 
+def _least_side_m(found: Map) -> float:
+    obstacles = (obstacle_of(each.tags) for each in found.features if each.kind == "obstacle")
+    reach_m = max((each.reach_m for each in obstacles if each), default=0.0)
+    return math.ceil(2 * (reach_m + OPEN_GROUND_M)) if reach_m > 20 else SMALL_MAP_SIDE_M
+
+
 def window_of(
     path: Path, found: Map, center: Point | None, size_m: float | None
 ) -> tuple[Origin, Point]:
@@ -77,8 +86,8 @@ def window_of(
     if size_m:
         width, depth = size_m, size_m
     else:
-        halves = to_local(middle, north, east)
-        width, depth = (max(math.ceil(2 * abs(half)) + 2, SMALL_MAP_SIDE_M) for half in halves)
+        halves, least_m = to_local(middle, north, east), _least_side_m(found)
+        width, depth = (max(math.ceil(2 * abs(half)) + 2, least_m) for half in halves)
         if max(width, depth) > MAX_SIDE_M or east - west > 1:
             raise BadInput(
                 f"{path}: covers {width:,.0f} by {depth:,.0f} m, over the limit of "
