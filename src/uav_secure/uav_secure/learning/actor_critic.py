@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from uav_secure.learning.hyperparameters import Hyperparameters, for_head
 from uav_secure.learning.learner import Learner, Transitions
 from uav_secure.learning.network import Layers, Network, forward
-from uav_secure.learning.task import Recipe
 
 # The entropy bonus fades to this share of itself, by this share of training.
 LAST_ENTROPY, ENTROPY_FADES = 0.6, 0.7
@@ -54,7 +54,7 @@ def actor_loss(
 class ActorCritic(Learner):
     """One update a slot, on that slot's transitions from every episode."""
 
-    def __init__(self, networks: Sequence[Network], recipe: Recipe, seed: int) -> None:
+    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
         self._critics: dict[str, list[Tensor]] = {}
         super().__init__(networks, recipe, seed)
         self._critics = {n.name: self.make_layers(n, len(n.heads)) for n in networks}
@@ -76,9 +76,7 @@ class ActorCritic(Learner):
         for name, batch in self._fresh.items():
             network = self.networks[name]
             error = errors(network, self._critics[name], batch, self.discounts[name])
-            bonuses = [
-                fade * (self.recipe.entropy or {}).get(head.name, 0.0) for head in network.heads
-            ]
+            bonuses = [fade * for_head(self.recipe.ent_coef, head.name) for head in network.heads]
             losses.append(
                 actor_loss(network, self.layers[name], batch, error.detach(), bonuses).mean()
             )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.learner import Learner, Transitions
 from uav_secure.learning.network import Layers, Network
-from uav_secure.learning.task import Recipe
 
 
 def q_loss(
@@ -31,9 +31,9 @@ def q_loss(
     return torch.nn.functional.smooth_l1_loss(taken, goal, reduction="none")
 
 
-def exploration_rate(recipe: Recipe, progress: float) -> float:
-    first, last = recipe.exploration
-    return last + (first - last) * max(0.0, 1 - progress / recipe.exploration_ends)
+def exploration_rate(recipe: Hyperparameters, progress: float) -> float:
+    first, last = recipe.exploration_eps
+    return last + (first - last) * max(0.0, 1 - progress / recipe.exploration_fraction)
 
 
 def epsilon_greedy(scores: Sequence[Tensor], rate: float, generator: torch.Generator) -> Tensor:
@@ -76,14 +76,19 @@ class Replay:
 class DeepQ(Learner):
     """Each network has its own replay buffer and target."""
 
-    def __init__(self, networks: Sequence[Network], recipe: Recipe, seed: int) -> None:
+    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
         super().__init__(networks, recipe, seed)
         # A row of a per-option network is that many times larger, and so is the work on it.
         self._shrink = {n.name: n.heads[0].options // 2 if n.per_option else 1 for n in networks}
-        self._replays = {n.name: Replay(n, recipe.replay // self._shrink[n.name]) for n in networks}
+        self._replays = {
+            n.name: Replay(n, recipe.buffer_size // self._shrink[n.name]) for n in networks
+        }
         self._updates = torch.zeros((), dtype=torch.int64)
         self._targets = {
-            name: [layer.detach().clone() if recipe.target_every else layer for layer in layers]
+            name: [
+                layer.detach().clone() if recipe.target_update_interval else layer
+                for layer in layers
+            ]
             for name, layers in self.layers.items()
         }
 
@@ -97,20 +102,23 @@ class DeepQ(Learner):
     def learn(self) -> None:
         recipe = self.recipe
         ready = [name for name, replay in self._replays.items() if len(replay)]
-        for _ in range(recipe.updates_per_slot if ready else 0):
+        for _ in range(recipe.gradient_steps if ready else 0):
             self.descend(torch.stack([self._loss(name) for name in ready]).sum())
             self._updates += 1
-            if recipe.target_every and int(self._updates) % recipe.target_every == 0:
+            if (
+                recipe.target_update_interval
+                and int(self._updates) % recipe.target_update_interval == 0
+            ):
                 for name, layers in self.layers.items():
                     for target, layer in zip(self._targets[name], layers, strict=True):
                         target.copy_(layer.detach())
 
     def _loss(self, name: str) -> Tensor:
-        replay, size = self._replays[name], self.recipe.batch // self._shrink[name]
+        replay, size = self._replays[name], self.recipe.batch_size // self._shrink[name]
         batch = replay.take(torch.randint(len(replay), (size,), generator=self.generator))
         layers = self.layers[name], self._targets[name]
         losses = q_loss(
-            self.networks[name], *layers, batch, self.discounts[name], self.recipe.double
+            self.networks[name], *layers, batch, self.discounts[name], self.recipe.double_q
         )
         return losses.mean()
 
@@ -118,6 +126,6 @@ class DeepQ(Learner):
         tensors = super().state() | {"updates": self._updates}
         for name, replay in self._replays.items():
             tensors |= {f"replay.{name}": replay.rows, f"added.{name}": replay.added}
-            if self.recipe.target_every:
+            if self.recipe.target_update_interval:
                 tensors |= {f"target.{name}.{i}": t for i, t in enumerate(self._targets[name])}
         return tensors

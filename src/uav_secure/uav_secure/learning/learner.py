@@ -12,8 +12,8 @@ from torch import Tensor
 
 from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.errors import RunFailure
+from uav_secure.learning.hyperparameters import Hyperparameters, for_head
 from uav_secure.learning.network import Layers, Network, spread
-from uav_secure.learning.task import Recipe
 
 
 class Transitions(NamedTuple):
@@ -41,14 +41,14 @@ class Learner(ABC):
     one and is dropped, so the time limit is never mistaken for an ending.
     """
 
-    def __init__(self, networks: Sequence[Network], recipe: Recipe, seed: int) -> None:
+    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
         self.networks = {network.name: network for network in networks}
         self.recipe, self.seed = recipe, seed
         self.generator = torch.Generator().manual_seed(seed)
         self.progress = 0.0
         self.layers = {n.name: self.make_layers(n, n.outputs) for n in networks}
         self.discounts = {
-            n.name: torch.tensor([recipe.discounts[head.name] for head in n.heads])
+            n.name: torch.tensor([for_head(recipe.gamma, head.name) for head in n.heads])
             for n in networks
         }
         self.optimiser = torch.optim.Adam(self.parameters(), recipe.learning_rate, fused=True)
@@ -56,7 +56,7 @@ class Learner(ABC):
         self._rewards: Mapping[str, Floats] = {}
 
     def make_layers(self, network: Network, outputs: int) -> list[Tensor]:
-        return new_layers((len(network.features), *self.recipe.hidden, outputs), self.generator)
+        return new_layers((len(network.features), *self.recipe.net_arch, outputs), self.generator)
 
     def parameters(self) -> list[Tensor]:
         return list(itertools.chain(*self.layers.values()))
@@ -76,11 +76,10 @@ class Learner(ABC):
         # Seeded by round, so a resumed training needs no generator state.
         entropy = np.random.SeedSequence([self.seed, index]).generate_state(1)
         self.generator.manual_seed(int(entropy[0]))
-        recipe, last = self.recipe, self.recipe.final_learning_rate
+        recipe = self.recipe
         self.progress = index / recipe.rounds
-        first = max(recipe.learning_rate, recipe.hasty_learning_rate / math.sqrt(recipe.rounds))
         for group in self.optimiser.param_groups:
-            group["lr"] = last + (first - last) * (1 + math.cos(math.pi * self.progress)) / 2
+            group["lr"] = recipe.learning_rate_at(index)
         self._asked.clear()
 
     def __call__(self, network: str, features: Floats, active: Bools | None = None) -> Ints:

@@ -9,14 +9,15 @@ from uav_secure import plugins
 from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.papers.method import Method
-from uav_secure.learning.task import MAX_ROUNDS, Course, Feedback, Recipe, Task
+from uav_secure.learning.task import MAX_ROUNDS, Course, Feedback, Task
 from uav_secure.missions import mission_of, part_of
 from uav_secure.missions.controls import MissionGame, Reward, controls_of, earned
 from uav_secure.scenario.base import Scenario
 
-Algorithm = Recipe | Method
+Algorithm = Hyperparameters | Method
 ENTROPY = 0.05
 # A reward that is not split among the decisions needs every one of them to look ahead.
 PLAIN_DISCOUNT = 0.8
@@ -24,15 +25,14 @@ PLAIN_DISCOUNT = 0.8
 
 def algorithms(scenario: Scenario) -> Mapping[str, Algorithm]:
     """By the name that `--algo` takes: the mission's own, their kin, then the papers'."""
-    own = dict(mission_of(scenario).recipes(scenario))
+    own = dict(mission_of(scenario).hyperparameters(scenario))
     default = next(iter(own.values()))
-    q = next((recipe for recipe in own.values() if recipe.learner == "q"), default)
-    entropy = dict.fromkeys(default.discounts, ENTROPY)
+    q = next((recipe for recipe in own.values() if recipe.algorithm == "dqn"), default)
     kin = {
-        "ddqn": replace(q, learner="q", double=True),
-        "dqn": replace(q, learner="q", double=False),
-        "dqn-no-target": replace(q, learner="q", double=False, target_every=None),
-        "actor-critic": replace(default, learner="actor_critic", entropy=entropy),
+        "ddqn": replace(q, algorithm="dqn", double_q=True),
+        "dqn": replace(q, algorithm="dqn", double_q=False),
+        "dqn-no-target": replace(q, algorithm="dqn", double_q=False, target_update_interval=None),
+        "actor-critic": replace(default, algorithm="actor_critic", ent_coef=ENTROPY),
     }
     return own | (kin | own) | part_of(scenario.mission, "paper").METHODS
 
@@ -65,14 +65,14 @@ def course_of(scenario: Scenario, algorithm: Algorithm) -> Course:
 
     task: Task = mission.task(scenario)
     if reward:
-        task, discounts = _Rewarded(scenario, reward), algorithm.discounts
+        task = _Rewarded(scenario, reward)
         # Whole episodes, since they start where the scenario says, and as many slots in all.
-        episodes = max(1, algorithm.episodes * algorithm.slots // scenario.slots)
+        episodes = max(1, algorithm.n_envs * algorithm.n_steps // scenario.slots)
         algorithm = replace(
             algorithm,
-            discounts=dict.fromkeys(discounts, PLAIN_DISCOUNT),
-            episodes=min(episodes, algorithm.episodes),
-            slots=max(scenario.slots, 2),
+            gamma=PLAIN_DISCOUNT,
+            n_envs=min(episodes, algorithm.n_envs),
+            n_steps=max(scenario.slots, 2),
         )
     return BatchedCourse(task, mission.contract(scenario).networks, algorithm, scenario.seed)
 

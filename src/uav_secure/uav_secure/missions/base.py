@@ -9,9 +9,10 @@ from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.flight.fleet import Fleet
 from uav_secure.flight.vehicle import Vehicle
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Recipe, Task
+from uav_secure.learning.task import Task
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 
@@ -82,7 +83,7 @@ class Mission(ABC, Generic[S]):
     def task(self, scenario: S) -> Task: ...
 
     @abstractmethod
-    def recipes(self, scenario: S) -> Mapping[str, Recipe]:
+    def hyperparameters(self, scenario: S) -> Mapping[str, Hyperparameters]:
         """By the name that `--algo` takes; the first is the default."""
 
     @abstractmethod

@@ -6,9 +6,10 @@ from typing import ClassVar
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.flight.vehicle import Vehicle
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Recipe, Task
+from uav_secure.learning.task import Task
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.secrecy import baselines, learned, site_learned, training
 from uav_secure.missions.secrecy.drill import simulator_for
@@ -71,8 +72,8 @@ class Secrecy(Mission[SecrecyScenario]):
             return site_learned.SiteTask(scenario)
         return training.SecrecyTask(scenario)
 
-    def recipes(self, scenario: SecrecyScenario) -> Mapping[str, Recipe]:
-        return (site_learned if scenario.observes_site else training).recipes(scenario)
+    def hyperparameters(self, scenario: SecrecyScenario) -> Mapping[str, Hyperparameters]:
+        return (site_learned if scenario.observes_site else training).hyperparameters(scenario)
 
     def charts(
         self, scenario: SecrecyScenario, table: Table, baselines: Mapping[str, Floats]

@@ -7,9 +7,10 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Feedback, Recipe
+from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
 from uav_secure.missions.secrecy.lookahead import HOVER, ONWARDS, OTHER_STEPS, Lookahead, Steps
@@ -119,18 +120,18 @@ class SiteLearned(Lookahead):
         return self._chosen(f"{UAVS[uav]}_power", features, shortfall)
 
 
-def recipes(scenario: SecrecyScenario) -> Mapping[str, Recipe]:
-    double = Recipe(
-        learner="q",
+def hyperparameters(scenario: SecrecyScenario) -> Mapping[str, Hyperparameters]:
+    double = Hyperparameters(
+        algorithm="dqn",
         rounds=60,
-        episodes=64,
-        slots=40,
-        discounts={"move": 0.7, "power": 0.0 if scenario.reward == "shaped" else 0.7},
-        hidden=(48, 32),
-        updates_per_slot=4,
-        batch=768,
-        replay=200_000,
-        exploration=(0.5, 0.05),
+        n_envs=64,
+        n_steps=40,
+        gamma={"move": 0.7, "power": 0.0 if scenario.reward == "shaped" else 0.7},
+        net_arch=(48, 32),
+        gradient_steps=4,
+        batch_size=768,
+        buffer_size=200_000,
+        exploration_eps=(0.5, 0.05),
     )
     return {"ddqn": double}
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from uav_secure.draws import Draws
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
-from uav_secure.learning.task import Feedback, Recipe
+from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.baselines import nearest_eve
 from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
@@ -20,16 +21,16 @@ CLOSE_SHARE = (0.75, 0.6)
 CLOSE_M = (20.0, 50.0)
 
 
-def recipes(scenario: SecrecyScenario) -> dict[str, Recipe]:
+def hyperparameters(scenario: SecrecyScenario) -> dict[str, Hyperparameters]:
     shaped = scenario.reward == "shaped"
-    double = Recipe(
-        learner="q",
+    double = Hyperparameters(
+        algorithm="dqn",
         rounds=280,
-        episodes=256,
-        slots=40,
-        discounts={"move": 0.8, "power": 0.0 if shaped else 0.8},
-        hidden=(96, 64),
-        hasty_learning_rate=8e-3,
+        n_envs=256,
+        n_steps=40,
+        gamma={"move": 0.8, "power": 0.0 if shaped else 0.8},
+        net_arch=(96, 64),
+        one_round_learning_rate=8e-3,
     )
     return {"ddqn": double}
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.flight.vehicle import Vehicle
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Recipe
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.wildfire import baselines, learned, training
 from uav_secure.missions.wildfire.dispatch import Dispatcher, pad_ring
@@ -72,8 +72,8 @@ class Wildfire(Mission[WildfireScenario]):
     def task(self, scenario: WildfireScenario) -> training.WildfireTask:
         return training.WildfireTask(scenario)
 
-    def recipes(self, scenario: WildfireScenario) -> Mapping[str, Recipe]:
-        return training.recipes(scenario)
+    def hyperparameters(self, scenario: WildfireScenario) -> Mapping[str, Hyperparameters]:
+        return training.hyperparameters(scenario)
 
     def charts(
         self, scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats]

@@ -1,4 +1,4 @@
-"""Rewards and recipes for the wildfire mission."""
+"""Rewards and hyperparameters for the wildfire mission."""
 
 from dataclasses import replace
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
-from uav_secure.learning.task import Feedback, Recipe
+from uav_secure.learning.task import Feedback
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.drill import simulator_for
 from uav_secure.missions.wildfire.fires import NONE
@@ -35,21 +36,25 @@ FORESIGHT = 0.5
 SWITCHING, RUNG_SWITCHING = 0.5, 0.1
 
 
-def recipes(scenario: WildfireScenario) -> dict[str, Recipe]:
-    actor_critic = Recipe(
-        learner="actor_critic",
+def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
+    actor_critic = Hyperparameters(
+        algorithm="actor_critic",
         rounds=72,
-        episodes=128,
-        slots=60,
-        discounts={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.0},
-        hidden=(48, 48),
+        n_envs=128,
+        n_steps=60,
+        gamma={"bs": 0.7, "power": 0.0, "step": 0.5, "rung": 0.0},
+        net_arch=(48, 48),
         learning_rate=2e-3,
-        entropy={"bs": 0.2, "power": 0.15, "step": 0.4, "rung": 0.3},
+        ent_coef={"bs": 0.2, "power": 0.15, "step": 0.4, "rung": 0.3},
     )
     return {
         "actor-critic": actor_critic,
         "dqn": replace(
-            actor_critic, learner="q", double=False, exploration=(0.6, 0.04), learning_rate=2e-3
+            actor_critic,
+            algorithm="dqn",
+            double_q=False,
+            exploration_eps=(0.6, 0.04),
+            learning_rate=2e-3,
         ),
     }
 
