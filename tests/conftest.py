@@ -68,3 +68,11 @@ def desk(px4, tmp_path):
     yield start
     for autopilot in started:
         autopilot.close()
+
+
+@pytest.fixture
+def browse():
+    """Opens a console's links in Chromium."""
+    from console_support import browser_pages
+
+    yield from browser_pages()

@@ -10,7 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from console_support import PATIENCE_S, Client, fly, links_of, needs_console, phases
+from console_support import (
+    PATIENCE_S,
+    Client,
+    fly,
+    links_of,
+    needs_console,
+    phases,
+    rewrite_recording,
+)
 from support import cli, events_of, needs_ros, recorded, summary_of, wait_for
 
 pytestmark = needs_console
@@ -52,7 +60,8 @@ def test_only_its_own_page_with_a_token_commands_and_every_command_is_recorded(p
     refusals = {
         "the pre-flight checklist is not complete": crew.command("start"),
         "out of date": crew.command("start", checklist, age_s=60),
-        "only the instructor's link": crew.command("inject", '{"clear_airspace": {}}'),
+        "only the instructor's link can inject": crew.command("inject", '{"clear_airspace": {}}'),
+        "can withdraw a fault": crew.command("withdraw", "wind"),
         "did you mean 'alice'?": crew.command("hold", "alise"),
         "no vehicle can land now": crew.command("land"),
         "this mission has none": crew.command("watch", "alice"),
@@ -70,6 +79,8 @@ def test_only_its_own_page_with_a_token_commands_and_every_command_is_recorded(p
     process.wait(PATIENCE_S)
     wait_for(lambda: crew.over, "the farewell")
     assert crew.frames[-1]["stage"] == "finished"
+    assert crew.ending["status"] == summary_of("run")["status"]
+    assert crew.ending["report"] == Path("run/report.html").read_text()
 
     log = events_of("run", "operator") + events_of("run", "faults")
     for cause in refusals:
@@ -158,6 +169,24 @@ def test_a_replay_plays_pauses_and_seeks_without_ros_even_if_cut_short(programs,
     recording.write_bytes(whole[:300])
     refused = cli("replay", "run")
     assert refused.returncode == 2 and "flight.mcap: is damaged" in refused.stderr
+
+
+@needs_ros
+def test_a_recording_of_the_first_release_is_replayed(programs):
+    flown = "fly", "dual_uav", "--vehicles", "kinematic", "--policy", "greedy", "--out", "run"
+    assert (
+        cli(*flown, *NEAR, "--set=slots=3", "--set=faults=[{gps: {error_m: 0.1}}]").returncode == 0
+    )
+    later = "recalled", "name", "states", "withdrawn", "withdrawn_s"
+    rewrite_recording(Path("run/flight.mcap"), later)
+    process = programs.start("uav-secure", "replay", "run")
+    instructor = Client(links_of(process).instructor)
+    instructor.command("seek", summary_of("run")["mission_start_s"] + 2)
+    frame = instructor.until(lambda f: f["stage"] == "running", "the seek")
+    assert [(fault["name"], fault["stage"]) for fault in frame["faults"]] == [("gps", "acting")]
+    assert frame["marks"][-1]["label"].startswith("eve3") and phases(frame) == ["mission"] * 2
+    process.terminate()
+    process.wait(PATIENCE_S)
 
 
 def test_what_is_no_flight_is_not_replayed():

@@ -4,7 +4,20 @@ import json
 import signal
 
 import pytest
-from console_support import PATIENCE_S, Client, browser_pages, fly, links_of, needs_console
+from console_support import (
+    PATIENCE_S,
+    Client,
+    Relay,
+    button,
+    fly,
+    links_of,
+    needs_console,
+    phase,
+    press,
+    rewrite_recording,
+    stalled_on,
+    start,
+)
 from support import ROOT, events_of, needs_gazebo, needs_ros, recorded
 
 pytestmark = [needs_console, needs_ros]
@@ -14,27 +27,6 @@ ONE_FIRE = (
     *("--set", "max_fires=1", "--set", "ues.count=2", "--set", "slots=2000", "--set", "slot_s=1"),
     *("--set", "fires=[{at: [1250, 1700], slots: 2000}]"),
 )
-
-
-@pytest.fixture
-def browse():
-    yield from browser_pages()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def start(page):
-    expect(page.locator("#checks .passed")).to_have_count(3)
-    for box in page.locator("#checklist input").all():
-        expect(page.locator("#start")).to_be_disabled()
-        box.check()
-    press(page, "Start")
-
-
-def phase(page, name):
-    return page.locator(f"[data-vehicle={name}] .phase")
 
 
 def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
@@ -49,16 +41,17 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
     start(page)
     expect(page.locator("#plots h2").first).to_contain_text("mean")
 
-    press(page, "Hold alice")
+    button(page, "Hold alice").dblclick()
     expect(phase(page, "alice")).to_have_text("hold")
     expect(phase(page, "jammer")).to_have_text("mission")
+    expect(button(page, "Hold alice")).to_be_focused()
     press(page, "Resume all")
     expect(phase(page, "alice")).to_have_text("mission")
     press(page, "Land all")
     press(page, "Cancel")
-    press(page, "Return jammer")
-    page.locator("#agree").click()
+    press(page, "Return jammer", agreeing=True)
     expect(page.locator("#log")).to_contain_text("return: jammer")
+    expect(button(page, "Return jammer")).to_be_focused()
 
     (server,) = programs.running("console.live")
     for stalled, alarm in ((server, "LINK LOST"), (process, "NO DATA")):
@@ -71,8 +64,7 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
             stalled.send_signal(signal.SIGCONT)
         expect(page.locator("#alarm")).to_be_hidden()
 
-    press(page, "Land alice")
-    page.locator("#agree").click()
+    press(page, "Land alice", agreeing=True)
     expect(page.locator("#alarm")).to_contain_text("The flight is over")
     process.wait(PATIENCE_S)
     orders = ["start", "hold: alice", "resume: alice"]
@@ -80,18 +72,30 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
     orders += ["return: jammer", "land: alice"]
     assert events_of("run", "operator")[1:] == orders
 
+    def crash_on_landing(topic, status):
+        if topic == "/alice/status" and status.phase == "landed":
+            status.phase, status.reason = "crashed", "it hit the ground"
+
+    rewrite_recording(tmp_path / "run/flight.mcap", change=crash_on_landing)
     process = programs.start("uav-secure", "replay", "run")
     links = links_of(process)
     page = browse(links.instructor)
     expect(phase(page, "alice")).to_have_text("grounded")  # No command goes before the first frame.
-    page.locator("#moments [title*='alice: hold']").dispatch_event("click")
+    page.locator("#moments [title*='alice: hold']").click()
+    page.locator("#crowd").get_by_text("alice: hold").click()
     expect(phase(page, "alice")).to_have_text("hold")
     expect(page.get_by_role("button", name="Hold all")).to_be_hidden()
     page.locator("#seek").fill("0")
     expect(page.locator("#log")).not_to_contain_text("hold")
+    expect(page.locator("#ending")).to_be_hidden()
+    expect(page.locator("#crashes")).to_be_hidden()
     page.locator("#speed").select_option("20")
     press(page, "Play")
-    expect(page.locator("#stages .now")).to_have_text("Landed")
+    expect(page.locator("#stages .now")).to_have_text("Finished")
+    expect(page.locator("#crashes")).to_have_text("CRASHED: alice (it hit the ground)")
+    expect(page.locator("#crashes")).to_be_visible()
+    expect(button(page, "Play")).to_be_visible()
+    expect(page.get_by_role("link", name="Open the report")).to_be_visible()
     page.goto(f"{links.address}#mistyped")
     expect(page.locator("#alarm")).to_contain_text("no valid token")
     process.terminate()
@@ -101,7 +105,8 @@ def test_a_crew_flies_a_mission_and_then_replays_it(programs, browse, tmp_path):
 @needs_gazebo
 def test_the_chosen_camera_shows_its_fire(programs, browse):
     process, links = fly(programs, "wildfire", *ONE_FIRE, "--speed", "15")
-    page = browse(links.crew)
+    relay = Relay(links.crew)
+    page = browse(relay.link)
     page.locator("#camera").select_option("ue1")
     expect(page.locator("#no-video")).to_have_text("ue1 is not streaming.")
     start(page)
@@ -115,9 +120,19 @@ def test_the_chosen_camera_shows_its_fire(programs, browse):
         return rgb.filter((red, i) => i % 4 === 0 && red > 200 && rgb[i + 2] < 110).length > 100;
     }"""
     page.wait_for_function(flames, polling=300)
+
+    choose = "camera.value = 'ue0'; camera.dispatchEvent(new Event('change'))"
+    with stalled_on(page, relay, choose):
+        expect(page.locator("#alarm")).to_contain_text("LINK LOST")
+        expect(page.locator("#camera")).to_have_value("ue1")
+        expect(page.locator("#shown-camera")).to_have_text("ue1")
+    expect(page.locator("#alarm")).to_be_hidden()
+    page.locator("#camera").select_option("ue0")
+    expect(page.locator("#shown-camera")).to_have_text("ue0")
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
     expect(page.locator("#alarm")).to_contain_text("The flight was stopped")
+    expect(page.locator("#outcome")).to_contain_text("interrupted: stopped by the user")
     assert "watch: ue1" in events_of("run", "operator")
 
 
@@ -159,7 +174,20 @@ def test_the_instructor_drops_an_eve_of_whom_the_crew_is_told_nothing(programs, 
 
     dropped = instructor.until(lambda f: len(people(f)) == 6, "the new Eve")
     assert people(dropped)[-1] == pytest.approx([250, 250], abs=1.5)
-    crew.until(lambda f: f["slot"] > dropped["slot"] + 5, "some slots")
+    unaware = crew.until(lambda f: f["slot"] > dropped["slot"] + 5, "some slots")
+
+    def names(frame):
+        return [m["label"].partition(":")[0] for m in frame["marks"] if m["shape"] == "person"]
+
+    assert instructor.command("inject", "{eve: {at: [200, 200], detected: true}}")["success"]
+    known = ["bob", "eve0", "eve1", "eve2", "eve3"]
+    assert names(crew.until(lambda f: len(people(f)) == 6, "the report")) == [*known, "eve A"]
+    assert names(instructor.until(lambda f: True, "a frame")) == [*known, "eve4", "eve A"]
+    expect(page.locator("#conditions span")).to_have_text(["gps", "eve4", "eve A"])
+    press(page, "Withdraw eve at (200, 200)")
+    expect(page.locator("#conditions span")).to_have_text(["gps", "eve4"])
+    crew.until(lambda f: names(f) == known, "her to leave")
+    told = list(crew.texts)
     process.send_signal(signal.SIGINT)
     process.wait(PATIENCE_S)
 
@@ -171,8 +199,9 @@ def test_the_instructor_drops_an_eve_of_whom_the_crew_is_told_nothing(programs, 
         shown = [axis for vehicle in frame["vehicles"] for axis in vehicle["at"]]
         candidates = [pytest.approx(m.positions_m, abs=0.006) for m in traffic[tick - 1 : tick + 1]]
         assert shown in candidates
-    assert {len(people(frame)) for frame in crew.frames if frame["slot"]} == {5}
-    assert not any(word in text for text in crew.texts for word in ('"faults"', "gps", "wind_mps"))
-    slot, believed = crew.readings[-2]
-    true = dict(instructor.readings)[slot]
+    assert {
+        len(people(frame)) for frame in crew.frames if 0 < frame["slot"] <= unaware["slot"]
+    } == {5}
+    assert not any(word in text for text in told for word in ('"faults"', "gps", "wind_mps"))
+    believed, true = (dict(c.readings)[unaware["slot"] - 2] for c in (crew, instructor))
     assert believed["secrecy"] == true["believed"] > true["secrecy"] + 0.1

@@ -19,12 +19,13 @@ from uav_secure.console.setting import checklist_of
 from uav_secure.console.topics import STATE
 from uav_secure.flight.orders import Order
 from uav_secure.missions.display import Json
-from uav_secure.runs.folder import scenario_of
+from uav_secure.runs.folder import REPORT, scenario_of
 
 # A command lapses this long after the flight's data that it was given on. One held up by a bad link
 # must not launch or land anything later. A hold is safe whenever it comes, if nothing overtook it.
 LAPSES_S = 5.0
 REPLY_PATIENCE_S = 5.0
+POLL_S = 0.05
 VERBS = ("start", *Order, *FAULT_VERBS, "watch")
 
 
@@ -35,7 +36,7 @@ class LiveFlight(Source):
         self._line, self._briefing = line, briefing
         self._numbers = itertools.count()
         self._replies: dict[int, asyncio.Future[Answer]] = {}
-        self._heard_s = time.monotonic()
+        self._heard_s, self._stopped, self._concluded = time.monotonic(), False, False
 
     def now_ns(self) -> int:
         return self.picture.feed.newest_ns
@@ -44,7 +45,20 @@ class LiveFlight(Source):
         return {"real": self._briefing.real}
 
     def status(self) -> Json:
-        return {"silent_s": time.monotonic() - self._heard_s}
+        return {"silent_s": time.monotonic() - self._heard_s, "closed": self.over.is_set()}
+
+    def has_ended(self) -> bool:
+        return self._concluded
+
+    async def conclude(self) -> None:
+        """The report is the last thing that a flight writes."""
+        while not (self._stopped or (self.folder / REPORT).exists()):
+            await asyncio.sleep(POLL_S)
+        self._concluded = True
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.over.set()
 
     def listen(self) -> None:
         self.take(self._line.receive())
@@ -95,6 +109,8 @@ class LiveFlight(Source):
     def _refusal(self, role: Role, request: Request, expires_s: float) -> str:
         if request.verb not in VERBS:
             return f"a flight takes only {', '.join(VERBS)}"
+        if self.over.is_set():
+            return "the flight is over"
         if request.verb in FAULT_VERBS and role != "instructor":
             return f"only the instructor's link can {request.verb} a fault"
         if (late_s := time.monotonic() - expires_s) > 0:
@@ -124,7 +140,7 @@ async def serve(line: Line, listener: socket.socket) -> None:
     flight.take(early)
     loop.add_reader(line.socket, flight.listen)
     # The node closes the line first, so its last messages are read before we go.
-    loop.add_signal_handler(signal.SIGTERM, flight.over.set)
+    loop.add_signal_handler(signal.SIGTERM, flight.stop)
     await Server(flight, listener, briefing.tokens).serve(ready=lambda: line.send("ready"))
 
 

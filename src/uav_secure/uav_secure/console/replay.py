@@ -67,6 +67,9 @@ class Replay(Source):
     def status(self) -> Json:
         return {"playing": self._playing and self._now_s() < self.length_s, "speed": self._speed}
 
+    def has_ended(self) -> bool:
+        return self._now_s() >= self.length_s
+
     async def obey(self, role: Role, request: Request) -> Answer:
         verb, playing = request.verb, self.status()["playing"]
         if verb == "watch":

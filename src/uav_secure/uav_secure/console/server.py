@@ -13,6 +13,7 @@ from aiohttp import WSMsgType, web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from uav_secure.console.access import Role, Tokens, is_loopback_name, is_own_origin
+from uav_secure.console.ending import ending_of
 from uav_secure.console.filming import Filming
 from uav_secure.console.line import Answer
 from uav_secure.console.picture import Bookmark, Picture, to_json
@@ -29,14 +30,15 @@ TYPES = {
     ".svg": "image/svg+xml",
 }
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'",
+    # The report opens from a blob, which inherits this. It has inline styles and images, and no script.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
 FRAME_S = 0.1
-TOKEN_PATIENCE_S, PING_S, FAREWELL_S = 10.0, 60.0, 0.5
+TOKEN_PATIENCE_S, PING_S, FAREWELL_S = 10.0, 60.0, 4.0
 MOST_REQUEST_BYTES = 8192
 # The page knows this code.
 BAD_TOKEN = 4401
@@ -59,7 +61,7 @@ class Source(ABC):
     """A flight, live or recorded."""
 
     def __init__(self, folder: Path, picture: Picture, log: Path) -> None:
-        self.picture, self.filming = picture, Filming(picture, log)
+        self.folder, self.picture, self.filming = folder, picture, Filming(picture, log)
         self.run = {"run": str(folder), "policy": Path(Summary.load(folder).policy).stem}
         self.over = asyncio.Event()
 
@@ -75,7 +77,14 @@ class Source(ABC):
         """What every frame carries, beside the picture."""
 
     @abstractmethod
+    def has_ended(self) -> bool:
+        """Whether the picture is the flight's last, and the run folder holds its outcome."""
+
+    @abstractmethod
     async def obey(self, role: Role, request: Request) -> Answer: ...
+
+    async def conclude(self) -> None:  # noqa: B027
+        """Called once it is over, if any page is open. It may wait for the outcome."""
 
     def watch(self, camera: str) -> Answer:
         cameras = self.picture.display.cameras()
@@ -93,6 +102,7 @@ class Viewer:
         self._source, self._role, self._line = source, role, line
         self._bookmark, self._seen = Bookmark(), asyncio.Event()
         self._jpeg: bytes | None = None
+        self._has_ending, self._gone = False, asyncio.Event()
 
     async def attend(self) -> None:
         source, role = self._source, self._role
@@ -106,6 +116,7 @@ class Viewer:
                 elif message.type == WSMsgType.TEXT:
                     tasks.create_task(self._answer(message.data))
             showing.cancel()
+            self._gone.set()
 
     async def _show(self) -> None:
         while True:
@@ -118,7 +129,11 @@ class Viewer:
         source = self._source
         frame = source.picture.frame(self._role, source.now_ns(), self._bookmark) | source.status()
         jpeg, frame["video"] = source.filming.jpeg, source.filming.status()
-        await self._send({"frame": frame | {"sent_s": time.monotonic()}})
+        ended = source.has_ended()
+        await self._send({"frame": frame | {"sent_s": time.monotonic(), "ended": ended}})
+        if ended and not self._has_ending:
+            self._has_ending = True
+            await self._send({"ending": ending_of(source.folder)})
         if jpeg and jpeg is not self._jpeg:
             self._jpeg = jpeg
             with contextlib.suppress(ConnectionError):
@@ -143,7 +158,8 @@ class Viewer:
             async with asyncio.timeout(FAREWELL_S):
                 await self._send_frame()
                 await self._send({"over": True})
-                await self._line.close()
+                # The page hangs up. If we did, it could lose what it has not yet read.
+                await self._gone.wait()
 
 
 class Server:
@@ -165,6 +181,9 @@ class Server:
         try:
             ready()
             await source.over.wait()
+            if self._viewers:
+                film.cancel()
+                await source.conclude()
         finally:
             film.cancel()
             await asyncio.gather(*(viewer.dismiss() for viewer in self._viewers))

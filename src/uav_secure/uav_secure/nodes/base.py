@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, Protocol
 
 from rclpy.clock import Clock, ClockType
@@ -20,6 +21,8 @@ class Host(Protocol):
     """The process that a node runs in."""
 
     context: Any
+    afterwards: ExitStack
+    """Closed after the nodes, and after the report if this process writes it."""
 
     def node_failed(self, node: "FlightNode", error: Exception) -> None: ...
 

@@ -1,6 +1,8 @@
 """The console's node. It only relays: the page is served by a process that may stall or die."""
 
+import contextlib
 import math
+import subprocess
 import sys
 import time
 from collections import deque
@@ -25,6 +27,8 @@ from uav_secure_msgs.srv import Order as OrderService
 # How long an operator's command may lie unread.
 POLL_S = 0.02
 RESTARTS = 3
+# Under `ros2 launch` the report is written by another process, which may have only just begun it.
+REPORT_PATIENCE_S = 5.0
 # For a server that is started again.
 EVENTS_KEPT = 1000
 
@@ -158,5 +162,11 @@ class ConsoleNode(FlightNode):
     def close(self, interrupted: bool) -> None:
         self._pass_on()
         self._line.close()
-        self._server.stop()
         self._socket.close()
+        self.host.afterwards.callback(self._dismiss_server)
+
+    def _dismiss_server(self) -> None:
+        """It leaves by itself once it has handed the report to the open pages."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._server.process.wait(REPORT_PATIENCE_S)
+        self._server.stop()

@@ -33,6 +33,7 @@ class NodeHost:
     ) -> None:
         self.flight, self.say, self.progress = flight, say, progress
         self.context = rclpy.Context()
+        self.afterwards = contextlib.ExitStack()
         self.failure: str | None = None
         self.interrupted = False
         self._nodes: list[FlightNode] = []

@@ -64,10 +64,11 @@ def fly(
     if domain is None and (options.uav or options.remote):  # The computers must meet.
         domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
     claim = private_domain() if domain is None else contextlib.nullcontext(domain)
-    with _flight_environment(flight), claim as domain:
-        say(f"ROS_DOMAIN_ID={domain}" + ("" if options.lan else ", on loopback only"))
-        host.run(flight.nodes, domain)
-    return _concluded(flight.folder, host.failure, host.interrupted)
+    with host.afterwards:
+        with _flight_environment(flight), claim as domain:
+            say(f"ROS_DOMAIN_ID={domain}" + ("" if options.lan else ", on loopback only"))
+            host.run(flight.nodes, domain)
+        return _concluded(flight.folder, host.failure, host.interrupted)
 
 
 def run_node(folder: Path, name: str, ros_args: Sequence[str], say: Say) -> Run | None:
@@ -85,6 +86,7 @@ def run_node(folder: Path, name: str, ros_args: Sequence[str], say: Say) -> Run 
     # The launcher repeats its signals, which must not cut the report short.
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, signal.SIG_IGN)
+    host.afterwards.close()
     if name == "recorder":
         return _concluded(folder, host.failure, host.interrupted)
     if host.failure:

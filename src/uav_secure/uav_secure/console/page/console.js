@@ -1,26 +1,22 @@
 // Joins the link to the parts of the page. A part is `set` once, `take`s what each frame adds to the
 // past, and `show`s the latest frame.
 
-import { $, capital, clock, list, put, write } from "./dom.js";
+import { commander } from "./commands.js";
+import { $, clock, list, put, write } from "./dom.js";
+import { Ending } from "./ending.js";
+import { Log, Player } from "./events.js";
+import { Faults } from "./faults.js";
 import { Fleet } from "./fleet.js";
 import { Link } from "./link.js";
 import { SiteMap } from "./map.js";
-import { Checklist, Faults, Log, Player, Video } from "./panels.js";
+import { Checklist, Video } from "./panels.js";
 import { Plots } from "./plots.js";
 
-const STAGES = { preflight: "Pre-flight", deploying: "Deploying", running: "On station", recovering: "Recovering", finished: "Landed" };
+const STAGES = { preflight: "Pre-flight", deploying: "Deploying", running: "On station", recovering: "Recovering", finished: "Finished" };
 const ROLES = { crew: "Crew · estimates", instructor: "Instructor · truth" };
 const FLIGHT_SILENCE_S = 1.5;
-let setting, frame, toastTimer, drawing = false;
-
-async function command(verb, argument) {
-  const { success, text } = await link.send(verb, argument);
-  if (success && !text) return;
-  const className = success ? "" : "refused";
-  put($("toast"), { hidden: false, className, textContent: success ? text : `${capital(verb)} failed: ${text}` });
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), success ? 3000 : 8000);
-}
+let setting, frame, drawing = false;
+const command = commander((verb, argument) => link.send(verb, argument));
 
 function choose(name) {
   map.chosen = name;
@@ -28,8 +24,9 @@ function choose(name) {
   redraw();
 }
 
-const map = new SiteMap(choose), fleet = new Fleet(command, choose), plots = new Plots(), video = new Video(command);
-const parts = [map, fleet, plots, video, new Checklist(command, redraw), new Faults(command, map), new Log(), new Player(command)];
+const map = new SiteMap(choose), fleet = new Fleet(command, choose), plots = new Plots(), video = new Video(command, redraw);
+const ending = new Ending();
+const parts = [ending, map, fleet, plots, video, new Checklist(command, redraw), new Faults(command, map), new Log(), new Player(command)];
 
 // What is wrong with the picture, and whether that is as it should be.
 function alarm() {
@@ -37,13 +34,14 @@ function alarm() {
   if (link.state === "connecting") return ["Connecting…", "calm"];
   if (link.state === "over") {
     if (setting.replay) return ["The replay was closed.", "calm"];
-    if (frame.stage !== "finished") return ["The flight was stopped before every vehicle had landed. Its terminal says why."];
+    if (frame.stage !== "finished") return ["The flight was stopped before every vehicle had landed."];
     return [`The flight is over. To watch it again: uav-secure replay ${setting.run}`, "calm"];
   }
   if (link.state === "lost") {
     const seconds = Math.round((performance.now() - link.heardAt) / 1000);
     return [`LINK LOST for ${seconds} s. This picture is old, and no command can be sent. Reconnecting…`];
   }
+  if (frame.closed) return ["The flight is writing its report…", "calm"];
   if (!frame.stage && !setting.replay) return ["The flight's nodes are starting…", "calm"];
   if (frame.silent_s > FLIGHT_SILENCE_S) return [`NO DATA from the flight for ${Math.round(frame.silent_s)} s. This picture is old.`];
   return [""];
@@ -60,7 +58,9 @@ function showAlarm() {
 function conditions({ faults = [], wind_mps: [east, north] = [0, 0], backhaul }) {
   const from = (Math.round((Math.atan2(-east, -north) * 180) / Math.PI) + 360) % 360;
   const wind = east || north ? [`${Math.hypot(east, north).toFixed(0)} m/s from ${from}°`] : [];
-  return [...faults.filter(({ stage }) => stage === "acting").map(({ name }) => name), ...wind, ...(backhaul ? [] : ["backhaul down"])].map((text) => [text]);
+  const chips = faults.flatMap(({ name, stage, label }) =>
+    stage === "due" ? [] : [stage === "waiting" ? [`${name} waits`, stage] : [label || name]]);
+  return [...chips, ...[...wind, ...(backhaul ? [] : ["backhaul down"])].map((text) => [text])];
 }
 
 function draw() {
@@ -73,7 +73,7 @@ function draw() {
   write($("clock"), clock(frame.time_s));
   write($("slot"), `slot ${frame.slot} of ${setting.slots}`);
   list($("conditions"), "span", conditions(frame));
-  for (const part of parts) part.show?.(frame, link.state === "up");
+  for (const part of parts) part.show?.(frame, link.state === "up" && !frame.closed);
   map.draw();
   plots.draw();
 }
@@ -104,6 +104,10 @@ const link = new Link(location.hash.slice(1), {
     redraw();
   },
   picture: (jpeg) => video.picture(jpeg),
+  ending(given) {
+    ending.learn(given);
+    redraw();
+  },
   state() {
     showAlarm();
     redraw();

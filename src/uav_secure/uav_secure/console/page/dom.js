@@ -17,6 +17,23 @@ export function put(element, properties) {
 
 export const write = (element, textContent) => put(element, { textContent });
 
+export const option = (value, label = value) => make("option", { value }, label);
+
+// A button that is `disabled` drops the focus, so ours are only marked, and their clicks ignored.
+export const enable = (button, enabled) => put(button, { ariaDisabled: String(!enabled) });
+export const isEnabled = (button) => button.ariaDisabled !== "true";
+
+// Such as "bs, ue0–ue3, ue7".
+export function namesInBrief(names) {
+  const runs = [];
+  for (const name of names.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true }))) {
+    const before = name.replace(/\d+$/, (number) => number - 1);
+    if (before !== name && runs.at(-1)?.at(-1) === before) runs.at(-1).push(name);
+    else runs.push([name]);
+  }
+  return runs.map((run) => (run.length > 2 ? `${run[0]}–${run.at(-1)}` : run.join(", "))).join(", ");
+}
+
 // Fills a list from [text, class] pairs.
 export function list(parent, tag, rows) {
   while (parent.children.length > rows.length) parent.lastChild.remove();

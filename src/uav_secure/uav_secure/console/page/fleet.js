@@ -1,6 +1,6 @@
 // The vehicles' health, and the orders to one of them or to all.
 
-import { $, capital, make, put, write } from "./dom.js";
+import { $, capital, enable, make, option, put, write } from "./dom.js";
 
 const ORDERS = ["hold", "resume", "return", "land"];
 // These cannot be taken back, so they are asked twice.
@@ -22,22 +22,31 @@ function agreed(order, name) {
 }
 
 export class Fleet {
-  #rows = []; #everyone; #reserve; #command; #onChoose;
+  #rows = []; #everyone; #picked; #reserve; #command; #onChoose;
 
   constructor(command, onChoose) {
     [this.#command, this.#onChoose] = [command, onChoose];
     this.#everyone = this.#buttons("");
     $("everyone").append(...this.#everyone);
+    $("vehicle").onchange = () => onChoose($("vehicle").value);
   }
 
   #buttons(name) {
     return ORDERS.map((order) => make("button", {
       className: order,
-      disabled: true,
+      ariaDisabled: "true",
       textContent: name ? capital(order) : `${capital(order)} all`,
       ariaLabel: `${capital(order)} ${name || "all"}`,
       onclick: async () => (await agreed(order, name)) && this.#command(order, name),
     }));
+  }
+
+  // Where the page scrolls, the list may be out of sight, so one vehicle's orders stay at the foot.
+  #pick(name) {
+    if (name === this.#picked?.name) return;
+    this.#picked = { name, buttons: this.#buttons(name) };
+    $("vehicle").value = name;
+    $("picked-orders").replaceChildren(...this.#picked.buttons);
   }
 
   set({ vehicles, reserve }) {
@@ -60,17 +69,20 @@ export class Fleet {
     });
     $("fleet").className = vehicles.length <= FEW ? "few" : "";
     $("fleet").replaceChildren(...this.#rows.map(({ item }) => item));
+    $("vehicle").replaceChildren(...vehicles.map(({ name }) => option(name)));
+    this.#pick(vehicles[0].name);
   }
 
   choose(name) {
-    for (const row of this.#rows) row.item.className = row.name === name ? "chosen" : "";
-    this.#rows.find((row) => row.name === name)?.item.scrollIntoView({ block: "nearest" });
+    for (const row of this.#rows) row.item.classList.toggle("chosen", row.name === name);
+    this.#pick(name);
+    if (!$("picked").checkVisibility()) $("fleet").querySelector(".chosen").scrollIntoView({ block: "nearest" });
   }
 
   show({ vehicles }, linked) {
-    const enable = (buttons, whom) => buttons.forEach((button, index) =>
-      put(button, { disabled: !(linked && whom.some(({ obeys }) => obeys.includes(ORDERS[index]))) }));
-    enable(this.#everyone, vehicles);
+    const offer = (buttons, whom) => buttons.forEach((button, index) =>
+      enable(button, linked && whom.some(({ obeys }) => obeys.includes(ORDERS[index]))));
+    offer(this.#everyone, vehicles);
     vehicles.forEach((vehicle, index) => {
       const row = this.#rows[index], { at, velocity, battery, phase } = vehicle;
       put(row.phase, { textContent: phase, className: `phase ${vehicle.heard ? phase : "unheard"}` });
@@ -82,7 +94,9 @@ export class Fleet {
       write(row.motion, at[2] === null ? "no position" : `${Math.round(at[2])} m up · ${speed} m/s`);
       write(row.radio, vehicle.radio);
       write(row.reason, vehicle.reason);
-      enable(row.buttons, [vehicle]);
+      row.item.classList.toggle("crashed", phase === "crashed");
+      offer(row.buttons, [vehicle]);
+      if (row.name === this.#picked.name) offer(this.#picked.buttons, [vehicle]);
     });
     const working = vehicles.filter(({ phase }) => phase === "mission").length;
     write($("fleet-note"), `${working} of ${vehicles.length} in the mission`);

@@ -9,7 +9,9 @@ export class Link {
   // connecting, up, lost, refused or over
   state = "connecting";
   heardAt = performance.now();
-  #socket; #handlers; #triedAt; #seenS = 0; #count = 0; #pending = new Map();
+  #socket; #handlers; #triedAt; #count = 0; #pending = new Map();
+  // On the server's clock: the last frame, the flight's last data before it, and our last command.
+  #sentS = 0; #seenS = 0; #givenS = 0;
 
   constructor(token, handlers) {
     this.token = token;
@@ -22,7 +24,9 @@ export class Link {
   send(verb, argument = "") {
     if (this.state !== "up") return Promise.resolve({ success: false, text: "there is no link" });
     const number = ++this.#count;
-    this.#socket.send(JSON.stringify({ number, verb, argument: String(argument), seen_s: this.#seenS }));
+    this.#givenS = Math.max(this.#sentS + (performance.now() - this.heardAt) / 1000, this.#givenS + 0.001);
+    const times = { seen_s: this.#seenS, given_s: this.#givenS };
+    this.#socket.send(JSON.stringify({ number, verb, argument: String(argument), ...times }));
     return new Promise((resolve) => this.#pending.set(number, resolve));
   }
 
@@ -38,10 +42,11 @@ export class Link {
 
   #receive(data) {
     if (typeof data !== "string") return this.#handlers.picture(data);
-    const { setting, frame, reply, over } = JSON.parse(data);
+    const { setting, frame, reply, ending, over } = JSON.parse(data);
     if (setting) this.#handlers.setting(setting);
     if (frame) {
-      [this.#seenS, this.heardAt] = [frame.sent_s, performance.now()];
+      [this.#sentS, this.heardAt] = [frame.sent_s, performance.now()];
+      this.#seenS = frame.sent_s - (frame.silent_s ?? 0);
       this.#socket.send("seen");
       this.state = "up";
       this.#handlers.frame(frame);
@@ -50,7 +55,11 @@ export class Link {
       this.#pending.get(reply.number)?.(reply);
       this.#pending.delete(reply.number);
     }
-    if (over) this.#enter("over");
+    if (ending) this.#handlers.ending(ending);
+    if (over) {
+      this.#enter("over");
+      this.#socket.close();
+    }
   }
 
   #drop(code) {

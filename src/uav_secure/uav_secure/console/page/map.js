@@ -1,13 +1,16 @@
 // The map: vehicles, their trails and the mission's marks, over the site. North is up.
 
-import { $, freshCanvas, roundStep, write } from "./dom.js";
+import { $, freshCanvas, namesInBrief, roundStep, write } from "./dom.js";
 import { drawGround } from "./ground.js";
+import { boxAround, crowds, placeLabels } from "./labels.js";
 
-const INK = "#1d2330";
+const INK = "#1d2330", GREY = "#8a93a3", RED = "#c21f35";
 const MARGIN_PX = 46;
 const LEAST_SPAN_M = 80;
 const CLICK_PX = 4;
-const PICK_PX = 18;
+const PICK_PX = 22;
+const VEHICLE_PX = 9;
+const LONGEST_LABEL = 28;
 const SIGN_PX = 7;
 const LOOK_AHEAD_S = 4;
 const known = (point) => point.every((value) => value !== null);
@@ -16,7 +19,9 @@ export class SiteMap {
   // While this is set, a click gives it a place instead of choosing a vehicle.
   onPlace = null;
   chosen = null;
-  #setting; #frame; #trail = []; #labels = []; #pen;
+  #setting; #frame; #trail = []; #pen;
+  // As last drawn: the labels that were asked for, the boxes that they must not cover, and the vehicles.
+  #labels = []; #taken = []; #crowds = [];
   #centre = [0, 0]; #scale = 1; #groundView = "";
   // Until the operator moves the map, it widens to keep the mission in sight.
   #following = true; #bounds = null;
@@ -45,23 +50,27 @@ export class SiteMap {
     if (!this.#frame || !this.canvas.clientWidth) return;
     if (this.#following) this.#follow();
     this.#drawGround();
-    const { pen, height } = freshCanvas(this.canvas);
-    [this.#pen, this.#labels] = [pen, []];
+    const { pen, width, height } = freshCanvas(this.canvas);
+    [this.#pen, this.#labels, this.#taken] = [pen, [], []];
     const { vehicles, site, marks } = this.#setting;
-    const pads = [];
-    for (const { pad } of vehicles) {
-      const apart = ([x, y]) => Math.hypot(x - pad[0], y - pad[1]) * this.#scale > 2 * SIGN_PX;
-      if (pads.every(apart)) pads.push(pad);
-    }
-    for (const pad of pads) this.#sign(pad, "H");
+    const pads = vehicles.map(({ pad }) => this.#located({ at: pad }));
+    for (const [{ at }] of crowds(pads, 2 * SIGN_PX)) this.#sign(at, "H");
     for (const point of site.rally_points) this.#sign(point, "R");
     vehicles.forEach((vehicle, index) => this.#drawTrail(vehicle, index));
     for (const mark of [...marks, ...this.#frame.marks]) this.#drawMark(mark);
-    vehicles.forEach((vehicle, index) => this.#drawVehicle(vehicle, this.#frame.vehicles[index]));
-    this.#drawLabels();
-    const metres = roundStep(120 / this.#scale);
-    this.#stroke([[14, height - 14], [14 + metres * this.#scale, height - 14]], INK, 2);
+    this.#drawVehicles();
+    const metres = roundStep(120 / this.#scale), end = 14 + metres * this.#scale;
+    this.#taken.push({ left: 0, right: Math.max(end, 70), top: height - 34, bottom: height });
+    const foot = $("map-foot");
+    this.#taken.push({ left: foot.offsetLeft, right: width, top: foot.offsetTop, bottom: height });
+    this.#drawLabels(width, height);
+    this.#stroke([[14, height - 14], [end, height - 14]], INK, 2);
     this.#text(`${metres} m`, 14, height - 25, INK);
+  }
+
+  #located(thing) {
+    const [x, y] = this.#toScreen(thing.at);
+    return { ...thing, x, y };
   }
 
   #toScreen([x, y]) {
@@ -155,12 +164,11 @@ export class SiteMap {
 
   #click(x, y) {
     if (this.onPlace) return this.onPlace(this.#toSite(x, y).map((m) => Math.round(m * 10) / 10));
-    const ranges = this.#frame.vehicles.map(({ at }) => {
-      const [across, down] = this.#toScreen(at);
-      return known(at) ? Math.hypot(across - x, down - y) : Infinity;
-    });
-    const least = Math.min(...ranges);
-    if (least < PICK_PX) this.onChoose(this.#setting.vehicles[ranges.indexOf(least)].name);
+    const ranges = this.#crowds.map(([first]) => Math.hypot(first.x - x, first.y - y)), least = Math.min(...ranges);
+    if (least >= PICK_PX) return;
+    // Each click on a crowd chooses the next in it.
+    const names = this.#crowds[ranges.indexOf(least)].map(({ name }) => name);
+    this.onChoose(names[(names.indexOf(this.chosen) + 1) % names.length]);
   }
 
   #drawGround() {
@@ -187,51 +195,78 @@ export class SiteMap {
     if (shape === "ring") this.#circle(x, y, radius, null, colour, faint);
     if (shape === "person") this.#circle(x, y, 6, faint ? null : colour, faint ? colour : "#fff", faint);
     if (shape === "mast") this.#stroke([[x - 6, y + 7], [x, y - 8], [x + 6, y + 7], [x - 6, y + 7]], colour, 2.5);
+    if (["person", "mast"].includes(shape)) this.#taken.push(boxAround(x, y, SIGN_PX));
     if (!label) return;
     const toRim = shape === "ring" ? radius * Math.SQRT1_2 : 0;
     this.#labels.push({ label, x: x - toRim, y: y - toRim, colour, centred: radius > 0 });
   }
 
-  #drawVehicle({ name, colour }, { at, estimate, velocity, heard }) {
-    if (!known(at)) return;
-    const [x, y] = this.#toScreen(at), tint = heard ? colour : "#8a93a3";
-    const [seenX, seenY] = this.#toScreen(estimate);
-    if (known(estimate) && Math.hypot(seenX - x, seenY - y) > 2) {
-      this.#stroke([[x, y], [seenX, seenY]], tint, 1);
-      this.#circle(seenX, seenY, 7, null, tint, true);
+  // Vehicles that would cover each other are drawn as one disc with their count.
+  #drawVehicles() {
+    const vehicles = this.#setting.vehicles
+      .map((vehicle, index) => ({ ...vehicle, ...this.#frame.vehicles[index] }))
+      .filter(({ at }) => known(at))
+      .map((vehicle) => this.#located({ ...vehicle, colour: vehicle.heard ? vehicle.colour : GREY }));
+    for (const vehicle of vehicles) this.#drawMotion(vehicle);
+    this.#crowds = crowds(vehicles, 2 * VEHICLE_PX);
+    for (const crowd of this.#crowds) {
+      const [{ x, y }] = crowd, names = (crashed) =>
+        crowd.filter(({ phase }) => (phase === "crashed") === crashed).map(({ name }) => name);
+      const [sound, wrecks] = [names(false), names(true)];
+      const colour = wrecks.length ? RED : crowd.length > 1 ? INK : crowd[0].colour;
+      if (crowd.some(({ name }) => name === this.chosen)) this.#circle(x, y, 15, "#ffffffaa", INK);
+      if (crowd.length > 1) this.#badge(x, y, crowd.length, colour);
+      else if (wrecks.length) this.#badge(x, y, "✕", colour);
+      else this.#drawRotors(x, y, colour);
+      this.#taken.push(boxAround(x, y, VEHICLE_PX));
+      const brief = (some) => (namesInBrief(some).length > LONGEST_LABEL ? `${some.length} vehicles` : namesInBrief(some));
+      if (sound.length) this.#labels.push({ label: brief(sound), x, y, colour: wrecks.length ? INK : colour });
+      if (wrecks.length) this.#labels.push({ label: `${brief(wrecks)} crashed`, x, y, colour });
     }
-    if (name === this.chosen) this.#circle(x, y, 15, "#ffffffaa", INK);
-    const ahead = [0, 1].map((axis) => at[axis] + LOOK_AHEAD_S * velocity[axis]);
-    this.#stroke([[x, y], this.#toScreen(ahead)], tint, 2);
-    for (const across of [-4.5, 4.5]) {
-      for (const down of [-4.5, 4.5]) this.#circle(x + across, y + down, 3.4, "#fff", tint);
-    }
-    this.#circle(x, y, 3.2, tint, tint);
-    this.#labels.push({ label: name, x, y, colour: tint });
   }
 
-  // Each takes the first free side of its mark. In a crowd, the vehicles' win.
-  #drawLabels() {
-    const taken = this.#labels.filter(({ centred }) => !centred).map(({ x, y }) => [x - 6, x + 6, y]);
-    this.#pen.font = "600 12px system-ui, sans-serif";
-    for (const { label, x, y, colour, centred } of this.#labels.reverse()) {
-      const width = this.#pen.measureText(label).width, middle = x - width / 2;
-      const beside = [[x + 13, y], [x - 13 - width, y], [middle, y + 18], [middle, y - 18]];
-      const free = (centred ? [[middle, y], ...beside.slice(2)] : beside).find(([left, line]) =>
-        left > 0 && left + width < this.canvas.clientWidth &&
-        taken.every(([from, to, other]) => left > to || left + width < from || Math.abs(line - other) > 13));
-      if (!free) continue;
-      taken.push([free[0] - 2, free[0] + width + 2, free[1]]);
-      this.#text(label, ...free, colour);
+  #drawMotion({ x, y, at, estimate, velocity, colour }) {
+    const [seenX, seenY] = this.#toScreen(estimate);
+    if (known(estimate) && Math.hypot(seenX - x, seenY - y) > 2) {
+      this.#stroke([[x, y], [seenX, seenY]], colour, 1);
+      this.#circle(seenX, seenY, 7, null, colour, true);
     }
+    const ahead = [0, 1].map((axis) => at[axis] + LOOK_AHEAD_S * velocity[axis]);
+    this.#stroke([[x, y], this.#toScreen(ahead)], colour, 2);
+  }
+
+  #drawRotors(x, y, colour) {
+    for (const across of [-4.5, 4.5]) {
+      for (const down of [-4.5, 4.5]) this.#circle(x + across, y + down, 3.4, "#fff", colour);
+    }
+    this.#circle(x, y, 3.2, colour, colour);
+  }
+
+  // The vehicles' were asked for last, and choose first.
+  #drawLabels(width, height) {
+    this.#pen.font = "600 12px system-ui, sans-serif";
+    const inSight = this.#labels.filter(({ x, y }) => x > 0 && x < width && y > 0 && y < height);
+    const sized = inSight.map((one) => ({ ...one, width: this.#pen.measureText(one.label).width }));
+    const placed = placeLabels(sized.reverse(), this.#taken, width, height);
+    for (const { x, y, led, colour } of placed) if (led) this.#stroke([[x, y], led], `${colour}99`, 1);
+    for (const { label, box, colour } of placed) this.#text(label, box.left, (box.top + box.bottom) / 2, colour);
+  }
+
+  #badge(x, y, text, colour) {
+    this.#circle(x, y, VEHICLE_PX, colour, "#fff");
+    this.#letter(text, x, y, "#fff", 10);
   }
 
   #sign(point, letter) {
     const [x, y] = this.#toScreen(point);
-    this.#circle(x, y, SIGN_PX, "#ffffffcc", "#8a93a3");
-    Object.assign(this.#pen, { font: "700 9px system-ui, sans-serif", fillStyle: "#5d6677" });
-    Object.assign(this.#pen, { textAlign: "center", textBaseline: "middle" });
-    this.#pen.fillText(letter, x, y + 0.5);
+    this.#circle(x, y, SIGN_PX, "#ffffffcc", GREY);
+    this.#letter(letter, x, y, "#5d6677", 9);
+    this.#taken.push(boxAround(x, y, SIGN_PX));
+  }
+
+  #letter(text, x, y, fillStyle, size) {
+    Object.assign(this.#pen, { font: `700 ${size}px system-ui, sans-serif`, fillStyle });
+    Object.assign(this.#pen, { textAlign: "center", textBaseline: "middle" }).fillText(text, x, y + 0.5);
   }
 
   #text(text, x, y, fillStyle) {

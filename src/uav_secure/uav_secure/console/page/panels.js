@@ -1,9 +1,6 @@
-// The panels beside the map: checklist, video, faults and events, and the replay's player.
+// The pre-flight checklist, and the commander's video.
 
-import { $, clock, list, make, put, write } from "./dom.js";
-
-const MOST_EVENTS = 1000;
-const option = (value, label = value) => make("option", { value }, label);
+import { $, enable, list, make, option, put, write } from "./dom.js";
 
 export class Checklist {
   #setting; #boxes = [];
@@ -22,7 +19,9 @@ export class Checklist {
 
   show({ stage, vehicles }, linked) {
     const { replay, reserve } = this.#setting;
-    put($("preflight"), { hidden: Boolean(replay) || ![null, "preflight"].includes(stage) });
+    const hidden = Boolean(replay) || ![null, "preflight"].includes(stage);
+    if (hidden && $("preflight").contains(document.activeElement)) $("everyone").firstChild.focus();
+    put($("preflight"), { hidden });
     const unready = vehicles.flatMap(({ phase, heard, reason }, index) =>
       heard && phase === "grounded" ? [] : [`${this.#setting.vehicles[index].name}: ${reason || phase}`]);
     const charge = Math.min(...vehicles.map(({ battery }) => battery ?? 0));
@@ -33,33 +32,53 @@ export class Checklist {
     ];
     list($("checks"), "li", checks.map(([passed, text]) => [text, passed ? "passed" : ""]));
     const ready = checks.every(([passed]) => passed) && this.#boxes.every((box) => box.checked);
-    put($("start"), { disabled: !ready });
+    enable($("start"), ready);
   }
 }
 
 export class Video {
-  #shown = null;
+  // The server's camera, the one whose picture is on the screen, and the one that the menu was set to.
+  #camera = ""; #pictured = ""; #listed = null; #asking = 0;
 
-  constructor(command) {
-    $("camera").onchange = () => command("watch", $("camera").value);
+  constructor(command, redraw) {
+    $("camera").onchange = async () => {
+      this.#asking++;
+      await command("watch", $("camera").value);
+      this.#asking--;
+      // Whatever the answer, the menu goes back to what the server says.
+      this.#listed = null;
+      redraw();
+    };
+    this.redraw = redraw;
   }
 
   set({ cameras }) {
     $("video-panel").hidden = !cameras.length;
     $("camera").replaceChildren(option("", "No camera"), ...cameras.map((name) => option(name)));
-    this.#shown = null;
   }
 
+  take({ video }) {
+    this.#camera = video.camera;
+  }
+
+  // A picture follows the frame that names its camera.
   picture(jpeg) {
+    const camera = this.#camera;
     URL.revokeObjectURL($("video").src);
     $("video").src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
+    $("video").decode().then(() => {
+      this.#pictured = camera;
+      this.redraw();
+    }, () => {});  // The next picture came first.
   }
 
   show({ video }, linked) {
     // Only on a change, which leaves an open menu alone.
-    if (video.camera !== this.#shown) $("camera").value = this.#shown = video.camera;
+    if (!linked || (!this.#asking && video.camera !== this.#listed)) $("camera").value = this.#listed = video.camera;
     put($("camera"), { disabled: !linked });
-    put($("video"), { hidden: Boolean(video.why_not) });
+    const hidden = Boolean(video.why_not) || this.#pictured !== video.camera;
+    put($("video"), { hidden });
+    put($("shown-camera"), { hidden, textContent: this.#pictured });
     write($("no-video"), video.why_not);
     const facts = video.rung ? [
       `${video.rung}p, ${Math.round(video.bitrate_kbps)} kb/s on a ${Math.round(video.rate_kbps)} kb/s link`,
@@ -69,126 +88,5 @@ export class Video {
     put($("video-facts"), { textContent: facts.join(" · "), className: video.rate_kbps < video.bitrate_kbps ? "poor" : "" });
     const pace = video.frames_per_s ? ` (now ${video.frames_per_s.toFixed(1)})` : "";
     write($("video-label"), `H.264 from Gazebo, up to ${video.rendered}${pace}`);
-  }
-}
-
-export class Faults {
-  #forms = []; #inputs = []; #map; #command;
-
-  constructor(command, map) {
-    [this.#command, this.#map] = [command, map];
-    $("fault-kind").onchange = () => this.#lay();
-    $("fault-form").onsubmit = (event) => {
-      event.preventDefault();
-      if (!this.#form.placed) this.#inject({});
-      else this.#aim(!map.onPlace);
-    };
-    addEventListener("keydown", ({ key }) => key === "Escape" && map.onPlace && this.#aim(false));
-  }
-
-  get #form() {
-    return this.#forms[$("fault-kind").selectedIndex];
-  }
-
-  set({ fault_forms, replay }) {
-    this.#forms = replay ? [] : fault_forms;
-    $("faults-panel").hidden = !this.#forms.length;
-    $("fault-kind").replaceChildren(...this.#forms.map(({ kind, label }) => option(kind, label)));
-    if (this.#forms.length) this.#lay();
-  }
-
-  show(_frame, linked) {
-    put($("inject"), { disabled: !linked });
-  }
-
-  #lay() {
-    const { entries } = this.#form;
-    this.#inputs = entries.map(({ key: name, default: value, choices }) => {
-      if (choices.length) return Object.assign(make("select", { name }, ...choices.map((c) => option(c))), { value });
-      if (typeof value === "boolean") return make("input", { name, type: "checkbox", checked: value });
-      return make("input", { name, type: "number", step: "any", required: true, value });
-    });
-    const duration = make("input", { id: "duration", type: "number", step: "any", min: 0, placeholder: "∞" });
-    $("fault-entries").replaceChildren(
-      ...this.#inputs.map((input, index) => make("label", {}, entries[index].label, input)),
-      make("label", {}, "Lasts, s", duration));
-    this.#aim(false);
-  }
-
-  #aim(aiming) {
-    this.#map.onPlace = aiming ? (at) => { this.#aim(false); this.#inject({ at }); } : null;
-    this.#map.canvas.classList.toggle("aiming", aiming);
-    write($("inject"), aiming ? "Click the map…" : this.#form.placed ? "Place on the map" : "Inject");
-  }
-
-  #inject(effect) {
-    for (const { name, type, value, checked } of this.#inputs) {
-      effect[name] = type === "checkbox" ? checked : type === "number" ? Number(value) : value;
-    }
-    const timing = $("duration").value ? { duration_s: Number($("duration").value) } : {};
-    this.#command("inject", JSON.stringify({ [this.#form.kind]: effect, ...timing }));
-  }
-}
-
-const kindOf = ({ level, source }) => `${level} ${["operator", "faults"].includes(source) ? source : ""}`;
-
-export class Log {
-  #vehicles = [];
-
-  constructor() {
-    $("log-all").onchange = () => $("log").classList.toggle("all", $("log-all").checked);
-  }
-
-  set({ vehicles }) {
-    this.#vehicles = vehicles.map(({ name }) => name);
-    // A few vehicles' routine is worth reading; a dozen's would bury the warnings.
-    $("log-all").checked = vehicles.length <= 4;
-    $("log-all").onchange();
-  }
-
-  take({ afresh, events }) {
-    const log = $("log");
-    if (afresh) log.replaceChildren();
-    for (const event of events) {
-      const routine = event.level === "info" && this.#vehicles.includes(event.source);
-      log.prepend(make("li", { className: `${kindOf(event)} ${routine ? "routine" : ""}` },
-        make("time", {}, clock(event.time_s)), make("b", {}, event.source), make("span", {}, event.text)));
-    }
-    while (log.children.length > MOST_EVENTS) log.lastChild.remove();
-  }
-}
-
-export class Player {
-  #command; #playing = false; #held = false; #speed = null;
-
-  constructor(command) {
-    this.#command = command;
-    $("play").onclick = () => command(this.#playing ? "pause" : "play");
-    $("speed").onchange = () => command("speed", $("speed").value);
-    $("seek").oninput = () => command("seek", $("seek").value);
-    $("seek").onpointerdown = () => (this.#held = true);
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (this.#held = false));
-  }
-
-  set({ replay }) {
-    $("player").hidden = !replay;
-    if (!replay) return;
-    $("seek").max = replay.length_s;
-    write($("length"), clock(replay.length_s));
-    $("moments").replaceChildren(...replay.moments.map((event) => {
-      const title = `${clock(event.time_s)} ${event.source}: ${event.text}`;
-      const onclick = () => this.#command("seek", event.time_s);
-      const tick = make("button", { title, onclick, className: kindOf(event) });
-      tick.style.left = `${(100 * event.time_s) / replay.length_s}%`;
-      return tick;
-    }));
-  }
-
-  show({ playing, speed, time_s }) {
-    if ($("player").hidden) return;
-    this.#playing = playing;
-    write($("play"), playing ? "Pause" : "Play");
-    if (speed !== this.#speed) $("speed").value = this.#speed = speed;
-    if (!this.#held) $("seek").value = time_s;
   }
 }
