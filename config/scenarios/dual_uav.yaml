@@ -32,6 +32,7 @@ channel:
 
 requirements:
   secrecy: {at_least: 2, share: 0.95}
+  exposure_s: {at_most: 10, share: 0.95}
   battery_left: {at_least: 0.1, share: 0.99}
   separation_m: {at_least: 3, share: 0.99}
   fence_breaches: {at_most: 0, share: 0.99}

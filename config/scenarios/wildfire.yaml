@@ -24,7 +24,7 @@ channel:
   access: co_channel
 
 requirements:
-  seen_bps: {at_least: 300e3, share: 0.95}  # 240p
+  video_share: {at_least: 0.5, usable_bps: 300e3, share: 0.9}  # 240p
   unwatched_s: {at_most: 120, share: 0.95}
   battery_left: {at_least: 0.1, share: 0.99}
   separation_m: {at_least: 5, share: 0.99}

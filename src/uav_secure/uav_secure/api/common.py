@@ -1,6 +1,6 @@
 """What the API's functions share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from uav_secure.missions import Settings, load_scenario
@@ -19,3 +19,10 @@ def resolve(
 ) -> Scenario:
     options = {"policy": policy and str(policy), "seed": seed}
     return load_scenario(scenario, settings, {k: v for k, v in options.items() if v is not None})
+
+
+def setting_texts(settings: Settings) -> list[str]:
+    """As `--set` takes them."""
+    if isinstance(settings, Mapping):
+        return [f"{key}={value}" for key, value in settings.items()]
+    return list(settings)

@@ -13,6 +13,7 @@ def rehearse(
     scenario: PathLike,
     *,
     episodes: int = 1000,
+    confirm: int = 3,
     policy: PathLike | None = None,
     seed: int | None = None,
     settings: Settings = (),
@@ -22,9 +23,15 @@ def rehearse(
     resume: bool = False,
     progress: Progress = quietly,
 ) -> "Rehearsal":
-    """Runs episodes with the scenario's faults, and judges them against its requirements."""
+    """Runs episodes in field conditions, and judges them against the scenario's requirements.
+
+    Where Gazebo is installed, `confirm` of them are then flown, the worst first.
+    """
     resolved = resolve(scenario, settings, policy, seed)
     from uav_secure.jobs import Cluster
+    from uav_secure.operations.confirming import GazeboFlyer
     from uav_secure.rehearsal.rehearse import rehearse
 
-    return rehearse(resolved, episodes, Cluster(workers, ray), out, resume, progress)
+    cluster = Cluster(workers, ray)
+    flyer = GazeboFlyer(Cluster().local_lanes if ray else cluster.local_lanes)
+    return rehearse(resolved, episodes, confirm, flyer, cluster, out, resume, progress)

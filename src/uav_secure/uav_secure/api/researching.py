@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from uav_secure import plugins
-from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, setting_texts
 from uav_secure.errors import BadInput
 from uav_secure.missions import Settings, load_scenario
 from uav_secure.scenario.base import Scenario
@@ -34,7 +34,8 @@ def compare(
     if policies is not None:
         names = [policies] if isinstance(policies, str) else list(map(str, policies))
         plugins.allow(names)
-    return compare(resolved, names, episodes, workers, out, progress)
+    name = " --set ".join([str(scenario), *setting_texts(settings)])
+    return compare(resolved, name, names, episodes, workers, out, progress)
 
 
 def reproduce(

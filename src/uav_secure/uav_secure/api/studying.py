@@ -1,10 +1,9 @@
 """The part of the API that runs from a plain `pip install`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, setting_texts
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ def train(
     resolved = resolve(scenario, settings, seed=seed)
     from uav_secure.operations.train import train
 
-    texts = [f"{k}={v}" for k, v in settings.items()] if isinstance(settings, Mapping) else settings
+    texts = setting_texts(settings)
     arguments = [str(scenario), *(word for text in texts for word in ("--set", text))]
     return train(resolved, algo, rounds, out, resume, arguments, progress)
 

@@ -55,11 +55,21 @@ def conclude(run: "Run") -> None:
             f"The run {'failed' if summary.status == 'failed' else 'was interrupted'}: {summary.reason}",
             file=sys.stderr,
         )
+    elif summary.reason:
+        say(f"The run ended early: {summary.reason}")
     if summary.mean_score is not None:
-        say(f"Mean {summary.metric} {summary.mean_score:.3f} over {summary.scored_slots:,} slots")
+        lost = summary.forfeited_slots
+        slots = f"{summary.scored_slots:,} slots" + f", {lost:,} of them unflown" * bool(lost)
+        say(f"Mean {summary.metric} {summary.mean_score:.3f} over {slots}")
     if summary.min_separation_m is not None:
         pace = f", {summary.real_time_factor:.1f}× real time" if summary.real_time_factor else ""
-        breaches = f"{summary.fence_breaches} fence breaches"
-        say(f"Least separation {summary.min_separation_m:.1f} m, {breaches}{pace}")
+        counts = f"{summary.fence_breaches} fence breaches, {summary.crashes} crashes"
+        say(f"Least separation {summary.min_separation_m:.1f} m, {counts}{pace}")
+    if summary.requirements:
+        rows = [[r.outcome, r.requirement, r.worst, r.tally] for r in summary.requirements]
+        show_table([["Verdict", "Requirement", "Worst case", "Held for"], *rows])
+        remarks = (remark for row in summary.requirements for remark in row.remarks)
+        for remark in dict.fromkeys(remarks):
+            say(f"  {remark}")
     say(f"Report: {run.report}" if run.report else f"Run folder: {run.folder}")
     raise typer.Exit(EXIT_STATUS[summary.status])

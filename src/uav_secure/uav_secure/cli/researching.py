@@ -43,7 +43,9 @@ def compare(
         )
     from uav_secure.research.compare import table_of
 
+    say(f"Scenario: {result.scenario}")
     show_table(table_of(result.metric, result.standings))
+    say(result.conclusion)
     if result.all_alike:
         say("Nothing in this scenario is random, so its episodes are all alike.")
     say(f"Report: {result.report}")

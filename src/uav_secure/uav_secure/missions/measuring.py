@@ -1,11 +1,18 @@
 """Measures, and how far they meet a scenario's requirements.
 
-A mission's `measures` module works on columns of slots.csv, so a rehearsal and a flight are judged
-by the same code. Each measure is (episodes, cases), with NaN for a case that does not count.
+A mission's `measures` module works on columns of slots.csv, so a rehearsal, a simulation and a
+flight are judged by the same code. Each measure is (episodes, cases), with NaN for a case that does
+not count. The module has:
+
+- `COLUMNS`, a pattern for the columns that it reads, and `measures` and `measure`;
+- `SETBACKS`, the states in which the mission does not deliver, and `setbacks`, when each held;
+- `remarks`, sentences on one episode, and `unflown`, the columns of slots that nobody flew;
+- for rehearsals `AS_FLOWN`, `score_tolerance` and `unassessed`.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,53 +21,114 @@ from uav_secure.missions import part_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.requirements import Requirement
 
+EPISODES = "episodes"
+CRASHES = "crashes"
+# A sample can never prove this share, so it is met when no episode crashed.
+NO_CRASH = Requirement.model_construct(at_most=0.0, share=1.0)
+
 
 @dataclass(frozen=True)
 class Measure:
+    """A quantity that a requirement can limit."""
+
     title: str
     unit: str
+    """`%` shows a share from 0 to 1 as a percentage."""
     cases: str
     """What a requirement's share is a share of."""
+    worse: Literal["lower", "higher"]
+    tolerance: float = 0.0
+    """By how much a flight's worst case may be worse than its rehearsal's, in the measure's unit."""
     watched: bool = False
-    """Its largest value is reported even if no requirement names it."""
+    """Its worst value is reported even if no requirement names it."""
+    remedy: str = ""
+    """What to try if it is missed and no cause is found."""
 
     def amount(self, value: float) -> str:
-        return (
-            f"{value:,.0f} {self.unit}".strip()
-            if abs(value) >= 1000
-            else f"{value:.3g} {self.unit}".strip()
-        )
+        """The value with its unit."""
+        if self.unit == "%":
+            return f"{100 * value:.3g}%"
+        return f"{value:{',.0f' if abs(value) >= 999.5 else '.3g'}} {self.unit}".strip()
+
+    def limit(self, requirement: Requirement) -> str:
+        """The requirement's limit with its unit."""
+        least = requirement.at_least
+        return self.amount(least if least is not None else requirement.at_most or 0)
 
     def wording(self, requirement: Requirement) -> str:
-        least, most = requirement.at_least, requirement.at_most
-        limit = f"≥ {self.amount(least)}" if least is not None else f"≤ {self.amount(most or 0)}"
-        return f"{self.title} {limit}"
+        """Such as "Least separation ≥ 3 m"."""
+        return (
+            f"{self.title} {'≤' if requirement.at_least is None else '≥'} {self.limit(requirement)}"
+        )
+
+    def lower_is_worse(self, requirement: Requirement | None) -> bool:
+        """A requirement's limit decides, where there is one."""
+        return requirement.at_least is not None if requirement else self.worse == "lower"
+
+    def worst(self, requirement: Requirement | None, values: Floats) -> Floats:
+        """Along the last axis, leaving out NaN."""
+        return (np.fmin if self.lower_is_worse(requirement) else np.fmax).reduce(values, axis=-1)
 
 
+@dataclass(frozen=True)
+class Setback:
+    """A state in which the mission does not deliver."""
+
+    key: str
+    text: str
+    remedy: str = ""
+
+
+# The measures of safety, which every mission has. The gravest is last.
 SHARED = {
-    "battery_left": Measure("Least charge on landing", "", "episodes"),
-    "separation_m": Measure("Least separation", "m", "episodes"),
-    "fence_breaches": Measure("Fence breaches", "", "episodes"),
+    "battery_left": Measure(
+        "Least charge on landing",
+        "%",
+        EPISODES,
+        "lower",
+        tolerance=0.02,
+        remedy="Raise failsafes.battery_reserve, so that the vehicles turn for home sooner.",
+    ),
+    "separation_m": Measure(
+        "Least separation",
+        "m",
+        EPISODES,
+        "lower",
+        remedy="Raise separation_m, lower the speeds, or fly in less wind.",
+    ),
+    "fence_breaches": Measure(
+        "Fence breaches",
+        "",
+        EPISODES,
+        "higher",
+        remedy="Lower the speeds, widen area_m, or fly in less wind.",
+    ),
+    CRASHES: Measure(
+        "Crashes",
+        "",
+        EPISODES,
+        "higher",
+        remedy="Fly the worst episode, whose events say what happened.",
+    ),
 }
 
 
 def measures_of(scenario: Scenario) -> dict[str, Measure]:
-    return part_of(scenario.mission, "measures").MEASURES | SHARED
+    """By the key that a requirement has, the mission's own first."""
+    return part_of(scenario.mission, "measures").measures(scenario) | SHARED
+
+
+def requirements_of(scenario: Scenario) -> dict[str, Requirement]:
+    """Those of the scenario, and that nothing crashes, which no scenario can relax."""
+    return scenario.requirements.given | {CRASHES: NO_CRASH}
 
 
 def measured(
-    scenario: Scenario,
-    table: Mapping[str, Floats],
-    battery_left: Floats,
-    separation_m: Floats,
-    breaches: Floats,
+    scenario: Scenario, table: Mapping[str, Floats], totals: Mapping[str, Floats]
 ) -> dict[str, Floats]:
-    """From (episodes, slots) columns and (episodes,) totals."""
-    totals = (
-        np.reshape(total, (-1, 1)).astype(float) for total in (battery_left, separation_m, breaches)
-    )
+    """(episodes, cases) of every measure, from (episodes, slots) columns and SHARED's (episodes,)."""
     own = part_of(scenario.mission, "measures").measure(scenario, table)
-    return own | dict(zip(SHARED, totals, strict=True))
+    return own | {key: np.reshape(totals[key], (-1, 1)).astype(float) for key in SHARED}
 
 
 def spells(holds: Bools, restarts: Bools | bool = False) -> Ints:
@@ -70,15 +138,49 @@ def spells(holds: Bools, restarts: Bools | bool = False) -> Ints:
     return slots - np.maximum.accumulate(broken_at, axis=-1)
 
 
+def longest_spell(holds: Bools) -> slice:
+    """The slots of the longest spell in a (slots,) array."""
+    lengths = spells(holds)
+    end = int(lengths.argmax()) + 1
+    return slice(end - int(lengths.max()), end)
+
+
+def when(scenario: Scenario, slots: slice) -> str:
+    """Those slots in words."""
+    begin_s, end_s = slots.start * scenario.slot_s, slots.stop * scenario.slot_s
+    return (
+        f"from {begin_s:g} to {end_s:g} s into the mission (slots {slots.start}–{slots.stop - 1})"
+    )
+
+
+def why(scenario: Scenario, states: Mapping[Setback, Bools], slots: slice | Bools) -> str:
+    """How long each of the (slots,) states held in those slots, the longest first."""
+    counts = {setback: int(holds[slots].sum()) for setback, holds in states.items()}
+    ranked = sorted(counts.items(), key=lambda item: -item[1])
+    return "; ".join(f"for {n * scenario.slot_s:g} s {setback.text}" for setback, n in ranked if n)
+
+
+def meets(requirement: Requirement, values: Floats) -> Bools:
+    """False for NaN."""
+    least, most = requirement.at_least, requirement.at_most
+    return values >= least if least is not None else values <= most
+
+
 def shares_met(requirement: Requirement, values: Floats) -> Floats:
     """Of each episode's cases; NaN for an episode with none."""
-    least, most = requirement.at_least, requirement.at_most
-    met = values >= least if least is not None else values <= most
     with np.errstate(invalid="ignore"):
-        return met.sum(axis=1) / (~np.isnan(values)).sum(axis=1)
+        return meets(requirement, values).sum(axis=1) / (~np.isnan(values)).sum(axis=1)
 
 
-def worst_cases(requirement: Requirement | None, values: Floats) -> Floats:
-    """Of each episode. With no requirement, the largest."""
-    lower_is_worse = requirement is not None and requirement.at_least is not None
-    return (np.fmin if lower_is_worse else np.fmax).reduce(values, axis=1)
+def beyond_backhaul(scenario: Scenario, table: Mapping[str, Floats]) -> Bools:
+    """In which slots the vehicle that carries the backhaul ends out of the station's range."""
+    x, y, z = (table[f"{scenario.vehicle_names[0]}_{axis}"] for axis in "xyz")
+    station = scenario.control_station
+    if not (station and station.backhaul_range_m):
+        return np.zeros(x.shape, bool)
+    east, north = x - station.at[0], y - station.at[1]
+    return east * east + north * north + z * z > station.backhaul_range_m**2
+
+
+ENDED = Setback("ended", "every vehicle had left the mission")
+NO_BACKHAUL = Setback("no_backhaul", "the control station was out of backhaul range")

@@ -13,6 +13,7 @@ from uav_secure.nodes.options import FlightOptions
 from uav_secure.operations.planning import plan_flight
 from uav_secure.operations.result import Progress, Run
 from uav_secure.processes import die_with_parent
+from uav_secure.runs.folder import scenario_of
 from uav_secure.runs.summary import UNFINISHED, Summary
 from uav_secure.scenario.base import Scenario
 
@@ -31,15 +32,16 @@ def _flight_environment(flight: Flight) -> Iterator[None]:
 
 
 def _concluded(folder: Path, failure: str | None, interrupted: bool) -> Run:
+    from uav_secure.runs.judging import judge_flight
     from uav_secure.runs.report import write_report
 
     summary = Summary.load(folder)
     if summary.reason == UNFINISHED and (failure or interrupted):  # The recorder could not say.
         summary.status = "failed" if failure else "interrupted"
         summary.reason = failure or "stopped by the user"
-        with contextlib.suppress(OSError):
-            summary.save(folder)
     try:
+        judge_flight(scenario_of(folder), summary, folder)
+        summary.save(folder)
         return Run(folder, summary, write_report(folder))
     except OSError:
         if summary.status == "complete":

@@ -98,8 +98,13 @@ def _require_px4(flight: Flight) -> None:
         px4_installation(any(source.kind == "sitl" for source in flight.sources.values()))
 
 
-def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
+def require_ros() -> None:
+    """Refuses a machine without ROS 2, which it does not import."""
     _require_installed("flying needs ROS 2", "use ./run, or `simulate`", "rclpy", "uav_secure_msgs")
+
+
+def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
+    require_ros()
     flight = Flight(Path(), scenario, options)
     for fault in scenario.faults:
         flight.require_playable(fault)

@@ -8,39 +8,66 @@ from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.faults.schedule import Schedule
 from uav_secure.jobs import report_progress
+from uav_secure.missions import measuring as m
 from uav_secure.missions import part_of
 from uav_secure.missions.base import Outcome
-from uav_secure.missions.measuring import measured, shares_met, worst_cases
 from uav_secure.policies import load_policy
+from uav_secure.rehearsal.standin import Reason, finished
 from uav_secure.rollout import roll_out
 from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.faults import fault_names
 
 
 def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
-    """(episodes,) arrays: `score`, `share.KEY`, `worst.KEY` and, by a fault's index, `start_s.N`."""
-    draws, wanted = Draws(scenario.seed, episodes), part_of(scenario.mission, "measures").COLUMNS
+    """(episodes,) arrays, by these keys.
+
+    `episode` and `score`; `share.KEY` and `worst.KEY` of each measure; `left.REASON`, how many
+    vehicles left early for it; `lost_s.SETBACK`; `start_s.FAULT`, NaN where it did not strike; and
+    `fingerprint`, which is equal for episodes that went alike.
+    """
+    draws, mission = Draws(scenario.seed, episodes), part_of(scenario.mission, "measures")
     simulator = part_of(scenario.mission, "drill").drill(scenario, draws)
     table: dict[str, Floats] = defaultdict(lambda: np.empty((len(draws), scenario.slots)))
+    fingerprint = np.zeros(len(draws))
 
     def keep(slot: int, outcome: Outcome) -> None:
         cells = outcome.columns()
-        for name in list(table) or filter(wanted.fullmatch, cells):
+        for name in list(table) or filter(mission.COLUMNS.fullmatch, cells):
             table[name][:, slot] = cells[name]
+        if slot == scenario.slots - 1:
+            fingerprint[:] = sum(np.nan_to_num(values) for values in cells.values())
         report_progress((slot + 1) / scenario.slots)
 
-    rollout = roll_out(scenario, load_policy(scenario), draws, keep, simulator=simulator)
-    totals = (
-        simulator.fleet.battery_left.min(axis=1),
-        rollout.min_separation_m,
-        rollout.fence_breaches,
+    rollout = finished(
+        roll_out(scenario, load_policy(scenario), draws, keep, simulator=simulator), simulator
     )
+    totals = {
+        "battery_left": rollout.battery_left,
+        "separation_m": rollout.min_separation_m,
+        "fence_breaches": rollout.fence_breaches,
+        m.CRASHES: rollout.crashes,
+    }
     results = {"episode": episodes, "score": rollout.scores.mean(axis=1)}
-    for key, values in measured(scenario, table, *totals).items():
-        requirement = scenario.requirements.given.get(key)
-        results[f"worst.{key}"] = worst_cases(requirement, values)
-        if requirement:
-            results[f"share.{key}"] = shares_met(requirement, values)
-    for index, drawn in enumerate(Schedule(scenario, draws).faults):
+    results["fingerprint"] = fingerprint + results["score"] + np.nan_to_num(rollout.battery_left)
+    measures, required = m.measures_of(scenario), m.requirements_of(scenario)
+    for key, values in m.measured(scenario, table, totals).items():
+        results[f"worst.{key}"] = measures[key].worst(required.get(key), values)
+        if key in required:
+            results[f"share.{key}"] = m.shares_met(required[key], values)
+    for reason in Reason:
+        if reason != Reason.NONE:
+            results[left_key(reason)] = (rollout.left_why == reason).sum(axis=1)
+    for setback, holds in mission.setbacks(scenario, table).items():
+        slots = holds.reshape(-1, len(draws), scenario.slots).sum(axis=(0, 2))
+        results[f"lost_s.{setback.key}"] = slots * scenario.slot_s
+    for name, drawn in zip(
+        fault_names(scenario.faults), Schedule(scenario, draws).faults, strict=True
+    ):
         in_time = drawn.start_s < scenario.slots * scenario.slot_s
-        results[f"start_s.{index}"] = np.where(in_time, drawn.start_s, np.nan)
+        results[f"start_s.{name}"] = np.where(in_time, drawn.start_s, np.nan)
     return results
+
+
+def left_key(reason: Reason) -> str:
+    """The key of `run_episodes` that counts the vehicles which left for that reason."""
+    return f"left.{reason.name.lower()}"

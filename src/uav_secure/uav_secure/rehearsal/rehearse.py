@@ -1,4 +1,4 @@
-"""Runs a rehearsal: all its episodes, then the worst again without each fault in turn."""
+"""Runs a rehearsal: all its episodes, the search for causes, and the flights that check it."""
 
 import shlex
 from dataclasses import dataclass
@@ -6,31 +6,32 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure import plugins
+from uav_secure.arrays import Ints
+from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.files import write_whole
-from uav_secure.jobs import Cluster, Job, run_jobs
-from uav_secure.jobs.engine import Progress
-from uav_secure.missions import part_of
-from uav_secure.missions.measuring import measures_of
+from uav_secure.jobs import Cluster, Job, Progress, run_jobs
+from uav_secure.missions import mission_of, part_of
 from uav_secure.policies import load_policy, policy_hash
-from uav_secure.rehearsal import verdict as v
-from uav_secure.rehearsal.episodes import run_episodes
+from uav_secure.rehearsal import confirming
+from uav_secure.rehearsal import findings as f
+from uav_secure.rehearsal.blame import Inquiry
+from uav_secure.rehearsal.conditions import conditions_text, in_the_field
+from uav_secure.rehearsal.episodes import left_key, run_episodes
 from uav_secure.rehearsal.report import EPISODES, write_rehearsal_report
+from uav_secure.rehearsal.standin import Reason
+from uav_secure.rehearsal.verdict import FILE, Flown, Verdict
 from uav_secure.research.folders import resumable, study_folder, write_table
-from uav_secure.rollout import batches, require_episodes
+from uav_secure.rollout import BATCH_EPISODES, require_episodes
 from uav_secure.runs.folder import SCENARIO, keep_inputs
 from uav_secure.scenario.base import Scenario
-from uav_secure.scenario.faults import fault_names
 
 BATCH_SLOTS = 200_000
-# So many of the worst episodes are run again to find the cause.
-EXAMINED = 48
-RANGES = "the control station's ranges"
-FIRST_PASS = 0.75
+# Where each stage begins and ends on the progress bar, before the flights take their half.
+STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.85), "whole": (0.85, 1.0)}
 UNASSESSED = [
     "Terrain: the ground is flat.",
-    "Take-off, transit and landing, but for their energy; a flight rehearses those.",
     "Rain, icing, turbulence round obstacles, other aircraft and other radios.",
     "Any fault that the scenario does not list.",
 ]
@@ -38,26 +39,59 @@ UNASSESSED = [
 
 @dataclass(frozen=True)
 class Rehearsal:
+    """What `rehearse` gives back."""
+
     folder: Path
-    verdict: v.Verdict
+    verdict: Verdict
     report: Path
+
+
+@dataclass(frozen=True)
+class _Runner:
+    folder: Path
+    cluster: Cluster
+    progress: Progress
+
+    def __call__(self, stage: str, runs: list[tuple[Scenario, Ints]]) -> list[f.Results | str]:
+        """For each scenario and its episodes, the results or why there are none."""
+        if not runs:
+            return []
+        groups = [list(self._jobs(f"{stage}-{i}", *run)) for i, run in enumerate(runs)]
+        begin, end = STAGES[stage]
+        done = run_jobs(
+            [job for jobs in groups for job in jobs],
+            self.folder / "jobs",
+            self.cluster,
+            lambda part, note: self.progress(begin + (end - begin) * part, note),
+        )
+        outcomes: list[f.Results | str] = []
+        for jobs in groups:
+            if causes := [done.failures[job.name] for job in jobs if job.name in done.failures]:
+                outcomes.append(causes[0])
+            else:
+                parts = [done[job.name] for job in jobs]
+                outcomes.append({key: np.concatenate([p[key] for p in parts]) for key in parts[0]})
+        return outcomes
+
+    @staticmethod
+    def _jobs(name: str, scenario: Scenario, episodes: Ints) -> list[Job]:
+        size = min(BATCH_EPISODES // 2, max(1, BATCH_SLOTS // scenario.slots))
+        parts = np.array_split(episodes, -(-len(episodes) // size))
+        return [Job(f"{name}-{one[0]}", run_episodes, (scenario, one), len(one)) for one in parts]
 
 
 def rehearse(
     scenario: Scenario,
     episodes: int,
+    confirm: int,
+    flyer: confirming.Flyer,
     cluster: Cluster,
     out: Path | str | None,
     resume: bool,
     progress: Progress,
 ) -> Rehearsal:
-    if not scenario.requirements.given:
-        example = "requirements: {separation_m: {at_least: 3, share: 0.99}}"
-        raise BadInput(
-            f"requirements: there are none to rehearse against; add some, such as {example}"
-        )
-    require_episodes(scenario, episodes)
-    load_policy(scenario)
+    """Judges `episodes` in field conditions, and has `confirm` of them flown if that can be done."""
+    scenario = _checked(scenario, episodes, confirm)
     plan = {
         "scenario": scenario.model_dump(mode="json"),
         "policy": policy_hash(scenario),
@@ -65,65 +99,102 @@ def rehearse(
     }
     folder = study_folder(out, f"{scenario.mission}-rehearsal", plan, resume)
     keep_inputs(scenario, folder)
-
-    def run(jobs: list[Job], done: float, share: float) -> list[dict[str, Floats]]:
-        with resumable(folder) as again:
-            results = run_jobs(
-                jobs,
-                folder / "jobs",
-                cluster,
-                lambda part, note: progress(done + share * part, note),
+    unflown = flyer.missing() if confirm else "--confirm 0 was given"
+    share = 1.0 if unflown else 0.5
+    run = _Runner(folder, cluster, lambda done, note: progress(share * done, note))
+    with resumable(folder) as again:
+        (results,) = run("episodes", [(scenario, scenario.episode + np.arange(episodes))])
+        if isinstance(results, str):
+            raise RunFailure(f"{results}. {again}")
+        write_table(folder / EPISODES, _rows(results))
+        verdict = _judged(scenario, results, folder)
+        inquiry = Inquiry(scenario, results, verdict.findings)
+        verdict.failing, verdict.unflown = int(inquiry.failing.sum()), unflown
+        inquiry.conclude(verdict, run)
+        if not unflown:
+            rows = confirming.chosen(f.worst_first(verdict.findings, results), results, confirm)
+            verdict.flights = _flown(scenario, results, rows, folder, flyer, progress)
+    for flight in verdict.flights:
+        if flight.contradictions:
+            verdict.go = False
+            verdict.advice.append(
+                f"See where the flight left its plan, in {flight.folder}/report.html."
             )
-        for name, cause in results.failures.items():
-            raise RunFailure(f"{name}: {cause}. {again}")
-        return list(results.values())
+    verdict.risks, worst_risk = f.risks_of(scenario, results)
+    verdict.line = verdict.stated(worst_risk)
+    write_whole(folder / FILE, verdict.model_dump_json(indent=2) + "\n")
+    return Rehearsal(folder, verdict, write_rehearsal_report(folder))
 
-    jobs = [
-        Job(f"episodes-{draws.episodes[0]}", run_episodes, (scenario, draws.episodes), len(draws))
-        for draws in batches(scenario, episodes, BATCH_SLOTS)
-    ]
-    parts = run(jobs, 0.0, FIRST_PASS)
-    results = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    findings = v.findings_of(scenario, results)
-    needed = v.suspects(findings)
-    short = v.shortfalls(needed, results).sum(axis=0)
-    order, failing = np.lexsort((results["score"], -short)), int(np.count_nonzero(short))
-    worst = int(results["episode"][order[0]])
-    verdict = v.Verdict(
+
+def _checked(scenario: Scenario, episodes: int, confirm: int) -> Scenario:
+    """The scenario to rehearse. What cannot be rehearsed is refused before a folder is made."""
+    if not scenario.requirements.given:
+        example = "requirements: {separation_m: {at_least: 3, share: 0.99}}"
+        raise BadInput(
+            f"requirements: there are none to rehearse against; add some, such as {example}"
+        )
+    require_episodes(scenario, episodes)
+    if not 0 <= confirm <= confirming.MOST_FLIGHTS:
+        raise BadInput(f"--confirm: use 0 to {confirming.MOST_FLIGHTS}")
+    scenario = in_the_field(scenario)
+    load_policy(scenario)
+    mission_of(scenario).simulator(scenario, Draws.of(scenario.seed, scenario.episode))
+    return scenario
+
+
+def _judged(scenario: Scenario, results: f.Results, folder: Path) -> Verdict:
+    findings = f.findings_of(scenario, results)
+    worst = int(results["episode"][f.worst_first(findings, results)[0]])
+    command = ["uav-secure", "fly", str(folder / SCENARIO)]
+    # A file alone may not run code, so the command must name it again.
+    for key, name in (("policy", scenario.policy), *_channel_names(scenario)):
+        command += ["--set", f"{key}={name}"] if plugins.is_reference(name) else []
+    left = {reason: results[left_key(reason)] for reason in Reason if reason != Reason.NONE}
+    return Verdict(
         go=all(finding.passed for finding in findings),
         policy=scenario.policy,
-        episodes=episodes,
+        episodes=len(results["episode"]),
+        distinct=f.distinct(results["fingerprint"]),
+        conditions=conditions_text(scenario),
         mean_score=results["score"].mean(),
         findings=findings,
-        extremes=_extremes(scenario, results),
-        failing=failing,
+        extremes=f.extremes(scenario, results),
+        departures={
+            why.text: np.count_nonzero(count) for why, count in left.items() if count.any()
+        },
+        failing=0,
         worst_episode=worst,
-        worst_command=f"uav-secure fly {shlex.quote(str(folder / SCENARIO))} --set episode={worst}",
+        worst_command=shlex.join([*command, "--set", f"episode={worst}"]),
+        fly_command=shlex.join(command),
         unassessed=_unassessed(scenario),
     )
-    if failing:
-        examined = {key: values[order[: min(failing, EXAMINED)]] for key, values in results.items()}
-        causes = _causes(scenario, results, examined)
-        spared = (
-            [*(without for without, _ in causes.values()), _without(scenario, None)]
-            if causes
-            else []
+
+
+def _channel_names(scenario: Scenario) -> list[tuple[str, str]]:
+    keys = scenario.model_dump(include={"channel"}).get("channel", {})
+    return [(f"channel.{key}", value) for key, value in keys.items() if isinstance(value, str)]
+
+
+def _flown(
+    scenario: Scenario,
+    results: f.Results,
+    rows: dict[int, str],
+    folder: Path,
+    flyer: confirming.Flyer,
+    progress: Progress,
+) -> list[Flown]:
+    episodes = {row: int(results["episode"][row]) for row in rows}
+    folders = {n: folder / confirming.FLIGHTS / f"episode-{n}" for n in episodes.values()}
+    flyer.fly(folder / SCENARIO, folders, lambda done, note: progress((1 + done) / 2, note))
+    return [
+        confirming.compared(
+            scenario,
+            {key: float(one[row]) for key, one in results.items()},
+            role,
+            folders[episodes[row]],
         )
-        jobs = [
-            Job(f"without-{i}", run_episodes, (one, examined["episode"]))
-            for i, one in enumerate(spared)
-        ]
-        *reruns, calm = run(jobs, FIRST_PASS, 1 - FIRST_PASS) or [examined]
-        verdict.examined = len(examined["episode"])
-        verdict.unexplained = int(v.shortfalls(needed, calm).any(axis=0).sum())
-        verdict.blames = [
-            v.blame_of(needed, cause, struck, examined, rerun)
-            for (cause, (_, struck)), rerun in zip(causes.items(), reruns, strict=True)
-        ]
-        _name_the_breaker(verdict)
-    write_table(folder / EPISODES, _rows(scenario, results))
-    write_whole(folder / v.FILE, verdict.model_dump_json(indent=2) + "\n")
-    return Rehearsal(folder, verdict, write_rehearsal_report(folder))
+        for row, role in rows.items()
+    ]
 
 
 def _unassessed(scenario: Scenario) -> list[str]:
@@ -135,55 +206,11 @@ def _unassessed(scenario: Scenario) -> list[str]:
     return lines
 
 
-def _extremes(scenario: Scenario, results: v.Results) -> dict[str, str]:
-    watched = {key: measure for key, measure in measures_of(scenario).items() if measure.watched}
-    return {
-        m.title: m.amount(np.fmax.reduce(results[f"worst.{k}"], initial=0))
-        for k, m in watched.items()
-    }
-
-
-def _without(scenario: Scenario, index: int | None) -> Scenario:
-    """Without that fault, or with None without any and with no control station."""
-    if index is None:
-        return scenario.model_copy(update={"faults": (), "control_station": None})
-    faults = list(scenario.faults)
-    faults[index] = faults[index].model_copy(update={"chance": 0.0})
-    return scenario.model_copy(update={"faults": tuple(faults)})
-
-
-def _causes(
-    scenario: Scenario, results: v.Results, examined: v.Results
-) -> dict[str, tuple[Scenario, int]]:
-    """For each suspect, the scenario without it and in how many episodes it struck."""
-    causes = {
-        name: (_without(scenario, index), int(np.isfinite(results[f"start_s.{index}"]).sum()))
-        for index, name in enumerate(fault_names(scenario.faults))
-        if np.isfinite(examined[f"start_s.{index}"]).any()
-    }
-    if scenario.control_station:
-        causes[RANGES] = (
-            scenario.model_copy(update={"control_station": None}),
-            len(results["score"]),
-        )
-    return causes
-
-
-def _name_the_breaker(verdict: v.Verdict) -> None:
-    verdict.blames.sort(key=lambda one: (sum(one.recovered.values()), one.rescued), reverse=True)
-    worst = f"the {verdict.examined} worst episodes"
-    if verdict.unexplained > verdict.examined / 2:
-        verdict.breaker = f"No fault: {verdict.unexplained} of {worst} fail without any."
-    elif verdict.blames and (first := verdict.blames[0]).rescued:
-        verdict.breaker = f"Without {first.cause}, {first.rescued} of {worst} pass."
-    else:
-        verdict.breaker = f"Faults together: without any single one, {worst} still fail."
-
-
-def _rows(scenario: Scenario, results: v.Results) -> list[dict[str, float]]:
-    names = {
-        f"start_s.{i}": f"start_s.{name}" for i, name in enumerate(fault_names(scenario.faults))
-    }
-    columns = [names.get(key, key) for key in results]
-    cells = zip(*(values.tolist() for values in results.values()), strict=True)
+def _rows(results: f.Results) -> list[dict[str, float]]:
+    columns = [
+        key
+        for key, values in results.items()
+        if key != "fingerprint" and (values.any() or not key.startswith(("left.", "lost_s.")))
+    ]
+    cells = zip(*(results[key].tolist() for key in columns), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in cells]

@@ -10,7 +10,7 @@ from uav_secure.drawing import OURS, time_axes
 from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Chart
-from uav_secure.rehearsal.verdict import FILE, Verdict
+from uav_secure.rehearsal.verdict import BLAME_HEADING, FILE, FLOWN_HEADING, Verdict, percent
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
 from uav_secure.runs.page import write_page
 
@@ -18,6 +18,7 @@ EPISODES = "episodes.csv"
 
 
 def write_rehearsal_report(folder: Path) -> Path:
+    """Writes the page, and returns its path."""
     try:
         verdict = Verdict.model_validate_json((folder / FILE).read_bytes())
         with (folder / EPISODES).open(encoding="utf-8-sig") as file:
@@ -41,6 +42,9 @@ def write_rehearsal_report(folder: Path) -> Path:
         scenario=scenario,
         scenario_text=(folder / SCENARIO).read_text(),
         verdict=verdict,
+        percent=percent,
+        blame_heading=BLAME_HEADING,
+        flown_heading=FLOWN_HEADING,
         charts=[
             Chart("Episodes", "The scale is logarithmic, so that the rare bad ones show.", figure)
         ],

@@ -1,134 +1,198 @@
-"""From the episodes' results to a go or a no-go, and to what is to blame. Kept as rehearsal.json."""
+"""A rehearsal's verdict, as it is kept in rehearsal.json."""
 
-import math
-from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Self
 
-import numpy as np
-from pydantic import BaseModel
-
-from uav_secure.arrays import Floats
-from uav_secure.missions.measuring import measures_of
-from uav_secure.scenario.base import Scenario
+from pydantic import BaseModel, model_validator
 
 FILE = "rehearsal.json"
-# The lower end of a two-sided 95% interval.
-TAIL = 0.025
-Results = Mapping[str, Floats]
+MOST_EPISODES = 10**7
 
 
 class Finding(BaseModel):
+    """One requirement over all the episodes."""
+
     key: str
     requirement: str
     cases: str
     needed: float
     share: float | None
     """None if no episode had a case to count."""
-    bound: float
+    bound: float | None
+    """None where no sample could prove the needed share, and so none may fail."""
     worst: str
     passed: bool
     episodes_needed: int | None = None
     """How many would prove it, if it failed for want of episodes alone."""
+    alike: bool = False
+    """It is unproven because too many episodes went alike, which more of them would not mend."""
+
+    @property
+    def missed(self) -> bool:
+        """It held in too few of the cases, as against too few cases having been seen."""
+        return not (self.passed or self.episodes_needed or self.alike or self.share is None)
 
     @property
     def outcome(self) -> str:
-        if self.episodes_needed:
-            return f"unproven; about {self.episodes_needed:,} episodes would tell"
-        return "met" if self.passed else "missed"
+        """In words."""
+        if self.passed or self.missed:
+            return "met" if self.passed else "missed"
+        if self.alike:
+            return "unproven: too few episodes differ"
+        if not self.episodes_needed:
+            return "unproven: no episode had a case to count"
+        if self.episodes_needed >= MOST_EPISODES:
+            return "unproven: too close to call"
+        return f"unproven: too few episodes; about {self.episodes_needed:,} would tell"
 
 
 class Blame(BaseModel):
+    """What becomes of the rehearsal without one fault or limit."""
+
     cause: str
     struck: int
     """In how many of all the episodes."""
+    examined: int = 0
+    """How many failing episodes were run again without it."""
     rescued: int
-    """How many of the examined episodes meet every requirement without it."""
+    """How many of those then pass."""
     recovered: dict[str, float]
-    """For each requirement, how much of the examined episodes' shortfall goes with it."""
+    """For each requirement, the share of the failing episodes' shortfall that goes with it."""
+    verdict: str = "not settled"
+    """Without it: `GO`, `NO-GO`, or `unproven` if nothing is missed but episodes are too few."""
+    exact: bool = False
+    """Every episode that it could change was run again. Otherwise the verdict is an estimate."""
+
+    @property
+    def decisive(self) -> bool:
+        """Without it no requirement is missed."""
+        return self.verdict in ("GO", "unproven")
+
+    @property
+    def weight(self) -> float:
+        """The most that it explains of any one requirement."""
+        return max(self.recovered.values(), default=0.0)
+
+    @property
+    def cells(self) -> list[str]:
+        """Under BLAME_HEADING."""
+        goes = (f"{key} {share:.0%}" for key, share in self.recovered.items() if share >= 0.005)
+        return [
+            self.cause,
+            self.verdict + " (estimated)" * (self.verdict == "NO-GO" and not self.exact),
+            f"{self.struck:,} episodes",
+            f"{self.rescued:,} of {self.examined:,}",
+            ", ".join(goes) or "–",
+        ]
+
+
+BLAME_HEADING = [
+    "Without",
+    "Verdict",
+    "It struck in",
+    "Failing ones that then pass",
+    "Shortfall that goes",
+]
+
+
+class Flown(BaseModel):
+    """One episode that was flown in Gazebo, beside its rehearsal."""
+
+    episode: int
+    role: str
+    folder: str
+    """Within the rehearsal's."""
+    predicted_score: float
+    score: float | None
+    predicted_battery_left: float | None
+    battery_left: float | None
+    contradictions: list[str]
+
+    @property
+    def cells(self) -> list[str]:
+        """Under FLOWN_HEADING."""
+
+        def pair(pattern: str, *values: float | None) -> str:
+            return " / ".join("–" if value is None else format(value, pattern) for value in values)
+
+        return [
+            f"{self.episode} ({self.role})",
+            "; ".join(self.contradictions) or "agrees",
+            pair(".3f", self.predicted_score, self.score),
+            pair(".1%", self.predicted_battery_left, self.battery_left),
+        ]
+
+
+FLOWN_HEADING = ["Episode", "The flight", "Score, rehearsed / flown", "Charge, rehearsed / flown"]
 
 
 class Verdict(BaseModel):
-    format: Literal[1] = 1
+    """Format 1 judged only the time on station, with the scenario's own margins and faults."""
+
+    format: Literal[1, 2] = 2
     go: bool
     policy: str
     episodes: int
+    distinct: int | None = None
+    """How many episodes differ from each other. Only these count as evidence."""
+    conditions: list[str] = []
     mean_score: float
     findings: list[Finding]
     extremes: dict[str, str]
+    risks: list[str] = []
+    """What went wrong in some episodes, the gravest first."""
+    departures: dict[str, int] = {}
+    """For each reason, in how many episodes a vehicle left the mission early."""
     failing: int
     """Episodes that by themselves fall short on a requirement that was missed, or on any if none was."""
-    examined: int = 0
     blames: list[Blame] = []
     """The most telling first."""
+    examined: int = 0
     unexplained: int = 0
-    """Examined episodes that fail with no fault at all."""
+    """Of the `examined` failing episodes, those that fail with none of the scenario's faults."""
     breaker: str = ""
+    advice: list[str] = []
+    flights: list[Flown] = []
+    unflown: str = ""
+    """Why nothing was flown."""
     worst_episode: int
     worst_command: str = ""
+    fly_command: str = ""
     unassessed: list[str]
+    line: str = ""
+    """The verdict in one line: with a go the worst risk that it accepts, and else why not."""
+
+    @model_validator(mode="after")
+    def _from_format_1(self) -> Self:
+        if self.format == 1:
+            self.line = self.stated("See the worst cases below")
+            for blame in self.blames:
+                blame.examined = self.examined
+        return self
+
+    def stated(self, risk: str) -> str:
+        """The text of `line`."""
+        if self.go:
+            return f"GO. The worst risk that it accepts: {risk}."
+        reasons = [
+            f"the flight of episode {one.episode} contradicts the rehearsal: {one.contradictions[0]}"
+            for one in self.flights
+            if one.contradictions
+        ][:1]
+        reasons += [
+            f"missed {one.requirement}, which held in {percent(one.share)} of {one.cases} "
+            f"(worst {one.worst})"
+            for one in self.findings
+            if one.missed
+        ]
+        if not reasons:
+            unproven = [one for one in self.findings if not one.passed]
+            hardest = max(unproven, key=lambda one: one.episodes_needed or MOST_EPISODES)
+            reasons = [f"no requirement fell short, but {hardest.requirement} is {hardest.outcome}"]
+        return f"NO-GO: {'; '.join(reasons)}."
 
 
-def lower_bound(total: float, count: int) -> float:
-    """Clopper and Pearson's, for the mean of `count` shares that sum to `total`.
-
-    It treats each episode as all or nothing, the widest spread that shares can have. So, unlike
-    Student's interval, it does not trust a few episodes that happened to go alike.
-    """
-    from scipy.special import betaincinv
-
-    return float(betaincinv(total, count - total + 1, TAIL)) if total > 0 else 0.0
-
-
-def _episodes_needed(share: float, needed: float, count: int) -> int:
-    while lower_bound(share * count, count) < needed and count < 10**7:
-        count = math.ceil(count * 1.1)
-    return count
-
-
-def findings_of(scenario: Scenario, results: Results) -> list[Finding]:
-    findings, measures = [], measures_of(scenario)
-    for key, requirement in scenario.requirements.given.items():
-        counted = ~np.isnan(results[f"share.{key}"])
-        shares, worst = results[f"share.{key}"][counted], results[f"worst.{key}"][counted]
-        share, bound = (
-            float(shares.mean()) if len(shares) else None,
-            lower_bound(shares.sum(), len(shares)),
-        )
-        extreme = np.min if requirement.at_least is not None else np.max
-        finding = Finding(
-            key=key,
-            requirement=measures[key].wording(requirement),
-            cases=measures[key].cases,
-            needed=requirement.share,
-            share=share,
-            bound=bound,
-            worst=measures[key].amount(extreme(worst)) if len(worst) else "–",
-            passed=bound >= requirement.share,
-        )
-        if share and share > requirement.share and not finding.passed:
-            needed = _episodes_needed(share, requirement.share, len(shares))
-            finding.episodes_needed = math.ceil(needed / counted.mean())
-        findings.append(finding)
-    return findings
-
-
-def suspects(findings: list[Finding]) -> dict[str, float]:
-    """The needed shares of the requirements that were missed, or of all if none was."""
-    missed = [one for one in findings if not one.passed and not one.episodes_needed]
-    return {one.key: one.needed for one in missed or findings}
-
-
-def shortfalls(needed: Mapping[str, float], results: Results) -> Floats:
-    """(requirements, episodes): how far an episode's own share is under the one that is needed."""
-    return np.fmax([share - results[f"share.{key}"] for key, share in needed.items()], 0.0)
-
-
-def blame_of(
-    needed: Mapping[str, float], cause: str, struck: int, before: Results, without: Results
-) -> Blame:
-    was, now = shortfalls(needed, before), shortfalls(needed, without)
-    pairs = zip(needed, was.sum(axis=1), now.sum(axis=1), strict=True)
-    recovered = {key: 1 - left / whole for key, whole, left in pairs if whole}
-    return Blame(
-        cause=cause, struck=struck, rescued=int((~now.any(axis=0)).sum()), recovered=recovered
-    )
+def percent(share: float | None) -> str:
+    """Never 100% for less than all."""
+    if share is None:
+        return "–"
+    return f"{min(share, 0.999) if share < 1 else share:.1%}"

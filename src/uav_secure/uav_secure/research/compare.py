@@ -61,6 +61,11 @@ class Comparison:
     standings: list[Standing]
     all_alike: bool
     """The scenario has nothing random, so its episodes are one episode."""
+    scenario: str
+    """Its name or file, with the settings laid over it."""
+    best: list[str]
+    """The policy with the highest mean, and those that cannot be told from it."""
+    conclusion: str
 
 
 def worst_tenth(values: Floats) -> Floats:
@@ -108,12 +113,14 @@ def _entrants(scenario: Scenario, policies: Sequence[str]) -> list[Scenario]:
 
 def compare(
     scenario: Scenario,
+    name: str,
     policies: Sequence[str],
     episodes: int,
     workers: int | None,
     out: Path | str | None,
     progress: Progress,
 ) -> Comparison:
+    """Runs each policy on the same episodes. `name` is what the report calls the scenario."""
     require_episodes(scenario, episodes)
     small = episodes * scenario.slots * len(policies) < WORTH_SHARING
     cluster = Cluster(1 if small and workers is None else workers)
@@ -127,14 +134,14 @@ def compare(
         for part, draws in enumerate(parts)
     ]
     results = run_jobs(jobs, folder / "jobs", cluster, progress)
-    for name, cause in results.failures.items():
-        raise RunFailure(f"{policies[int(name.partition('-')[0])]}: {cause}")
+    for job, cause in results.failures.items():
+        raise RunFailure(f"{policies[int(job.partition('-')[0])]}: {cause}")
     measured = []
     for index in range(len(entrants)):
         pieces = [results[f"{index}-{part}"] for part in range(len(parts))]
         measured.append({name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]})
     shutil.rmtree(folder / "jobs")
-    return _published(entrants, measured, folder)
+    return _published(name, entrants, measured, folder)
 
 
 def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> Standing:
@@ -171,13 +178,36 @@ def _chart(label: str, scores: dict[str, Floats]) -> Chart:
     return Chart("Episodes by their mean", "Farther right is better.", figure)
 
 
+def conclusion_of(scores: dict[str, Floats]) -> tuple[list[str], str]:
+    """The best policy with those that tie with it, and a sentence, from (episodes,) scores.
+
+    Two tie if the 95% interval of their paired difference holds zero. The ceiling is no policy.
+    """
+    first, *rest = sorted(set(scores) - {CEILING}, key=lambda name: (-scores[name].mean(), name))
+    if not rest:
+        return [first], f"No winner: {first} is the only policy, as the ceiling is a bound."
+    leads = {name: estimate(scores[first] - scores[name]) for name in rest}
+    tied = [n for n, lead in leads.items() if lead.mean <= np.nan_to_num(lead.half_width) + 1e-9]
+    if tied:
+        gaps = ", ".join(f"{name} by {leads[name]:.3f}" for name in tied)
+        text = f"A tie between {', '.join([first, *tied[:-1]])} and {tied[-1]}: "
+        text += f"{first} leads {gaps}, which these episodes cannot tell from zero."
+    else:
+        text = f"The winner is {first}, which leads {rest[0]} by {leads[rest[0]]:.3f}."
+    if len(scores[first]) == 1:
+        text += " That is one episode, and another may go otherwise."
+    return [first, *tied], text
+
+
 def _published(
-    entrants: list[Scenario], measured: list[dict[str, Floats]], folder: Path
+    name: str, entrants: list[Scenario], measured: list[dict[str, Floats]], folder: Path
 ) -> Comparison:
     scenario, mission, first = entrants[0], mission_of(entrants[0]), measured[0]["score"]
     pairs = list(zip(entrants, measured, strict=True))
     standings = [_standing(entrant, values, first) for entrant, values in pairs]
     all_alike = len(first) > 1 and all(np.ptp(values["score"]) == 0 for values in measured)
+    scores = {entrant.policy: values["score"] for entrant, values in pairs}
+    best, conclusion = conclusion_of(scores)
     write_table(folder / "compare.csv", [_flat(standing) for standing in standings])
     by_episode = [
         {"episode": scenario.episode + row} | {e.policy: v["score"][row] for e, v in pairs}
@@ -188,6 +218,8 @@ def _published(
     summary = {
         "format": 1,
         "status": "complete",
+        "scenario": name,
+        "best": best,
         "metric": mission.metric,
         "seed": scenario.seed,
         "episodes": len(first),
@@ -201,11 +233,13 @@ def _published(
         title=f"{mission.title}: policies compared",
         summary=summary,
         table=table_of(mission.metric, standings),
+        conclusion=conclusion,
+        scenario=scenario,
         all_alike=all_alike,
         caveats=mission.caveats(scenario),
-        charts=[_chart(label, {entrant.policy: values["score"] for entrant, values in pairs})],
+        charts=[_chart(label, scores)],
     )
-    return Comparison(folder, report, mission.metric, standings, all_alike)
+    return Comparison(folder, report, mission.metric, standings, all_alike, name, best, conclusion)
 
 
 def table_of(metric: str, standings: Sequence[Standing]) -> list[list[str]]:

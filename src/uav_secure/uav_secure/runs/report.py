@@ -4,25 +4,30 @@ from pathlib import Path
 
 import numpy as np
 
+from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.intervals import estimate
 from uav_secure.missions import mission_of
+from uav_secure.missions.base import Table
 from uav_secure.rollout import roll_out
-from uav_secure.runs import debrief
+from uav_secure.runs import debrief, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
+from uav_secure.runs.judging import has_landed, judge_flight
 from uav_secure.runs.page import write_page
 from uav_secure.runs.slots import FILE, read_slots
 from uav_secure.runs.summary import Summary
+from uav_secure.scenario.base import Scenario
 
 # Baselines are run on no more slots than this, or on one episode, so a report takes a moment.
 COMPARED_SLOTS = 10_000
 
 
 def write_report(folder: Path) -> Path:
+    """Writes the page of a `simulate` or `fly` folder, and returns its path."""
     summary, scenario = Summary.load(folder), scenario_of(folder)
-    mission = mission_of(scenario)
-    if summary.vehicles != "simulated":
+    mission, flown = mission_of(scenario), summary.vehicles != "simulated"
+    if flown:
         from uav_secure.runs.recording import mend
 
         mend(folder)
@@ -32,25 +37,20 @@ def write_report(folder: Path) -> Path:
         table = {}
     except ValueError as error:
         raise BadInput(f"{folder / FILE}: is not as the run wrote it: {error}") from None
-    charts, comparison, compared, requirements = [], [], 0, []
+    if flown and not summary.requirements:
+        judge_flight(scenario, summary, folder)
+    comparison: list[tuple[str, float, str]] = []
+    charts, slots, compared = [], 0, 0
     if table:
         slots = min(scenario.slots, len(table["slot"]))
         compared = len(table["slot"]) // slots
         ours = table[mission.metric][: compared * slots].reshape(compared, slots)
-        draws = Draws.of(scenario.seed, scenario.episode, compared)
-        # A run that was cut short is compared on its own slots, however many it was to have.
-        scored = scenario.model_copy(update={"slots": slots})
-        comparison, curves = [("this run", ours.mean(), "")], {}
-        for name, baseline in mission.baselines.items():
-            theirs = roll_out(scored, baseline(scored), draws).scores
-            lead = estimate(np.mean(ours - theirs, axis=1))
-            comparison.append((name, theirs.mean(), f"{lead:+.3f}"))
-            curves[name] = theirs[0]
+        comparison, curves = _against_baselines(
+            scenario, np.pad(ours, ((0, 0), (0, summary.forfeited_slots)))
+        )
         first_episode = {column: values[:slots] for column, values in table.items()}
-        charts = list(mission.charts(scenario, first_episode, curves))
-        if summary.vehicles != "simulated":
-            requirements = debrief.judged(scenario, summary, first_episode)
-            charts[:0] = debrief.charts(scenario, summary, first_episode)
+        charts = debrief.charts(scenario, summary, first_episode) if flown else []
+        charts += mission.charts(scenario, first_episode, curves)
     return write_page(
         folder / REPORT,
         "runs/report.html.jinja",
@@ -59,9 +59,29 @@ def write_report(folder: Path) -> Path:
         scenario=scenario,
         scenario_text=(folder / SCENARIO).read_text(),
         summary=summary,
-        alerts=[event for event in summary.events if event.level != "info"],
+        missed=[row for row in summary.requirements if row.outcome == "missed"],
+        alerts=timeline.alerts(summary),
+        timeline=timeline.timeline(summary, slots * scenario.slot_s),
+        landed={name: has_landed(summary, name) for name in summary.energy},
         charts=charts,
         comparison=comparison,
         compared=compared,
-        requirements=requirements,
     )
+
+
+def _against_baselines(
+    scenario: Scenario, ours: Floats
+) -> tuple[list[tuple[str, float, str]], Table]:
+    """Rows of name, mean and our lead, and each baseline's first episode, for (episodes, slots)."""
+    draws = Draws.of(scenario.seed, scenario.episode, len(ours))
+    # A run that was cut short is compared on its own slots, however many it was to have.
+    scored = scenario.model_copy(update={"slots": ours.shape[1]})
+    rows, curves = [("this run", ours.mean(), "")], {}
+    for name, baseline in mission_of(scenario).baselines.items():
+        try:
+            theirs = roll_out(scored, baseline(scored), draws).scores
+        except BadInput:  # A stored scenario may lack the room that today's margins need.
+            return [], {}
+        rows.append((name, theirs.mean(), f"{estimate(np.mean(ours - theirs, axis=1)):+.3f}"))
+        curves[name] = theirs[0]
+    return rows, curves

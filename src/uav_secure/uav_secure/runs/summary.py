@@ -30,6 +30,31 @@ class Energy(BaseModel):
     """Whether `battery_left` was read on the ground after its flight. None if the run did not say."""
 
 
+class Judged(BaseModel):
+    """One requirement, as a run met it."""
+
+    key: str
+    requirement: str
+    cases: str
+    needed: float
+    """The share of the cases in which it must hold."""
+    counted: int
+    held: int
+    worst: str
+    worst_value: float | None
+    outcome: Literal["met", "missed", "not tested"]
+    remarks: list[str] = []
+    """What was left out of the count and, for a miss, where, when and why."""
+
+    @property
+    def tally(self) -> str:
+        """Such as "3 of 4 fires (75.0%; 95% needed)". Empty where there is only one episode."""
+        if self.counted <= (self.cases == "episodes"):
+            return ""
+        cases, share = self.cases.removeprefix("the "), self.held / self.counted
+        return f"{self.held:,} of {self.counted:,} {cases} ({share:.1%}; {100 * self.needed:g}% needed)"
+
+
 def _versions() -> dict[str, str]:
     packages = ("uav_secure", "numpy", "numba")
     return {"python": platform.python_version()} | {
@@ -53,6 +78,8 @@ class Summary(BaseModel):
     seed: int
     episodes: int = 0
     scored_slots: int = 0
+    forfeited_slots: int = 0
+    """Of those, the ones after every vehicle had left by a failsafe. They have no rows."""
     policy: str
     policy_sha256: str | None
     versions: dict[str, str] = _versions()
@@ -66,11 +93,17 @@ class Summary(BaseModel):
     mission_start_s: float | None = None
     energy: dict[str, Energy] = {}
     """Of a flight, by vehicle."""
+    requirements: list[Judged] = []
     events: list[Event] = []
 
     @property
     def mean_score(self) -> float | None:
         return getattr(self, f"mean_{self.metric}", None)
+
+    @property
+    def counts_crashes(self) -> bool:
+        """False for a file from a release that did not look for them."""
+        return "crashes" in self.model_fields_set
 
     def add_scores(self, total: float, slots: int) -> None:
         total += (self.mean_score or 0.0) * self.scored_slots
@@ -78,6 +111,11 @@ class Summary(BaseModel):
         setattr(
             self, f"mean_{self.metric}", total / self.scored_slots if self.scored_slots else None
         )
+
+    def forfeit(self, slots: int) -> None:
+        """Scores as zero the slots that a flight did not reach."""
+        self.forfeited_slots += slots
+        self.add_scores(0.0, slots)
 
     def add_audit(self, separation_m: float, breaches: int) -> None:
         if self.min_separation_m is None or separation_m < self.min_separation_m:

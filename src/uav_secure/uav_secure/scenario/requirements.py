@@ -26,9 +26,11 @@ class Requirements(Section):
     battery_left: Requirement | None = None
     separation_m: Requirement | None = None
     fence_breaches: Requirement | None = None
+    crashes: Requirement | None = None
+    """Whatever this says, none is allowed."""
 
     @property
     def given(self) -> dict[str, Requirement]:
-        """The mission's own first."""
+        """Those that are set, the mission's own first."""
         keys = sorted(type(self).model_fields, key=lambda key: key in Requirements.model_fields)
         return {key: getattr(self, key) for key in keys if getattr(self, key)}

@@ -4,34 +4,123 @@ import re
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.arrays import Bools, Floats
+from uav_secure.missions import measuring as m
 from uav_secure.missions.base import Table
-from uav_secure.missions.measuring import Measure, spells
-from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.measuring import Measure, Setback
+from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
 
-COLUMNS = re.compile(r"(alice|bob)_[xy]|alice_dbm|secrecy")
+COLUMNS = re.compile(r"alice_[xyz]|bob_[xy]|alice_dbm|secrecy")
+AS_FLOWN: dict[str, str] = {}
 ON_STATION_M = 50.0
-MEASURES = {
-    "secrecy": Measure("Secrecy", "bit/s/Hz", "the time on station"),
-    "exposure_s": Measure(
-        "Longest spell of transmitting with no secrecy", "s", "episodes", watched=True
-    ),
-}
+SILENT = Setback(
+    "silent",
+    "Alice was silent",
+    "Train a policy on this scenario, or try --policy planner: this one does not let Alice send.",
+)
+FAR = Setback(
+    "far",
+    f"Alice was over {ON_STATION_M:g} m from Bob",
+    "Move alice.start nearer to Bob, or raise alice.speed_mps.",
+)
+OVERHEARD = Setback(
+    "overheard",
+    "Bob heard Alice too little better than an Eve did",
+    "Look for a better spot for Bob with `site coverage`, or train a policy on this scenario.",
+)
+SETBACKS = m.ENDED, m.NO_BACKHAUL, SILENT, FAR, OVERHEARD
 
 
-def measure(scenario: SecrecyScenario, table: Table) -> dict[str, Floats]:
-    range_m = np.hypot(table["alice_x"] - table["bob_x"], table["alice_y"] - table["bob_y"])
-    arrived = np.maximum.accumulate(range_m <= ON_STATION_M, axis=1)
-    # Leaving early, or never arriving, must not shorten the time that counts.
-    counted = arrived | ~arrived[:, -1:]
-    exposed = np.isfinite(table["alice_dbm"]) & (table["secrecy"] <= 0)
+def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
+    """By the key that a requirement has."""
     return {
-        "secrecy": np.where(counted, table["secrecy"], np.nan),
-        "exposure_s": spells(exposed).max(axis=1, keepdims=True) * scenario.slot_s,
+        "secrecy": Measure("Secrecy", "bit/s/Hz", "the slots on station", "lower"),
+        "exposure_s": Measure(
+            "Longest spell of transmitting with no secrecy",
+            "s",
+            m.EPISODES,
+            "higher",
+            tolerance=2 * scenario.slot_s,
+            watched=True,
+        ),
     }
 
 
+def _near(table: Table) -> Bools:
+    east, north = table["alice_x"] - table["bob_x"], table["alice_y"] - table["bob_y"]
+    return np.hypot(east, north) <= ON_STATION_M
+
+
+def _on_station(table: Table) -> Bools:
+    arrived = np.maximum.accumulate(_near(table), axis=-1)
+    # Leaving early, or never arriving, must not shorten the time that counts.
+    return arrived | ~arrived[..., -1:]
+
+
+def _exposed(table: Table) -> Bools:
+    return np.isfinite(table["alice_dbm"]) & (table["secrecy"] <= 0)
+
+
+def measure(scenario: SecrecyScenario, table: Table) -> dict[str, Floats]:
+    """(episodes, cases) of each measure, from (episodes, slots) columns."""
+    return {
+        "secrecy": np.where(_on_station(table), table["secrecy"], np.nan),
+        "exposure_s": m.spells(_exposed(table)).max(axis=1, keepdims=True) * scenario.slot_s,
+    }
+
+
+def setbacks(scenario: SecrecyScenario, table: Table) -> dict[Setback, Bools]:
+    """In which slots each keeps the secrecy under what is required, shaped like the columns."""
+    required = scenario.requirements.secrecy
+    poor = ~m.meets(required, table["secrecy"]) & _on_station(table) if required else False
+    poor, sending, near = poor | _exposed(table), np.isfinite(table["alice_dbm"]), _near(table)
+    ended, cut_off = np.isnan(table["alice_x"]), m.beyond_backhaul(scenario, table)
+    return {
+        m.ENDED: poor & ended,
+        m.NO_BACKHAUL: poor & ~sending & cut_off,
+        SILENT: poor & ~sending & ~cut_off & ~ended,
+        FAR: poor & sending & ~near,
+        OVERHEARD: poor & sending & near,
+    }
+
+
+def remarks(scenario: SecrecyScenario, table: Table, key: str, missed: bool) -> list[str]:
+    """What was counted in one episode's (slots,) columns and, if it was missed, when and why."""
+    counted, states, lines = _on_station(table), setbacks(scenario, table), []
+    if key == "exposure_s":
+        spell = m.longest_spell(_exposed(table))
+        told = f"Alice sent with no secrecy {m.when(scenario, spell)}"
+        return (
+            [f"{told}: {m.why(scenario, states, spell)}."]
+            if missed and spell.stop > spell.start
+            else []
+        )
+    if missed and (required := scenario.requirements.secrecy):
+        spell = m.longest_spell(counted & ~m.meets(required, table["secrecy"]))
+        lines.append(
+            f"Its longest lapse was {m.when(scenario, spell)}. In all, {m.why(scenario, states, counted)}."
+        )
+    if not counted[0]:
+        lines.append(
+            f"Slots count from {counted.argmax()}, when Alice came within {ON_STATION_M:g} m of Bob."
+        )
+    return lines
+
+
+def unflown(scenario: SecrecyScenario, table: Table, slots: int) -> dict[str, Floats]:
+    """The (slots,) columns that follow one episode's, once every vehicle has left."""
+    gone = {f"{name}_{cell}": np.nan for name in UAVS for cell in ("x", "y", "z", "dbm")}
+    last = {name: cells[-1] for name, cells in table.items()} | gone | {"secrecy": 0.0}
+    return {name: np.full(slots, value) for name, value in last.items()}
+
+
+def score_tolerance(predicted: float) -> float:
+    """How far under its rehearsal's a flight's mean secrecy may be, in bit/s/Hz."""
+    return max(0.05 * predicted, 0.1)
+
+
 def unassessed(scenario: SecrecyScenario) -> list[str]:
+    """What a rehearsal of this mission leaves out."""
     lines = [
         "Eves other than those of the scenario and its faults; the coverage maps show where one could listen."
     ]

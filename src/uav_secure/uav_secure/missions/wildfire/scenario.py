@@ -17,6 +17,8 @@ CREW = 4
 # Between a fire's top and whoever must be above it, and between a region and its outline.
 FIRE_CLEARANCE_M = REGION_INSET_M = 5.0
 PAD_SEPARATIONS = 4.0
+# 240p.
+USABLE_BPS = 300e3
 Rate = Annotated[float, Field(ge=0, le=10)]
 Slot = Annotated[int, Field(ge=0, le=MAX_SLOTS)]
 Slots = Annotated[int, Field(ge=1, le=MAX_SLOTS)]
@@ -101,8 +103,21 @@ class WildfireFault(Fault):
             scenario.require_place("fire", self.fire)
 
 
+class VideoRequirement(Requirement):
+    usable_bps: Annotated[float, Field(ge=1e3, le=1e10)] = USABLE_BPS
+
+
+class PictureRequirement(Requirement):
+    @model_validator(mode="before")
+    @classmethod
+    def _usable_unless_told(cls, keys: Any) -> Any:
+        bare = isinstance(keys, dict) and not {"at_least", "at_most"} & set(keys)
+        return keys | {"at_least": USABLE_BPS} if bare else keys
+
+
 class WildfireRequirements(Requirements):
-    seen_bps: Requirement | None = None
+    video_share: VideoRequirement | None = None
+    seen_bps: PictureRequirement | None = None
     unwatched_s: Requirement | None = None
     qoe: Requirement | None = None
 

@@ -1,0 +1,92 @@
+"""Checks a rehearsal against flights of a few of its episodes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from uav_secure.arrays import Ints
+from uav_secure.jobs import Progress
+from uav_secure.missions import measuring as m
+from uav_secure.missions import part_of
+from uav_secure.rehearsal.findings import Results
+from uav_secure.rehearsal.verdict import Flown
+from uav_secure.runs.summary import Judged, Summary
+from uav_secure.scenario.base import Scenario
+
+FLIGHTS = "flights"
+MOST_FLIGHTS = 100
+# Of a requirement on slots, a flight may hold this much less than its rehearsal did.
+SHARE_TOLERANCE = 0.05
+
+
+class Flyer(Protocol):
+    """Flies episodes in Gazebo. It lies in a layer above, since that needs ROS."""
+
+    def missing(self) -> str:
+        """What keeps this machine from flying; empty if nothing does."""
+
+    def fly(self, scenario_file: Path, folders: Mapping[int, Path], progress: Progress) -> None:
+        """Leaves each episode's run in its folder."""
+
+
+def chosen(order: Ints, results: Results, count: int) -> dict[int, str]:
+    """Up to `count` rows of the results, with the reason for each, given all from worst to best."""
+    rows = {int(order[0]): "the worst"}
+    rows.setdefault(int(order[len(order) // 2]), "a typical one")
+    for key, role in (("separation_m", "the closest pass"), ("battery_left", "the least charge")):
+        rows.setdefault(int(results[f"worst.{key}"].argmin()), role)
+    for row in order[
+        np.linspace(0, len(order) - 1, min(count + len(rows), len(order))).astype(int)
+    ]:
+        rows.setdefault(int(row), "another")
+    return dict(list(rows.items())[:count])
+
+
+def compared(scenario: Scenario, predicted: Mapping[str, float], role: str, folder: Path) -> Flown:
+    """The flight in `folder` beside its episode's results. Only a worse flight contradicts them."""
+    summary, measures = Summary.load(folder), m.measures_of(scenario)
+    score, charge = summary.mean_score, predicted["worst.battery_left"]
+    left = min((use.battery_left for use in summary.energy.values()), default=None)
+    found = [
+        f"it missed {row.requirement} (worst {row.worst}, rehearsed "
+        f"{measures[row.key].amount(predicted[f'worst.{row.key}'])})"
+        for row in reversed(summary.requirements)
+        if row.outcome == "missed" and _is_worse(scenario, row, predicted)
+    ]
+    # A crash and an early end fail a flight too, but the rehearsal may have foreseen those.
+    if summary.status != "complete" and not (summary.crashes or summary.forfeited_slots):
+        found.append(f"it did not finish: {summary.reason}")
+    if summary.fence_breaches and not predicted["worst.fence_breaches"] and not found:
+        found.append(f"it had {summary.fence_breaches} fence breaches, and the rehearsal none")
+    tolerance = part_of(scenario.mission, "measures").score_tolerance(predicted["score"])
+    if score is not None and score < predicted["score"] - tolerance:
+        found.append(f"it scored {score:.3f}, not {predicted['score']:.3f}")
+    if left is not None and left < charge - measures["battery_left"].tolerance:
+        found.append(f"it landed with {left:.1%} of its charge, not {charge:.1%}")
+    return Flown(
+        episode=int(predicted["episode"]),
+        role=role,
+        folder=f"{FLIGHTS}/{folder.name}",
+        predicted_score=predicted["score"],
+        score=score,
+        predicted_battery_left=None if np.isnan(charge) else charge,
+        battery_left=left,
+        contradictions=found,
+    )
+
+
+def _is_worse(scenario: Scenario, row: Judged, predicted: Mapping[str, float]) -> bool:
+    """Whether a miss in flight is more than the rehearsal foresaw, or than a near thing."""
+    share = np.nan_to_num(predicted[f"share.{row.key}"], nan=1.0)
+    if row.key in m.SHARED:
+        return bool(share == 1)
+    if row.held / row.counted >= share - SHARE_TOLERANCE:
+        return False
+    measure, required = m.measures_of(scenario)[row.key], m.requirements_of(scenario)[row.key]
+    if not measure.tolerance or row.worst_value is None:
+        return True
+    # With few cases, one that was rehearsed just inside the limit moves the share a long way.
+    worse_by = row.worst_value - predicted[f"worst.{row.key}"]
+    return not (-worse_by if measure.lower_is_worse(required) else worse_by) <= measure.tolerance
