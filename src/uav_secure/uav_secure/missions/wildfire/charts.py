@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
@@ -17,6 +18,8 @@ from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 
 STATES = {"waiting for UEs": "#d7263d", "on the way": "#f2b134", "streamed": "#1a9850"}
 MOST_FIRES_NAMED = 12
+# The greatest width and height of a fire's label, as shares of the map's longer side.
+LABEL_SIZE = np.array([0.2, 0.07])
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,22 @@ def burns(scenario: WildfireScenario, table: Table) -> list[Burn]:
     return sorted(found, key=lambda burn: burn.number)
 
 
+def _label_fires(axes: Axes, fires: list[Burn], side_m: float) -> None:
+    """Fires that burnt at much the same place share one label, with a line each."""
+    labels: list[tuple[Floats, list[str]]] = []
+    for burn in fires:
+        near = (
+            lines for at, lines in labels if (abs(at - burn.top[:2]) < side_m * LABEL_SIZE).all()
+        )
+        if (lines := next(near, None)) is None:
+            labels.append((burn.top[:2], lines := []))
+        lines.append(f"fire {burn.number}: slots {burn.slots[0]}–{burn.slots[-1]}")
+    paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1.5}
+    for (x, y), lines in labels:
+        shown = lines if len(lines) <= 3 else [*lines[:2], f"and {len(lines) - 2} more"]
+        axes.text(x, y, "\n".join(shown), ha="center", va="center", size=8, zorder=6, bbox=paper)
+
+
 def _map(
     scenario: WildfireScenario, table: Table, fires: list[Burn], colours: Mapping[str, str]
 ) -> Figure:
@@ -75,8 +94,7 @@ def _map(
             axes.add_patch(
                 Rectangle(corner, 2 * half_x, 2 * half_y, fill=False, color="#555", linewidth=0.5)
             )
-        text = f"fire {burn.number}\nslots {burn.slots[0]}–{burn.slots[-1]}"
-        axes.text(burn.top[0], burn.top[1], text, ha="center", va="center", fontsize=8, zorder=6)
+    _label_fires(axes, fires, max(scenario.extent_m))
     for ue in range(scenario.ue_count):
         draw_track(axes, table, f"ue{ue}", colours["ue"], "" if ue else "UEs", 0.6)
     draw_track(axes, table, "bs", colours["bs"], "BS", 2.2)

@@ -28,13 +28,18 @@ ON_THE_WAY = Setback(
     "Raise ues.speed_mps, or move bs.start nearer to the fires.",
 )
 NO_RELAY = Setback("no_relay", "its stream had broken off")
-POOR_PICTURE = Setback(
-    "poor_picture",
-    "the radio link or the chosen bitrate was too low for usable video",
-    "Raise ues.powers_dbm or channel.bandwidth_hz, move bs.start nearer to the fires, or train a "
-    "policy on this scenario.",
+POOR_LINK = Setback(
+    "poor_link",
+    "the radio link was too weak for usable video",
+    "Raise ues.powers_dbm or channel.bandwidth_hz, or move bs.start nearer to the fires.",
 )
-SETBACKS = m.ENDED, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, POOR_PICTURE
+LOW_BITRATE = Setback(
+    "low_bitrate",
+    "the policy chose a bitrate too low for usable video",
+    "Give the links more room with channel.access: ofdma or a wider channel.bandwidth_hz, or take "
+    "the unusable rungs out of ladder_bps and train again.",
+)
+SETBACKS = m.ENDED, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, POOR_LINK, LOW_BITRATE
 
 
 def _usable_bps(scenario: WildfireScenario) -> float:
@@ -99,13 +104,16 @@ def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
     rest = unseen & ~ended & ~cut_off
     # Ids count up, so this is the newest fire of each place that has been seen.
     seen_before = np.fmax.accumulate(np.where(seen_bps > 0, ids, np.nan), axis=-1) == ids
+    poor = (seen_bps > 0) & (seen_bps < _usable_bps(scenario))
+    whole_rung = np.isin(seen_bps, scenario.ladder_bps)
     return {
         m.ENDED: unseen & ended,
         m.NO_BACKHAUL: cut_off,
         NO_CREW: rest & (crew == 0),
         ON_THE_WAY: rest & (crew > 0) & ~seen_before,
         NO_RELAY: rest & (crew > 0) & seen_before,
-        POOR_PICTURE: (seen_bps > 0) & (seen_bps < _usable_bps(scenario)),
+        POOR_LINK: poor & ~whole_rung,
+        LOW_BITRATE: poor & whole_rung,
     }
 
 
