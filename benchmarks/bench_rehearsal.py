@@ -10,6 +10,7 @@ from measuring import Figure, run, scratch, summary_of
 
 STATISTICAL = "--set", "channel.model=statistical", "--policy", "dual_uav"
 GO_OR_NOT, FLOWN_OR_ABANDONED = (0, 3), (0, 1)
+UNCONFIRMED = "--confirm", 0
 FLIGHTS = 10
 
 
@@ -18,6 +19,7 @@ def rehearsed(label: str, folder: Path, episodes: int, target: str, *arguments: 
         "uav-secure",
         "rehearse",
         *arguments,
+        *UNCONFIRMED,
         "--episodes",
         episodes,
         "--out",
@@ -56,6 +58,7 @@ def measure() -> Iterator[Figure]:
             "rehearse",
             "dual_uav_drill",
             *STATISTICAL,
+            *UNCONFIRMED,
             "--episodes",
             2,
             "--out",
@@ -64,7 +67,7 @@ def measure() -> Iterator[Figure]:
         )
         label = "secrecy drill on the statistical channel"
         yield rehearsed(
-            label, folder / "1", 1000, "≤ 20 s, under 1 GB", "dual_uav_drill", *STATISTICAL
+            label, folder / "1", 1000, "≤ 8 s, under 1 GB", "dual_uav_drill", *STATISTICAL
         )
         yield rehearsed(label, folder / "2", 10_000, "linear", "dual_uav_drill", *STATISTICAL)
         yield rehearsed(
