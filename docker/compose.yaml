@@ -2,7 +2,8 @@
 name: uav_secure
 
 x-px4: &px4
-  image: px4io/px4-sitl:v1.17.0
+  # PX4 has published images only from the 1.18 series on.
+  image: px4io/px4-sitl:${PX4_TAG:-latest}
   # PX4 sends to 127.0.0.1, port 14540 plus its instance, so it shares the mission's network.
   # No port is published: PX4 takes commands from anyone who can reach it.
   network_mode: service:mission
@@ -10,12 +11,10 @@ x-px4: &px4
 x-settings: &settings
   PX4_SIM_MODEL: sihsim_quadx
   PX4_HOME_ALT: "488"
-  # We did not start these autopilots, so pre-flight checks their failsafes and changes none.
-  PX4_PARAM_COM_OBL_RC_ACT: "3"
-  PX4_PARAM_COM_OF_LOSS_T: "0.6"
-  PX4_PARAM_GF_ACTION: "3"
+  # We did not start these autopilots, so pre-flight checks their failsafes.
+  PX4_PARAM_COM_OBL_RC_ACT: "4"
   PX4_PARAM_COM_LOW_BAT_ACT: "3"
-  # No pilot, a battery that lasts, a level start, and drag that lets it reach 15 m/s.
+  # No pilot, a battery that lasts, a level start, and drag that lets it reach its top speed.
   PX4_PARAM_COM_RC_IN_MODE: "4"
   PX4_PARAM_SIM_BAT_MIN_PCT: "100"
   PX4_PARAM_EKF2_ANGERR_INIT: "0.01"
@@ -28,8 +27,9 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     init: true
-    # Time for PX4 to acknowledge Return, and for the report.
-    stop_grace_period: 20s
+    # As a first Ctrl-C does, this brings the aircraft home before the report is written.
+    stop_signal: SIGINT
+    stop_grace_period: 5m
     volumes:
       - ../runs:/data/runs
     command:

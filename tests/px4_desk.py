@@ -1,19 +1,22 @@
 """An autopilot that the product did not start, behind a UDP port or a pseudo-terminal of our own."""
 
+import collections
 import contextlib
-import math
 import os
 import select
 import socket
+import struct
 import sys
 import threading
+import time
 import tty
 from pathlib import Path
 
 from pymavlink.dialects.v20 import common as mavlink
+from support import wait_for
 
 from uav_secure.scenario.airframe import Airframe
-from uav_secure.sites.geodesy import to_geodetic, to_local
+from uav_secure.sites.geodesy import to_geodetic
 from uav_secure.sites.site import Origin
 from uav_secure.vehicles.px4 import parameters
 from uav_secure.vehicles.px4.sitl import Sitl
@@ -23,7 +26,8 @@ ORIGIN = Origin(latitude_deg=47.4, longitude_deg=8.5, altitude_m=450)
 FIELD = {"site": "flat", "origin": ORIGIN.model_dump(), "alice.height_m": 5, "jammer.height_m": 6}
 FIELD |= {"failsafes.return_step_m": 2, "failsafes.hold_s": 2}
 PADS = {"alice": (250, 250), "jammer": (150, 150)}
-HOLD, RETURN, OFFBOARD = (4, 3), (4, 5), (6, 0)
+HOLD, RETURN, LAND, OFFBOARD = (4, 3), (4, 5), (4, 6), (6, 0)
+SET_MODE = mavlink.MAV_CMD_DO_SET_MODE
 
 
 def install_peer(folder):
@@ -45,17 +49,17 @@ def free_port():
 class DeskAutopilot:
     """`asked` is what the product sent it. `mode` and `armed` are what it last reported."""
 
-    def __init__(self, folder, pad, board=False, port=None, **changes):
+    def __init__(self, folder, pad, board=False, port=None, above_m=0, **changes):
         (folder / "logs").mkdir(parents=True)
+        altitude_m = ORIGIN.altitude_m + above_m
         if board:
             settings = parameters.for_bridge(Airframe(), 0.004) | {"SYS_HITL": 1}
         else:
-            settings = parameters.for_own_simulator(Airframe(), ORIGIN.altitude_m)
-        home = (*to_geodetic(ORIGIN, *pad), ORIGIN.altitude_m)
+            settings = parameters.for_own_simulator(Airframe(), altitude_m)
+        home = (*to_geodetic(ORIGIN, *pad), altitude_m)
         self._sitl = Sitl("desk", folder, settings | changes, home, None if board else 1.0)
         self.asked, self.mode, self.armed, self.system_id, self.cut = [], None, False, 0, False
-        self.modes, self.track, self.clock_s = [], [], 0.0
-        self.cuts_west_of_m, self.cut_s = -math.inf, None
+        self.heard, self._station = {}, mavlink.MAVLink(None, 255, 190)
         self._held, self._simulator = contextlib.ExitStack(), None
         if board:
             self._line, terminal = os.openpty()
@@ -97,20 +101,50 @@ class DeskAutopilot:
             self.mode = message.custom_mode >> 16 & 255, message.custom_mode >> 24
             self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
             self.system_id = message.get_srcSystem()
-            self.modes.append((self.clock_s, self.mode))
-        elif message.get_type() == "GLOBAL_POSITION_INT":
-            self.clock_s = message.time_boot_ms / 1000
-            self.track.append(to_local(ORIGIN, message.lat / 1e7, message.lon / 1e7))
-            if self.armed and self.cut_s is None and self.track[-1][0] < self.cuts_west_of_m:
-                self.cut, self.cut_s = True, self.clock_s
+        self.heard[message.get_type().replace("REQUEST_INT", "REQUEST")] = message
         if not self.cut:
             os.write(self._line, message.get_msgbuf())
 
+    def _from_station(self, message):
+        self._sitl.commands.send(message.pack(self._station))
+
     def pilot_selects(self, mode):
-        fields = self.system_id, 1, mavlink.MAV_CMD_DO_SET_MODE, 0, 1, *mode, 0, 0, 0, 0
-        self._sitl.commands.send(
-            mavlink.MAVLink_command_long_message(*fields).pack(mavlink.MAVLink(None, 255, 190))
-        )
+        fields = self.system_id, 1, SET_MODE, 0, 1, *mode, 0, 0, 0, 0
+        self._from_station(mavlink.MAVLink_command_long_message(*fields))
+
+    def pilot_pushes_the_stick(self):
+        for forward in [0] * 25 + list(range(0, 1000, 50)) + [0]:
+            sticks = self.system_id, forward, 0, 500, 0, 0
+            self._from_station(mavlink.MAVLink_manual_control_message(*sticks))
+            time.sleep(0.02)
+
+    def set_integer(self, name, value):
+        (packed,) = struct.unpack("<f", struct.pack("<i", value))
+        fields = self.system_id, 1, name.encode(), packed, mavlink.MAV_PARAM_TYPE_INT32
+        self._from_station(mavlink.MAVLink_param_set_message(*fields))
+
+    def store_rally_point(self, point):
+        to, rally = (self.system_id, 1), mavlink.MAV_MISSION_TYPE_RALLY
+        place = [round(1e7 * degrees) for degrees in to_geodetic(ORIGIN, *point)]
+        kind = mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT, mavlink.MAV_CMD_NAV_RALLY_POINT
+        item = mavlink.MAVLink_mission_item_int_message(*to, 0, *kind, *[0] * 6, *place, 0, rally)
+        self._ask(mavlink.MAVLink_mission_count_message(*to, 1, rally), "MISSION_REQUEST")
+        assert self._ask(item, "MISSION_ACK").type == mavlink.MAV_MISSION_ACCEPTED
+
+    def _ask(self, message, answer):
+        self.heard.pop(answer, None)
+        self._from_station(message)
+        return wait_for(lambda: self.heard.get(answer), answer)
+
+    def written(self):
+        """The values that the product gave each parameter, in order."""
+        values = collections.defaultdict(list)
+        for message in self.changes():
+            if message.get_type() == "PARAM_SET":
+                whole = message.param_type == mavlink.MAV_PARAM_TYPE_INT32
+                packed = struct.pack("<f", message.param_value)
+                values[message.param_id] += struct.unpack("<i" if whole else "<f", packed)
+        return values
 
     def changes(self):
         """What the product sent that could change the autopilot or move the aircraft."""
@@ -118,6 +152,9 @@ class DeskAutopilot:
             "HEARTBEAT",
             "PARAM_REQUEST_READ",
             "PING",
+            "MISSION_REQUEST_LIST",
+            "MISSION_REQUEST_INT",
+            "MISSION_ACK",
             "TIMESYNC",
             "LOG_REQUEST_LIST",
             "LOG_REQUEST_DATA",

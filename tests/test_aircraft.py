@@ -1,12 +1,17 @@
 """Flights with autopilots that the product did not start, and which may be real aircraft."""
 
+import contextlib
+import dataclasses
 import itertools
 import json
+import math
 import os
+import re
 import signal
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import shapely
 from support import (
@@ -22,16 +27,20 @@ from support import (
 
 pytest.importorskip("mavsdk")
 import mavsdk.logging
-from px4_desk import FIELD, HOLD, OFFBOARD, ORIGIN, PADS, RETURN, free_port
+from px4_desk import FIELD, HOLD, LAND, OFFBOARD, ORIGIN, PADS, SET_MODE, free_port
 
-from uav_secure.errors import RunFailure
+from uav_secure import api
+from uav_secure.errors import BadInput, RunFailure
 from uav_secure.flight.phases import Control
 from uav_secure.missions import load_scenario, mission_of
-from uav_secure.vehicles.px4 import fence
+from uav_secure.vehicles.px4 import fence, handover
 from uav_secure.vehicles.px4 import pilot as pilot_module
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.link import Link
 from uav_secure.vehicles.px4.sources import sources_of
+
+# An aircraft with a pilot, and set to return as its maker's guide advises.
+PILOTED = {"COM_RC_IN_MODE": 1, "COM_RC_OVERRIDE": 3, "COM_OBL_RC_ACT": 3}
 
 
 @pytest.fixture
@@ -69,40 +78,45 @@ def test_a_board_beside_an_aircraft_flies_only_once_the_operator_confirms(desk, 
         assert Path(f"run/ulog/{name}/flight.ulg").read_bytes().startswith(b"ULog")
         sent = autopilot.changes()
         assert len({(m.x, m.y) for m in sent if m.get_type() == "MISSION_ITEM_INT"}) == 4
-        heights += {m.param_value for m in sent if getattr(m, "param_id", "") == "RTL_RETURN_ALT"}
-    assert heights == [4, 6]
+        heights.append(autopilot.written()["RTL_RETURN_ALT"])
+    assert heights == [[8, 30], [10, 30]]  # Above the mission, and then as they were.
     assert max(m.pose.pose.position.z for m in recorded("run", "/truth/alice/odom")) > 4.5
 
 
 @needs_ros
-def test_ctrl_c_hands_over_to_return_but_never_overrules_a_pilot(desk, fly, operator):
-    alice, jammer = desk(PADS["alice"]), desk(PADS["jammer"])
+def test_a_second_ctrl_c_leaves_them_holding_and_a_pilot_is_never_overruled(desk, fly, operator):
+    alice, jammer = (desk(pad, **PILOTED) for pad in PADS.values())
     flight = fly(alice.address, jammer.address)
     take_off(flight, operator)
+    alice.pilot_pushes_the_stick()
+    wait_for(lambda: alice.mode != OFFBOARD, "the sticks to override offboard mode")
+    wait_for_event("run", "alice", "released: a pilot or PX4 chose posctl mode", flight)
     alice.pilot_selects(HOLD)
-    wait_for_event("run", "alice", "released: a pilot or PX4 chose hold mode", flight)
     sent = len(alice.changes())
     assert not operator.call("return", "alice").success
     os.killpg(flight.pid, signal.SIGINT)
-    assert flight.wait(60) == 130
-    assert (
-        wait_for_event("run", "jammer", "PX4 acknowledged Return")
-        and "acknowledged Return" in flight.output()
-    )
-    wait_for(lambda: jammer.mode == RETURN, "Return")
+    wait_for_event("run", "jammer", "return: the operator ordered it", flight)
+    assert "Bringing home jammer. A second Ctrl-C" in flight.output()
+    time.sleep(1)
+    os.killpg(flight.pid, signal.SIGINT)
+    assert flight.wait(60) == 130 and "PX4 has it in hold mode" in flight.output()
+    assert jammer.armed and jammer.mode == HOLD and jammer.written()["COM_OBL_RC_ACT"] == [5]
     assert alice.mode == HOLD and len(alice.changes()) == sent
+    for autopilot in (alice, jammer):
+        modes = {m.param2 for m in autopilot.changes() if getattr(m, "command", 0) == SET_MODE}
+        assert modes == {OFFBOARD[0]}
     assert not recorded("run", "/alice/tx_power")[-1].transmitting
 
 
 @needs_ros
-def test_after_a_cut_link_px4_returns_and_is_left_to_it(desk, fly, operator):
-    alice = desk(PADS["alice"])
+def test_after_a_cut_link_px4_holds_and_is_left_to_its_pilot(desk, fly, operator):
+    alice = desk(PADS["alice"], **PILOTED)
     flight = fly(alice.address, "sih", **{"alice.height_m": 10})
     take_off(flight, operator)
     assert alice.mode == OFFBOARD
     alice.cut = True
-    wait_for_event("run", "alice", "released: the link to PX4 is lost", flight)
-    wait_for(lambda: alice.mode == RETURN, "PX4's own failsafe")
+    wait_for_event("run", "alice", "released: the link to PX4 is lost, so PX4 holds it", flight)
+    wait_for(lambda: alice.mode == HOLD, "PX4's own failsafe")
     sent, alice.cut = len(alice.changes()), False
     time.sleep(2)
     assert alice.mode != OFFBOARD and len(alice.changes()) == sent
@@ -121,28 +135,69 @@ def test_a_program_that_was_suspended_does_not_take_the_aircraft_back(desk, fly,
     flight = fly(alice.address, "sih", **{"alice.height_m": 10})
     take_off(flight, operator)
     flight.send_signal(signal.SIGSTOP)
-    wait_for(lambda: alice.mode == RETURN, "PX4's own failsafe")
+    wait_for(lambda: alice.mode == LAND, "PX4's own failsafe")
     time.sleep(1)
+    sent = len(alice.changes())
     flight.send_signal(signal.SIGCONT)
     wait_for_event("run", "alice", "released", flight)
     time.sleep(1.5)
-    assert alice.mode != OFFBOARD
+    assert alice.mode != OFFBOARD and len(alice.changes()) == sent
     flight.terminate()
     flight.wait(60)
 
 
+def fenced(folder, **fences):
+    site = load_scenario("dual_uav", FIELD).place.model_dump() | {"fences": fences}
+    (folder / "site.json").write_text(json.dumps(site))
+    return FIELD | {"site": str(folder)}
+
+
+def square(x, y, side=10):
+    return [(x, y), (x + side, y), (x + side, y + side), (x, y + side)]
+
+
+def circle(x, y, radius):
+    """As a site stores a ground station's."""
+    return np.round(
+        shapely.Point(x, y).buffer(radius, quad_segs=8).exterior.coords[:-1], 2
+    ).tolist()
+
+
 def test_px4s_fence_lies_just_outside_the_sites(tmp_path):
-    site = load_scenario("dual_uav", FIELD).place.model_dump()
-    square = [(300, 300), (340, 300), (340, 340), (300, 340)]
-    site["fences"] = {
-        "keep_in": [[(100, 100), (19000, 100), (19000, 400), (100, 400)]],
-        "keep_out": [square],
-    }
-    (tmp_path / "site.json").write_text(json.dumps(site))
-    scenario = load_scenario("dual_uav", FIELD | {"site": str(tmp_path)})
-    inside, (avoided,) = fence.polygons(scenario, PADS["alice"])
-    assert shapely.Polygon(inside).bounds == (98, 98, scenario.extent_m[0] + 2, 402)
-    assert shapely.Polygon(avoided).bounds == (302, 302, 338, 338)
+    keep_in = [[(100, 100), (19000, 100), (19000, 400), (100, 400)]]
+    keep_out = [square(300, 300, 40), square(10, 10)]
+    scenario = load_scenario("dual_uav", fenced(tmp_path, keep_in=keep_in, keep_out=keep_out))
+    width_m, depth_m = scenario.extent_m
+    assert [(s.keep_in, shapely.Polygon(s.points).bounds) for s in fence.shapes(scenario)] == [
+        (True, (-2, -2, width_m + 2, depth_m + 2)),
+        (True, (98, 98, 19002, 402)),
+        (False, (302, 302, 338, 338)),
+    ]
+
+
+def test_a_fence_that_px4_cannot_store_is_refused_before_anything_starts(tmp_path):
+    settings = fenced(tmp_path, keep_out=[square(20 + 25 * n, 20) for n in range(16)])
+    with pytest.raises(BadInput, match="need 68 corners and circles, and PX4 stores 64"):
+        api.fly("dual_uav", settings=settings, autopilots=["sih"], out="run")
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(("name", "room"), [("dual_uav", True), ("wildfire", False)])
+def test_px4_may_return_by_itself_only_where_its_levels_fit_above_the_mission(name, room):
+    scenario = load_scenario(name)
+    vehicles = mission_of(scenario).vehicles(scenario)
+    levels_m = [handover.return_level_m(scenario, vehicles, i) for i in range(len(vehicles))]
+    assert min(np.diff(levels_m)) >= 4 and levels_m[-1] < scenario.ceiling_m
+    assert (max(v.start[2] for v in vehicles) + 4 <= levels_m[0]) == room
+    assert handover.may_return(scenario, vehicles) == room
+
+
+@needs_ros
+def test_pads_that_are_not_level_are_refused(desk, fly):
+    alice, jammer = desk(PADS["alice"], above_m=8), desk(PADS["jammer"])
+    assert fly(alice.address, jammer.address).wait(120) == 1
+    assert re.search(r"alice stands [6-9]\.\d m higher than jammer", summary_of("run")["reason"])
+    assert not alice.changes() and not jammer.changes()
 
 
 @needs_ros
@@ -153,32 +208,99 @@ def test_two_autopilots_with_one_system_id_are_refused(desk, fly):
     assert not alice.changes() and not jammer.changes()
 
 
-def refusal_of(autopilot):
-    """Why the checks fail, even with take-off cleared from the start."""
-    scenario = load_scenario("dual_uav", FIELD)
-    vehicle = mission_of(scenario).vehicles(scenario)[0]
+@contextlib.contextmanager
+def piloting(autopilot, settings=FIELD):
+    """Alice's pilot, with no flight round it, and a function that ticks it until something holds."""
+    scenario = load_scenario("dual_uav", settings)
+    vehicles = mission_of(scenario).vehicles(scenario)
     source = sources_of([autopilot.address], ["alice"], ["alice"])["alice"]
-    connection = Connection(source, scenario, vehicle, Path(), step_s=0.01, speed=1.0, watcher=None)
-    pilot = pilot_module.Pilot(connection, scenario, vehicle, 0, Path(), 1.0)
+    connection = Connection(
+        source, scenario, vehicles[0], Path(), step_s=0.01, speed=1.0, watcher=None
+    )
+    pilot = pilot_module.Pilot(connection, scenario, vehicles, 0, Path(), 1.0)
+
+    def ticked(condition):
+        pilot.observe(time.monotonic())
+        pilot.fly((0.0, 0.0, 1.0, 0.0), time.monotonic())
+        pilot.check()
+        return condition()
+
     try:
-        pilot.clear_for_takeoff()
-        wait_for(
-            lambda: pilot.observe(0) or not pilot.busy or pilot.control != Control.CHECKING,
-            "the checks",
-        )
-        with pytest.raises(RunFailure) as refusal:
-            pilot.check()
+        yield pilot, lambda condition: wait_for(lambda: ticked(condition), "the pilot")
     finally:
         pilot.leave()
         pilot.join(10)
         connection.close()
+
+
+def refusal_of(autopilot):
+    """Why the checks fail, even with take-off cleared from the start."""
+    with piloting(autopilot) as (pilot, tick_until), pytest.raises(RunFailure) as refusal:
+        pilot.clear_for_takeoff()
+        tick_until(lambda: pilot.control != Control.CHECKING)
     assert not autopilot.changes()
     return str(refusal.value)
 
 
+def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, tmp_path):
+    stored = {"RTL_TYPE": 3, "MPC_XY_VEL_MAX": 4, "MPC_ACC_HOR": 2, "MPC_JERK_AUTO": 1}
+    alice = desk(PADS["alice"], **PILOTED, **stored)
+    wait_for(lambda: "HOME_POSITION" in alice.heard, "PX4 to start")
+    alice.store_rally_point((300, 250))
+    settings = fenced(tmp_path, keep_in=[circle(250, 250, 200)], keep_out=[circle(350, 250, 30)])
+    with piloting(alice, settings | {"alice.speed_mps": 10}) as (pilot, tick_until):
+        tick_until(lambda: pilot.control == Control.READY)
+        told = " ".join(text for text, _ in pilot.notes)
+        assert "RTL_TYPE from 3 to 0" in told and "remove its rally points at 47.40224" in told
+        assert "MPC_XY_VEL_MAX holds it to 4 m/s" in told and "hears no transmitter" in told
+        assert dataclasses.astuple(pilot.limits) == pytest.approx((4, 3, 1.5, 1 + 0.2 + 1, 2))
+        assert not alice.changes()
+
+        pilot.clear_for_takeoff()
+        tick_until(lambda: pilot.estimate[2] > 2)
+        assert not pilot.link.rally_points()
+        expected = {"RTL_TYPE": [0], "NAV_RCL_ACT": [1], "COM_LOW_BAT_ACT": [2]}
+        assert {name: alice.written()[name] for name in expected} == expected
+        items = {m.seq: m for m in alice.changes() if m.get_type() == "MISSION_ITEM_INT"}
+        assert [(m.command, round(m.param1)) for m in items.values()] == [(5003, 202), (5004, 28)]
+        assert pilot.errors_m == pytest.approx((0.9, 1.8), abs=0.05)
+        above_home_m = alice.heard["GLOBAL_POSITION_INT"].relative_alt / 1000
+        assert pilot.estimate[2] == pytest.approx(above_home_m, abs=0.4)
+
+        alice.set_integer("SIM_GPS_USED", 0)
+        tick_until(lambda: pilot.errors_m == (math.inf, math.inf))
+
+
+def test_an_aircraft_whose_pilot_could_not_take_over_is_refused(desk):
+    deaf = PILOTED | {"COM_RC_OVERRIDE": 1, "MAN_OVERRIDE_SPD": -1}
+    assert "so that a pilot's sticks override" in refusal_of(desk(PADS["alice"], **deaf))
+
+
+def test_a_missing_ground_station_is_named(desk, monkeypatch):
+    monkeypatch.setattr(pilot_module, "ARMABLE_S", 6.0)
+    assert "or set NAV_DLL_ACT to 0" in refusal_of(desk(PADS["alice"], NAV_DLL_ACT=2))
+
+
+@pytest.mark.parametrize("px4", ["peer"], indirect=True)
+def test_a_poor_fix_is_refused(desk, monkeypatch):
+    monkeypatch.setattr(pilot_module, "ARMABLE_S", 3.0)
+    refusal = refusal_of(desk(PADS["alice"], PEER_GPS_ERROR=2.4))
+    assert "good to 2.4 m and its height to 4.8 m, and take-off needs 2 and 3 m" in refusal
+
+
+@pytest.mark.parametrize("px4", ["peer"], indirect=True)
+def test_a_board_with_too_little_room_for_the_fence_is_not_armed(desk, tmp_path):
+    alice = desk(PADS["alice"], PEER_FENCE_ITEMS=16)
+    settings = fenced(tmp_path, keep_out=[square(20 + 25 * n, 20) for n in range(4)])
+    refused = pytest.raises(RunFailure, match="cannot store the fence's 20 corners")
+    with piloting(alice, settings) as (pilot, tick_until), refused:
+        pilot.clear_for_takeoff()
+        tick_until(lambda: alice.armed)
+
+
 def test_unsafe_failsafe_parameters_are_refused_and_left_alone(desk):
     refusal = refusal_of(desk(PADS["alice"], COM_OBL_RC_ACT=0, GF_ACTION=1))
-    assert "COM_OBL_RC_ACT is 0; set it to 3" in refusal and "GF_ACTION is 1" in refusal
+    assert "COM_OBL_RC_ACT is 0; set it to 5" in refusal and "GF_ACTION is 1" in refusal
 
 
 def test_an_aircraft_far_from_its_pad_is_refused(desk):

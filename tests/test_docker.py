@@ -9,6 +9,8 @@ from uav_secure.missions import load_scenario, mission_of
 from uav_secure.sites.geodesy import to_local
 from uav_secure.vehicles.px4.parameters import FAILSAFES
 
+STOCK = {"PX4_PARAM_COM_DISARM_LAND": 2, "PX4_PARAM_COM_OF_LOSS_T": 1, "PX4_PARAM_GF_ACTION": 2}
+
 
 def test_each_container_stands_on_its_pad_at_its_port_and_would_pass_the_checks():
     services = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
@@ -23,7 +25,6 @@ def test_each_container_stands_on_its_pad_at_its_port_and_would_pass_the_checks(
         assert (
             f"--autopilot={vehicle.name}=udpin://127.0.0.1:{port}" in services["mission"]["command"]
         )
-        # PX4's own default for COM_DISARM_LAND is safe.
-        for need in (need for need in FAILSAFES if need.name != "COM_DISARM_LAND"):
-            assert need.holds(float(environment[f"PX4_PARAM_{need.name}"]))
+        for need in FAILSAFES:
+            assert need.holds(float((STOCK | environment)[f"PX4_PARAM_{need.name}"]))
     assert not any("ports" in service for service in services.values())

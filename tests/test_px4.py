@@ -1,5 +1,7 @@
 """Flights with the PX4 that the product starts itself."""
 
+import os
+import signal
 import socket
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from support import (
     set_options,
     summary_of,
     wait_for_event,
+    wait_for_slots,
 )
 
 from uav_secure import api
@@ -54,9 +57,48 @@ def test_the_mission_flies_lands_and_disarms(px4, programs, how):
         assert next((run / "ulog" / name).rglob("*.ulg")).read_bytes().startswith(b"ULog")
         for topic in (f"/{name}/odom", f"/truth/{name}/odom"):
             at = recorded(run, topic)[-1].pose.pose.position
-            # On real PX4's own simulator, all that we have is its estimate from a noisy GPS.
-            within_m = 2 if px4 == "real" and "--autopilot=sih" in how else 1
-            np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=within_m)
+            # GPS drifts, and has moved on since the pad was measured.
+            np.testing.assert_allclose([at.x, at.y, at.z], [*pad, 0], atol=2.5)
+
+
+@needs_gazebo
+def test_a_gps_fault_misleads_px4_and_the_first_ctrl_c_brings_it_home(px4, programs):
+    faults = [{"gps": {"error_m": 2, "vertical_m": 0, "vehicle": "alice"}}]
+    settings = set_options(SHORT | {"slots": 500, "faults": faults, "seed": 3})
+    flight = programs.start(
+        "uav-secure", "fly", "dual_uav", "--vehicles=px4", *settings, "--out=run"
+    )
+    wait_for_slots("run", 6)
+    os.killpg(flight.pid, signal.SIGINT)
+    assert flight.wait(300) and "A second Ctrl-C" in flight.output(), flight.output()
+    misled_m = {}
+    for name in ("alice", "jammer"):
+        assert phases_of("run", name)[-3:] == ["return", "land", "landed"]
+        believed, true = (recorded("run", f"{top}/{name}/odom")[-1] for top in ("", "/truth"))
+        at, truly = believed.pose.pose.position, true.pose.pose.position
+        misled_m[name] = np.array([at.x - truly.x, at.y - truly.y])
+    # The two share most of their drift, so what is left is the fault.
+    fault_m = recorded("run", "/faults")[-1].gps_error_m[:2]
+    assert np.linalg.norm(fault_m) > 2
+    np.testing.assert_allclose(misled_m["alice"] - misled_m["jammer"], fault_m, atol=1.2)
+    assert max(m.horizontal_error_m for m in recorded("run", "/jammer/autopilot")[-100:]) < 1
+
+
+def test_the_bridges_receivers_drift_slowly_together_and_own_up_to_a_fault():
+    from uav_secure.vehicles.px4.sensors import Drift
+
+    pairs = np.array([[Drift(seed, index).errors_m for index in (0, 1)] for seed in range(500)])
+    np.testing.assert_allclose(pairs[:, 0].std(axis=0), [0.7, 0.7, 1.0, 0.5], rtol=0.1)
+    assert np.corrcoef(pairs[:, :, 0].T)[0, 1] == pytest.approx(0.8, abs=0.05)
+    drift, track = Drift(0, 0), []
+    for _ in range(3000):
+        drift.step(np.zeros(3))
+        track.append(drift.errors_m)
+    assert np.abs(np.diff(track, axis=0)).max() < 0.2 and np.ptp(track, axis=0).min() > 0.5
+    assert drift.claimed_m == pytest.approx((0.7, 1.0))
+    for _ in range(500):
+        drift.step(np.array([2.0, 2.0, 0.0]))
+    assert drift.claimed_m == pytest.approx((2.1, 1.0), abs=0.05)
 
 
 @needs_gazebo
@@ -108,6 +150,12 @@ def test_a_flight_that_cannot_work_is_refused_before_anything_starts(monkeypatch
     with pytest.raises(BadInput, match=words):
         api.fly("dual_uav", out="run", **options)
     assert not Path("run").exists()
+
+
+def test_a_parameter_for_our_own_px4_must_be_a_number(monkeypatch):
+    monkeypatch.setenv("PX4_PARAM_MPC_XY_VEL_MAX", "15 m/s")
+    with pytest.raises(BadInput, match="PX4_PARAM_MPC_XY_VEL_MAX: got '15 m/s'"):
+        api.fly("dual_uav", vehicles="px4", out="run")
 
 
 def test_a_missing_binary_is_named(monkeypatch):

@@ -18,6 +18,8 @@ float64 battery_fraction
 # position is lost.
 float64 horizontal_error_m
 float64 vertical_error_m
+# Above sea level, while an autopilot that we did not start is ready on its pad; else NaN.
+float64 pad_altitude_m
 # The limits that the autopilot's parameters set. Zero until they have been read.
 float64 max_speed_mps
 float64 climb_mps

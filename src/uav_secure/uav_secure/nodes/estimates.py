@@ -1,5 +1,6 @@
 """Where PX4 autopilots believe their vehicles to be, gathered into `/traffic`."""
 
+import itertools
 import math
 
 import numpy as np
@@ -13,6 +14,9 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.wire import SECOND_NS
 from uav_secure.scenario.base import STALE_S
 from uav_secure.vehicles.world import POSITION, VELOCITY, on_pads
+
+# Pads may differ in altitude by this much, or by this many standard deviations of the difference.
+UNEVEN_M, UNEVEN_SIGMAS = 2.0, 1.5
 
 
 class Estimates:
@@ -46,10 +50,29 @@ class TrafficNode(FlightNode):
     def on_tick(self, now_ns: int) -> None:
         if self._mission.at(now_ns).phase == Stage.PREFLIGHT:
             self._require_distinct_ids(now_ns)
+            self._require_level_pads(now_ns)
         state, ages_s = self._estimates.at(now_ns)
         traffic.fill_traffic(self._out.message, state)
         self._out.message.ages_s = traffic.doubles(ages_s)
         self._out.send(now_ns)
+
+    def _require_level_pads(self, now_ns: int) -> None:
+        """Each height is above that aircraft's own pad, so they compare only if the pads are level."""
+        states = zip(self.flight.names, self._estimates.inboxes, strict=True)
+        pads = sorted(
+            (state.pad_altitude_m, state.vertical_error_m, name)
+            for name, inbox in states
+            if (state := inbox.at(now_ns)) and math.isfinite(state.pad_altitude_m)
+        )
+        for (low_m, low_error_m, low), (high_m, high_error_m, high) in itertools.combinations(
+            pads, 2
+        ):
+            allowed_m = max(UNEVEN_M, UNEVEN_SIGMAS * math.hypot(low_error_m, high_error_m))
+            if high_m - low_m > allowed_m:
+                raise RunFailure(
+                    f"{high} stands {high_m - low_m:.1f} m higher than {low}, and the site is flat; "
+                    f"move their pads to ground that is level within {allowed_m:.1f} m"
+                )
 
     def _require_distinct_ids(self, now_ns: int) -> None:
         owners: dict[int, str] = {}

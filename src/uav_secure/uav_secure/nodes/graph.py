@@ -124,9 +124,11 @@ class Flight:
     def require_playable(self, fault: Fault) -> None:
         if self.real:
             raise BadInput("faults: are never played on real aircraft; fly with faults=[]")
-        if self.px4 and (fault.gps or (fault.wind and self.bridged != self.names)):
-            remedy = "use the built-in autopilot" if fault.gps else "fly every vehicle in Gazebo"
-            raise BadInput(f"faults: {fault.kind} cannot be played on these autopilots; {remedy}")
+        if self.px4 and (fault.gps or fault.wind) and self.bridged != self.names:
+            raise BadInput(
+                f"faults: {fault.kind} cannot be played on these autopilots; "
+                "fly every vehicle in Gazebo"
+            )
 
     @cached_property
     def _mission_graph(self) -> tuple[list[NodeSpec], list[Topic]]:

@@ -6,6 +6,7 @@ import importlib
 import os
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 
@@ -19,9 +20,12 @@ from uav_secure.errors import BadInput, RunFailure
 from uav_secure.exiting import keep_until_exit
 from uav_secure.nodes.base import BEAT_S, FlightNode
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
+from uav_secure.nodes.homecoming import Homecoming
 
 # The longest that nodes may take to wind down, as a stopped flight must end within 10 s.
 WIND_DOWN_S = 4.0
+# `ros2 launch` may pass on a Ctrl-C that the terminal has already sent. So soon, it is the same one.
+SAME_PRESS_S = 1.0
 
 
 class NodeHost:
@@ -39,6 +43,8 @@ class NodeHost:
         self._nodes: list[FlightNode] = []
         self._done = Future()
         self._ending, self._ending_beats = False, 0
+        self._homecoming: Homecoming | None = None
+        self._interrupted_at, self._at_once = 0.0, False
 
     def run(
         self, specs: Sequence[NodeSpec], domain: int | None, ros_args: Sequence[str] = ()
@@ -59,6 +65,9 @@ class NodeHost:
                         self._start(spec, executor)
                 if self._nodes and not self.failure:
                     first = self._nodes[0]
+                    if self.flight.px4:
+                        leads = any(spec.name == "recorder" for spec in specs)
+                        self._homecoming = Homecoming(first, self.say if leads else None)
                     first.create_timer(BEAT_S, self._wind_down, clock=first.steady_clock)
                     # Else each full collection walks every object that the imports made.
                     gc.freeze()
@@ -134,8 +143,16 @@ class NodeHost:
                 note.write(self.failure)
         self.finish()
 
+    def _bringing_home(self) -> bool:
+        # `ros2 launch` also sends Ctrl-C's signal when a node has failed.
+        if self._at_once or (self.flight.folder / FAILURE_FILE).exists():
+            return False
+        return bool(self._homecoming and self._homecoming.continues())
+
     def _wind_down(self, beats: int = 1) -> None:
-        if not (self._ending or self.interrupted) or self._done.done():
+        if self.interrupted and not self._ending:
+            self._ending = not self._bringing_home()
+        if not self._ending or self._done.done():
             return
         self._ending_beats += beats
         for node in self._nodes:
@@ -146,8 +163,12 @@ class NodeHost:
 
     @contextlib.contextmanager
     def _catching_signals(self) -> Iterator[None]:
-        def note(*_: object) -> None:
-            self.interrupted = True
+        def note(signum: int, _frame: object) -> None:
+            if not self.interrupted:
+                self.interrupted, self._interrupted_at = True, time.monotonic()
+            again = time.monotonic() - self._interrupted_at > SAME_PRESS_S
+            # The other signals come from a system that will not wait for a landing.
+            self._at_once |= again or signum != signal.SIGINT
 
         on_main_thread = threading.current_thread() is threading.main_thread()
         signums = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if on_main_thread else ()

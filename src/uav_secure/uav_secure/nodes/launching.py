@@ -38,6 +38,8 @@ SWITCHES = {
     "wait": "Take-off waits for /mission/start",
 }
 INTERRUPTED = 130, -signal.SIGINT
+# After Ctrl-C the launcher gives a node 5 s before it sends SIGTERM. Flying home takes longer.
+HOMECOMING_S = 900
 
 
 def describe(scenario: str) -> LaunchDescription:
@@ -86,6 +88,8 @@ def _start_nodes(context: LaunchContext) -> list[Node]:
 
         return end_flight
 
+    px4 = any(node["name"] in ("traffic", f"{given['uav']}_px4") for node in plan["nodes"])
+    patience = {"sigterm_timeout": str(HOMECOMING_S)} if px4 else {}
     nodes = [
         Node(
             executable=program,
@@ -94,6 +98,7 @@ def _start_nodes(context: LaunchContext) -> list[Node]:
             output="screen",
             additional_env=plan["plugins"],
             on_exit=on_exit(node["name"]) if node["vital"] else None,
+            **patience,
         )
         for node in plan["nodes"]
     ]

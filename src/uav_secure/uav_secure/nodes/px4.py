@@ -16,7 +16,7 @@ from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.pilot import Pilot
 
-# Enough for PX4 to acknowledge Return, with MAVSDK's retries.
+# Enough for PX4's failsafe to begin, and to be heard of.
 HAND_OVER_S = 4.0
 
 
@@ -51,7 +51,9 @@ class Px4Link(FlightNode):
             speed=speed,
             watcher=flight.options.qgc,
         )
-        self._pilot = Pilot(self._connection, self.scenario, vehicle, index, flight.folder, speed)
+        self._pilot = Pilot(
+            self._connection, self.scenario, flight.vehicles, index, flight.folder, speed
+        )
         if self._connection.sitl and not self._connection.sitl.private:
             text = "this system allows no private network, so its PX4 listens on every interface"
             self.event(text, "warning", name)
@@ -77,7 +79,13 @@ class Px4Link(FlightNode):
         self._send_notes()
         state.control, state.reason, state.mode = pilot.control.value, pilot.reason, pilot.mode
         state.age_s, state.battery_fraction = pilot.age_s, pilot.battery_fraction
-        state.system_id = 0 if self._source.ours else self._connection.link.system_id
+        state.horizontal_error_m, state.vertical_error_m = pilot.errors_m
+        for name, value in vars(pilot.limits).items():
+            setattr(state, name, value)
+        link, foreign = self._connection.link, not self._source.ours
+        state.system_id = link.system_id if foreign else 0
+        standing = foreign and pilot.control == Control.READY
+        state.pad_altitude_m = link.altitude_m if standing else math.nan
         if pilot.estimate:
             state.estimate = array("d", pilot.estimate)
             if pilot.age_s < TICK_S / 2:

@@ -98,7 +98,10 @@ class WorldNode(FlightNode):
         estimates, felt = state, self._faults.now()
         if felt and self.world:
             self.world.blow(felt.wind_mps)
-        if felt and felt.gps_error_m.any():
+        if felt and isinstance(self.world, BridgedWorld):
+            rows = [self.flight.names.index(name) for name in self.flight.bridged]
+            self.world.offset_gps(felt.gps_error_m[rows])
+        elif felt and felt.gps_error_m.any():
             estimates = state.copy()
             estimates[:, POSITION] += felt.gps_error_m
         for outlet, values in zip(self._traffic, (state, estimates), strict=False):

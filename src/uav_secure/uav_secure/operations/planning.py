@@ -18,7 +18,8 @@ from uav_secure.policies import load_policy
 from uav_secure.runs.folder import create_run
 from uav_secure.scenario.base import Scenario
 from uav_secure.vehicles.gazebo.bindings import installed_release
-from uav_secure.vehicles.px4.sources import px4_installation
+from uav_secure.vehicles.px4 import fence
+from uav_secure.vehicles.px4.sources import chosen_parameters, px4_installation
 
 PX4_ONLY = {"autopilots": "autopilot", "qgc": "qgc", "uav": "uav", "remote": "remote"}
 # PX4's own simulator keeps its own time, and falls behind a clock much faster than this.
@@ -94,7 +95,9 @@ def _require_px4(flight: Flight) -> None:
         )
     if flight.real:
         require_room(scenario, flight.vehicles, mission_of(scenario).props(scenario))
+    fence.shapes(scenario)
     if any(source.ours for source in flight.sources.values()):
+        chosen_parameters()
         px4_installation(any(source.kind == "sitl" for source in flight.sources.values()))
 
 

@@ -96,7 +96,9 @@ class Physics:
         self._line.send(self._state.tobytes())
         if self._free_running and not self._line.poll():
             return
-        setpoints, props, self._wind_mps[:] = self._line.recv()
+        setpoints, props, self._wind_mps[:], gps_errors = self._line.recv()
+        if self._bridge and gps_errors:
+            self._bridge.gps_faults_m[:] = np.frombuffer(gps_errors).reshape(-1, 3)
         if setpoints:
             self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
         if props is not None:

@@ -66,19 +66,23 @@ class GazeboWorld:
         self._free_running = bool(bridge and bridge.speed)
         self._props: bytes | None = None
         self._wind_mps: Vector = (0.0, 0.0, 0.0)
+        self._gps_errors: bytes | None = None
         self._window = None
         if gui:
             self._window = Child(["gz", "sim", "-g"], logs / "gui.log", env=stage.environment)
 
     def start(self) -> Floats:
         state = self._state(STARTUP_S)
-        self._stage.send((np.zeros((len(state), 4)).tobytes(), None, self._wind_mps))
+        self._stage.send((np.zeros((len(state), 4)).tobytes(), None, self._wind_mps, None))
         return state
 
     def step(self, setpoints: Floats) -> Floats:
-        self._stage.send((setpoints.tobytes(), self._props, self._wind_mps))
-        self._props = None
+        self._send(setpoints.tobytes())
         return self._state(PATIENCE_S)
+
+    def _send(self, setpoints: bytes | None) -> None:
+        self._stage.send((setpoints, self._props, self._wind_mps, self._gps_errors))
+        self._props = self._gps_errors = None
 
     def _state(self, patience_s: float) -> Floats:
         return np.frombuffer(self._stage.receive(patience_s)).reshape(-1, STATE_WIDTH)
@@ -106,6 +110,10 @@ class BridgedWorld(GazeboWorld):
     itself, and a step is only a look at its latest state.
     """
 
+    def offset_gps(self, errors_m: Floats) -> None:
+        """(vehicles, 3) in `map`: added to what each GPS receiver reads, from the next step on."""
+        self._gps_errors = errors_m.tobytes()
+
     def start(self) -> Floats:
         self._sent_wind_mps = self._wind_mps
         self._latest, self._heard_s = self._state(STARTUP_S), time.monotonic()
@@ -114,10 +122,9 @@ class BridgedWorld(GazeboWorld):
     def step(self, setpoints: Floats) -> Floats:
         if not self._free_running:
             return super().step(np.zeros((len(self._latest), 4)))
-        if self._props or self._wind_mps != self._sent_wind_mps:
-            self._stage.send((None, self._props, self._wind_mps))
+        if self._props or self._gps_errors or self._wind_mps != self._sent_wind_mps:
+            self._send(None)
             self._sent_wind_mps = self._wind_mps
-            self._props = None
         while self._stage.line.poll():
             self._latest, self._heard_s = self._state(PATIENCE_S), time.monotonic()
         if time.monotonic() - self._heard_s > PATIENCE_S:

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Sequence
 
+import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from uav_secure.arrays import Floats
@@ -112,9 +113,11 @@ class BoardPort(Port):
 class Bridge:
     def __init__(self, plan: BridgePlan, names: Sequence[str], step_s: float) -> None:
         self._names, self._step_s, self._speed = list(names), step_s, plan.speed
-        self._sensors = [Sensors(plan.origin, step_s, (plan.seed, i)) for i in range(len(names))]
+        self._sensors = [Sensors(plan.origin, step_s, plan.seed, i) for i in range(len(names))]
+        self.gps_faults_m = np.zeros((len(names), 3))
+        """What a `gps` fault adds to each receiver's position, in `map`."""
         for sensors in self._sensors:  # Compiled now, so that no step has to wait for it.
-            sensors.read(0, (0.0, 0.0, 0.0, 1.0, *[0.0] * 9))
+            sensors.read(0, (0.0, 0.0, 0.0, 1.0, *[0.0] * 9), np.zeros(3))
         self._reception = Reception(plan.meeting_place)
         self._ports: dict[int, Port] = {}
         self._time_us, self._due_s = FIRST_US, 0.0
@@ -127,7 +130,8 @@ class Bridge:
         rows = state.tolist()
         for index, port in list(self._ports.items()):
             try:
-                port.send(self._sensors[index].read(self._time_us, rows[index]))
+                fault_m = self.gps_faults_m[index]
+                port.send(self._sensors[index].read(self._time_us, rows[index], fault_m))
             except OSError:
                 self._drop(index, motors)
         for index, port in list(self._ports.items()):

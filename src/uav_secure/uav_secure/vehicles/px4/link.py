@@ -21,10 +21,12 @@ from mavsdk.plugins import (
     info,
     log_files,
     mavlink_direct,
+    mission_raw,
     offboard,
     param,
     telemetry,
 )
+from pymavlink.dialects.v20 import common as mavlink
 
 from uav_secure.errors import RunFailure
 from uav_secure.flight.frames import (
@@ -35,17 +37,31 @@ from uav_secure.flight.frames import (
     swap_world,
     to_world,
 )
-from uav_secure.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.site import Origin
+from uav_secure.vehicles.px4.fence import Shape, count_items
 
-ESTIMATE_HZ = 20.0
-OUR_SYSTEM, ONBOARD_COMPUTER, GROUND_STATION_TYPE, RUN_PREARM_CHECKS = 245, 191, 6, 401
+ESTIMATE_HZ, ACCURACY_HZ = 20.0, 5.0
+OUR_SYSTEM, ONBOARD_COMPUTER = 245, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER
+# Beyond this error PX4 gives up the position in its own modes, but not when it is sent velocities.
+LOST_BEYOND_M = 5.0
+VELOCITY_AND_YAW = (
+    mavlink.POSITION_TARGET_TYPEMASK_X_IGNORE
+    | mavlink.POSITION_TARGET_TYPEMASK_Y_IGNORE
+    | mavlink.POSITION_TARGET_TYPEMASK_Z_IGNORE
+    | mavlink.POSITION_TARGET_TYPEMASK_YAW_RATE_IGNORE
+)
+PLACED = (
+    mavlink.ESTIMATOR_POS_HORIZ_ABS
+    | mavlink.ESTIMATOR_PRED_POS_HORIZ_ABS
+    | mavlink.ESTIMATOR_POS_VERT_ABS
+)
 REFUSALS = (
     action.ActionError,
     geofence.GeofenceError,
     info.InfoError,
     log_files.LogFilesError,
+    mission_raw.MissionRawError,
     offboard.OffboardError,
     param.ParamError,
     telemetry.TelemetryError,
@@ -81,7 +97,7 @@ class Link:
         """PX4's own messages, each with whether it is a warning."""
         self.system_id = 0
         self._closing, self._pump = threading.Event(), None
-        self._offboard: Any = None
+        self._estimator: Any = None
         addresses = [line if isinstance(line, str) else "raw://"]
         addresses += [f"udpout://{watcher}"] if watcher else []
         forwarding = ForwardingOption.ON if watcher else ForwardingOption.OFF
@@ -121,8 +137,8 @@ class Link:
         if systems and not self.system_id:
             system = self._system = systems[0]
             self._telemetry, self._action = telemetry.Telemetry(system), action.Action(system)
-            self._param, self._offboard = param.Param(system), offboard.Offboard(system)
-            self._direct = mavlink_direct.MavlinkDirect(system)
+            self._param, self._direct = param.Param(system), mavlink_direct.MavlinkDirect(system)
+            self._direct.subscribe_message("ESTIMATOR_STATUS", self._note_estimator)
             self._telemetry.subscribe_status_text(self._hear)
             self.system_id = system.get_system_id()
         return bool(systems)
@@ -130,17 +146,40 @@ class Link:
     def _hear(self, status: Any, _: object) -> None:
         self.said.append((status.type >= telemetry.StatusTextType.WARNING, status.text.strip()))
 
+    def _note_estimator(self, message: Any, _: object) -> None:
+        self._estimator = json.loads(message.fields_json)
+
+    def _tell(self, name: str, **fields: float) -> None:
+        """Sends one message, and waits for no answer."""
+        message = mavlink_direct.MavlinkMessage(
+            name, OUR_SYSTEM, ONBOARD_COMPUTER, 0, 0, json.dumps(fields)
+        )
+        self._direct.send_message(message)
+
+    def _command(self, command: int, **parameters: float) -> None:
+        to = {"target_system": self.system_id, "target_component": 1}
+        self._tell("COMMAND_LONG", command=command, **to, **parameters)
+
+    def ask_for_mode(self) -> None:
+        """It comes in the heartbeat, which PX4 sends once a second and will not send faster."""
+        self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, param1=mavlink.MAVLINK_MSG_ID_HEARTBEAT)
+
     def ask_for_estimates(self) -> None:
         with _asking("send its position"):
             self._telemetry.set_rate_position(ESTIMATE_HZ)
             self._telemetry.set_rate_position_velocity_ned(ESTIMATE_HZ)
             self._telemetry.set_rate_attitude_quaternion(ESTIMATE_HZ / 2)
+            self._telemetry.set_rate_gps_info(ACCURACY_HZ)
+        self._command(
+            mavlink.MAV_CMD_SET_MESSAGE_INTERVAL,
+            param1=mavlink.MAVLINK_MSG_ID_ESTIMATOR_STATUS,
+            param2=1e6 / ACCURACY_HZ,
+        )
 
-    def version(self) -> str:
-        with contextlib.suppress(*REFUSALS):
+    def version(self) -> tuple[int, int, int]:
+        with _asking("report its version"):
             it = info.Info(self._system).get_version()
-            return f"v{it.flight_sw_major}.{it.flight_sw_minor}.{it.flight_sw_patch}"
-        return "of unknown version"
+        return it.flight_sw_major, it.flight_sw_minor, it.flight_sw_patch
 
     def clock_readings_ms(self, seconds: float) -> list[int]:
         """The time since boot in each attitude message that comes meanwhile."""
@@ -159,7 +198,7 @@ class Link:
         return speed.north_m_s, speed.east_m_s, speed.down_m_s, now.position.down_m
 
     def estimate(self, motion: Sequence[float]) -> list[float] | None:
-        """A row of state, but with the altitude above sea level for a height.
+        """A row of state, with PX4's own height above its home, to which its limits refer.
 
         PX4's local frame starts at its first fix and can jump. Its global position, which is that
         frame put through its global origin, is the one that all vehicles share.
@@ -168,11 +207,39 @@ class Link:
         rates = self._telemetry.attitude_angular_velocity_body()
         attitude = swap_attitude((turn.w, turn.x, turn.y, turn.z))
         spin = flip_body((rates.roll_rad_s, rates.pitch_rad_s, rates.yaw_rad_s))
-        rest = [at.absolute_altitude_m, *attitude, *swap_world((motion[0], motion[1], motion[2]))]
+        rest = [at.relative_altitude_m, *attitude, *swap_world((motion[0], motion[1], motion[2]))]
         if not math.isfinite(sum((at.latitude_deg, at.longitude_deg, *rest, *spin))):
             return None
         east, north = to_local(self._origin, at.latitude_deg, at.longitude_deg)
         return [float(east), float(north), *rest, *to_world(attitude, spin)]
+
+    def errors_m(self) -> tuple[float, float] | None:
+        """The position's standard deviation along a horizontal axis and in height, once reported.
+
+        The estimator takes the receiver's slow drift for noise that averages out, and claims
+        decimetres. So the receiver's own figure counts if it is worse. Both are radii, which leaves
+        a factor of √2 in hand for their optimism. They are infinite if the position is lost.
+        """
+        estimator, receiver = self._estimator, self._telemetry.raw_gps()
+        if not estimator:
+            return None
+        fixed = self._telemetry.gps_info().fix_type >= telemetry.FixType.FIX_3D
+        # JSON has no infinity, so one arrives as null.
+        across_m = estimator["pos_horiz_accuracy"], receiver.horizontal_uncertainty_m
+        up_m = estimator["pos_vert_accuracy"], receiver.vertical_uncertainty_m
+        placed = fixed and estimator["flags"] & PLACED == PLACED and None not in across_m + up_m
+        if not placed or max(across_m) > LOST_BEYOND_M:
+            return math.inf, math.inf
+        return max(across_m), max(up_m)
+
+    @property
+    def altitude_m(self) -> float:
+        """Above sea level."""
+        return self._telemetry.position().absolute_altitude_m
+
+    @property
+    def hears_sticks(self) -> bool:
+        return self._telemetry.rc_status().is_available
 
     @property
     def mode(self) -> str:
@@ -192,23 +259,15 @@ class Link:
         percent = self._telemetry.battery().remaining_percent
         return percent / 100 if 0 <= percent <= 100 else math.nan
 
-    def objections(self) -> str:
+    def objections(self) -> list[str]:
         """Why PX4 will not arm, in its own words. It tells only a ground station, so we pose as one."""
-        heartbeat = {"type": GROUND_STATION_TYPE, "autopilot": 8, "mavlink_version": 3}
-        checks = {
-            "command": RUN_PREARM_CHECKS,
-            "target_system": self.system_id,
-            "target_component": 1,
-        }
+        self.said.clear()
         for _ in range(5):
-            for name, fields in (("HEARTBEAT", heartbeat), ("COMMAND_LONG", checks)):
-                message = mavlink_direct.MavlinkMessage(
-                    name, OUR_SYSTEM, ONBOARD_COMPUTER, 0, 0, json.dumps(fields)
-                )
-                self._direct.send_message(message)
+            kinds = {"type": mavlink.MAV_TYPE_GCS, "autopilot": mavlink.MAV_AUTOPILOT_INVALID}
+            self._tell("HEARTBEAT", **kinds, mavlink_version=3)
+            self._command(mavlink.MAV_CMD_RUN_PREARM_CHECKS)
             time.sleep(0.5)
-        texts = dict.fromkeys(text for warning, text in list(self.said) if warning)
-        return "; ".join(f'"{text}"' for text in texts) or "it gave no reason"
+        return list(dict.fromkeys(text for warning, text in list(self.said) if warning))
 
     def parameter(self, name: str, kind: type) -> float:
         with _asking(f"report {name}"):
@@ -216,36 +275,70 @@ class Link:
             return read(name)
 
     def set_parameter(self, name: str, value: float) -> None:
+        """The value's type must be the parameter's."""
         with _asking(f"take {name} = {value:g}"):
-            self._param.set_param_float(name, value)
+            whole = isinstance(value, int)
+            (self._param.set_param_int if whole else self._param.set_param_float)(name, value)
 
-    def upload_fence(self, inside: Sequence[Point], outside: Sequence[Sequence[Point]]) -> None:
-        def polygon(corners: Sequence[Point], kind: Any) -> Any:
-            places = (to_geodetic(self._origin, *corner) for corner in corners)
-            return geofence.Polygon([geofence.Point(*map(float, at)) for at in places], kind)
-
-        polygons = [polygon(inside, geofence.FenceType.INCLUSION)]
-        polygons += [polygon(corners, geofence.FenceType.EXCLUSION) for corners in outside]
+    def upload_fence(self, shapes: list[Shape]) -> None:
+        """In place of the one that is stored."""
+        polygons, circles = [], []
+        for shape in shapes:
+            kind = geofence.FenceType.INCLUSION if shape.keep_in else geofence.FenceType.EXCLUSION
+            places = (to_geodetic(self._origin, *point) for point in shape.points)
+            points = [geofence.Point(*map(float, place)) for place in places]
+            if shape.radius_m:
+                circles.append(geofence.Circle(points[0], shape.radius_m, kind))
+            else:
+                polygons.append(geofence.Polygon(points, kind))
         with _asking("take the fence"):
-            geofence.Geofence(self._system).upload_geofence(geofence.GeofenceData(polygons, []))
+            try:
+                fence = geofence.GeofenceData(polygons, circles)
+                geofence.Geofence(self._system).upload_geofence(fence)
+            except geofence.GeofenceError as error:
+                if error.result != geofence.GeofenceResult.TOO_MANY_GEOFENCE_ITEMS:
+                    raise
+                raise RunFailure(
+                    f"this board cannot store the fence's {count_items(shapes)} corners and "
+                    "circles; redraw the site's fences with 16 or fewer"
+                ) from None
+
+    def rally_points(self) -> list[tuple[float, float]]:
+        """The latitude and longitude of those that are stored."""
+        with _asking("list its rally points"):
+            items = mission_raw.MissionRaw(self._system).download_rallypoints()
+        return [(item.x / 1e7, item.y / 1e7) for item in items]
+
+    def clear_rally_points(self) -> None:
+        self._tell(
+            "MISSION_CLEAR_ALL",
+            target_system=self.system_id,
+            target_component=1,
+            mission_type=mavlink.MAV_MISSION_TYPE_RALLY,
+        )
+        if self.rally_points():
+            raise Refused("PX4 did not clear its rally points")
 
     def send_setpoint(self, velocity: Vector, acceleration: Vector, yaw_rad: float) -> None:
-        """MAVSDK repeats it at 20 Hz until the next, or until `stop_setpoints`."""
-        yaw_deg = heading_deg(yaw_rad)
-        self._offboard.set_position_velocity_acceleration_ned(
-            offboard.PositionNedYaw(math.nan, math.nan, math.nan, yaw_deg),
-            offboard.VelocityNedYaw(*swap_world(velocity), yaw_deg),
-            offboard.AccelerationNed(*swap_world(acceleration)),
+        """Once. MAVSDK's offboard plugin would repeat it, even after this program had frozen."""
+        motion = *swap_world(velocity), *swap_world(acceleration)
+        self._tell(
+            "SET_POSITION_TARGET_LOCAL_NED",
+            target_system=self.system_id,
+            target_component=1,
+            coordinate_frame=mavlink.MAV_FRAME_LOCAL_NED,
+            type_mask=VELOCITY_AND_YAW,
+            yaw=math.radians(heading_deg(yaw_rad)),
+            **dict(zip(("vx", "vy", "vz", "afx", "afy", "afz"), motion, strict=True)),
         )
 
-    def stop_setpoints(self) -> None:
-        """For good, and with no change of mode: MAVSDK's own `stop` would overrule a pilot."""
-        if self._offboard:
-            self._offboard.destroy()
-
-    def enter_offboard(self) -> None:
-        with _asking("enter offboard mode"):
-            self._offboard.start()
+    def enter_offboard(self, yaw_rad: float) -> None:
+        """On the ground. It is the only mode that we ever ask for, so we cannot overrule a pilot."""
+        plugin = offboard.Offboard(self._system)
+        with _asking("enter offboard mode"), contextlib.ExitStack() as held:
+            held.callback(plugin.destroy)
+            plugin.set_velocity_ned(offboard.VelocityNedYaw(0.0, 0.0, 0.0, heading_deg(yaw_rad)))
+            plugin.start()
 
     def arm(self) -> None:
         with _asking("arm"):
@@ -255,10 +348,6 @@ class Link:
         """PX4 refuses this in the air."""
         with _asking("disarm"):
             self._action.disarm()
-
-    def return_home(self) -> None:
-        with _asking("acknowledge Return"):
-            self._action.return_to_launch()
 
     def fetch_last_log(self, file: Path, patience_s: float) -> None:
         logs, over, results = log_files.LogFiles(self._system), threading.Event(), []

@@ -10,7 +10,9 @@ from uav_secure.vehicles.rotors import TORQUE_ARM, TORQUE_SIGNS, Craft
 
 # The bandwidth to which the body-rate loops are tuned, whatever the airframe's size.
 TILT_RATE_RAD_S, YAW_RATE_RAD_S = 18.0, 5.0
-OFFBOARD_LOSS_S = 0.6
+# Values of COM_OBL_RC_ACT, and of COM_RC_IN_MODE.
+RETURN, LAND, HOLD = 3, 4, 5
+NO_STICKS = 4
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ FAILSAFES = (
     Requirement(
         "COM_OBL_RC_ACT",
         int,
-        lambda action: action in (3, 4, 5),
-        "3 (return), 4 (land) or 5 (hold), for when our setpoints stop",
+        lambda action: action in (RETURN, LAND, HOLD),
+        "5 (hold) or 4 (land), for when our setpoints stop",
     ),
     Requirement(
         "COM_OF_LOSS_T", float, lambda delay: STALE_S <= delay <= 1, f"between {STALE_S:g} and 1 s"
@@ -47,16 +49,33 @@ FAILSAFES = (
         "COM_DISARM_LAND", float, lambda delay: delay > 0, "2 s, so that it disarms once down"
     ),
 )
+# An autopilot has one of these: PX4 1.18 replaced the first with the second.
+STICK_OVERRIDES = (
+    Requirement(
+        "COM_RC_OVERRIDE",
+        int,
+        lambda modes: modes == 3,
+        "3, so that a pilot's sticks override offboard mode and Hold",
+    ),
+    Requirement(
+        "MAN_OVERRIDE_SPD",
+        float,
+        lambda speed: speed >= 0,
+        "1, so that a pilot's sticks override offboard mode and Hold",
+    ),
+)
 
 
 def _common(airframe: Airframe) -> dict[str, float]:
+    """Speeds, braking and timeouts stay at PX4's defaults, as on an aircraft out of its box."""
     return {
-        "COM_OBL_RC_ACT": 3,
-        "COM_OF_LOSS_T": OFFBOARD_LOSS_S,
-        "GF_ACTION": 3,
+        "COM_OBL_RC_ACT": LAND,
         "COM_LOW_BAT_ACT": 3,
+        # Its start-up script would stretch this with the simulation's speed.
+        "COM_OF_LOSS_T": 1.0,
         # There is no pilot, and the guard models the battery.
-        "COM_RC_IN_MODE": 4,
+        "COM_RC_IN_MODE": NO_STICKS,
+        "GF_ACTION": 5,
         "SIM_BAT_MIN_PCT": 100,
         # MAVSDK's heartbeats keep the wall's time, and so are rare in a fast simulation.
         "COM_OBC_LOSS_T": 60,
@@ -64,9 +83,6 @@ def _common(airframe: Airframe) -> dict[str, float]:
         "EKF2_ANGERR_INIT": 0.01,
         "SDLOG_MODE": 0,
         "SDLOG_PROFILE": 1,
-        "MPC_XY_VEL_MAX": airframe.max_speed_mps + 1,
-        "MPC_Z_VEL_MAX_UP": airframe.climb_mps + 0.5,
-        "MPC_Z_VEL_MAX_DN": airframe.climb_mps + 0.5,
         "MPC_TILTMAX_AIR": max(airframe.max_tilt_deg, 20),
     }
 

@@ -1,7 +1,8 @@
 """Takes one PX4 from pre-flight to disarming, and lets go of it for good when it must.
 
-Requests to PX4 block, so they run on the pilot's own thread. That thread is also the watchdog:
-MAVSDK would repeat the last setpoint for ever if the nodes froze.
+Requests to PX4 block, so they run on the pilot's own thread. That thread is also the watchdog,
+which stops the vehicle if the nodes freeze. In the air we send nothing but setpoints, which PX4
+ignores once a pilot has taken over. To hand over is to stop sending them.
 """
 
 import contextlib
@@ -13,13 +14,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from uav_secure.errors import RunFailure
-from uav_secure.flight.fieldwork import return_height_m
-from uav_secure.flight.frames import yaw_of
+from uav_secure.flight.frames import Vector, yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
-from uav_secure.vehicles.px4 import fence, preflight
+from uav_secure.vehicles.px4 import fence, handover, parameters, preflight
 from uav_secure.vehicles.px4.connection import Connection
+from uav_secure.vehicles.px4.limits import Limits
 from uav_secure.vehicles.px4.link import Refused
 from uav_secure.vehicles.px4.tracking import Tracker
 from uav_secure.vehicles.world import REST_HEIGHT_M
@@ -30,6 +31,9 @@ WORLD_S, LOG_S, POLL_S = 120.0, 60.0, 0.05
 # In lockstep the world can outrun MAVSDK's threads, so a tick waits this long for news.
 NEWS_S = 0.3
 STILL = (0.0, 0.0, 0.0)
+MODE_EVERY_S = 0.2
+# How long after COM_OF_LOSS_T PX4 may take to show that it has taken over.
+CONFIRM_S = 1.5
 
 
 class _Cancelled(Exception):
@@ -41,7 +45,7 @@ class Pilot:
         self,
         connection: Connection,
         scenario: Scenario,
-        vehicle: Vehicle,
+        vehicles: Sequence[Vehicle],
         index: int,
         run: Path,
         speed: float | None,
@@ -50,21 +54,25 @@ class Pilot:
         self.control, self.reason, self.mode = Control.CHECKING, "its autopilot is not heard", ""
         self.estimate: list[float] | None = None
         self.age_s, self.battery_fraction = math.inf, math.nan
+        self.errors_m, self.limits = (0.0, 0.0), Limits()
+        """The estimate's standard deviations, across and up, and how PX4 may fly. Zero until read."""
         self.notes: deque[tuple[str, str]] = deque()
         """Text and level of events that are yet to be published."""
         self._connection, self.link, self._source = connection, connection.link, connection.source
-        self._scenario, self._vehicle, self._index = scenario, vehicle, index
+        self._scenario, self._vehicles, self._index = scenario, vehicles, index
+        self._vehicle, self._loss_action = vehicles[index], parameters.HOLD
         self._run, self._speed = run, speed
         self._motion: tuple[float, ...] = ()
-        self._heard_s, self._ground_m = -math.inf, 0.0
+        self._heard_s = self._mode_asked_s = -math.inf
         self._tracker: Tracker | None = None
-        self._flown_s, self._commanded_at = 0.0, 0.0
+        self._flown_s = self._commanded_at = self._sent_at = 0.0
         self._lost_after_s = STALE_S
         """By then PX4's own failsafe has begun, and a returning setpoint would undo it."""
+        self._replaced: dict[str, float] = {}
         self._failure: Exception | None = None
         self._cleared, self._leaving = threading.Event(), threading.Event()
         # Held to send a setpoint and to let go, so that no setpoint follows the letting go.
-        self._stick = threading.Lock()
+        self._stick = threading.RLock()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -79,7 +87,7 @@ class Pilot:
         self._cleared.set()
 
     def leave(self) -> None:
-        """The flight is over. A vehicle that we still fly is handed to PX4's Return."""
+        """The flight is over. A vehicle that we still fly is left to PX4."""
         self._leaving.set()
 
     @property
@@ -95,9 +103,14 @@ class Pilot:
         if not link.system_id:
             return
         self._read_estimate(time.monotonic() * self._speed if self._speed else time_s)
+        self.errors_m = link.errors_m() or self.errors_m
         # Read before the mode, so that a mode that we set meanwhile is not taken for another's.
         control = self.control
         self.mode, armed, self.battery_fraction = link.mode, link.armed, link.battery_fraction
+        due = time_s - self._mode_asked_s > MODE_EVERY_S - 1e-6
+        if due and control in (Control.ARMING, Control.FLYING):
+            self._mode_asked_s = time_s
+            link.ask_for_mode()
         if control in (Control.FLYING, Control.RELEASED):
             while link.said:
                 warning, text = link.said.popleft()
@@ -105,9 +118,14 @@ class Pilot:
             if not armed:
                 self._let_go("", Control.DISARMED)
             elif self.age_s >= self._lost_after_s - 1e-6:
-                self._let_go("the link to PX4 is lost, and PX4's own failsafe has it")
+                self._let_go(f"the link to PX4 is lost, so {self._left_alone}")
             elif self.mode != "offboard":
                 self._let_go(f"a pilot or PX4 chose {self.mode.replace('_', ' ')} mode")
+
+    @property
+    def _left_alone(self) -> str:
+        holds = self._loss_action == parameters.HOLD
+        return "PX4 holds it for its pilot" if holds else "PX4 lands it where it is"
 
     def _read_estimate(self, clock_s: float) -> None:
         motion = self.link.motion()
@@ -117,10 +135,9 @@ class Pilot:
                 time.sleep(0.001)
                 motion = self.link.motion()
         if motion != self._motion and (row := self.link.estimate(motion)):
-            # The ground is flat, and two receivers' altitudes differ by metres: each pad is zero.
-            if self.control in (Control.CHECKING, Control.READY):
-                self._ground_m = row[2] - REST_HEIGHT_M
-            row[2] -= self._ground_m
+            # PX4 puts its home where it is armed. Until then that height is only drift.
+            waiting = self.control in (Control.CHECKING, Control.READY, Control.ARMING)
+            row[2] = REST_HEIGHT_M + (0.0 if waiting else row[2])
             self.estimate, self._motion, self._heard_s = row, motion, clock_s
         self.age_s = clock_s - self._heard_s
 
@@ -134,18 +151,34 @@ class Pilot:
             if self.control == Control.FLYING and all(map(math.isfinite, setpoint)):
                 position = self.estimate[:3] if self.age_s < 2 * TICK_S else None
                 motion = self._tracker.step(setpoint, position, step_s)
-                self.link.send_setpoint(*motion, self._tracker.yaw_rad)
-                return (*motion[0], setpoint[3])
+                return (*motion[0], setpoint[3]) if self._send(*motion) else None
             if self.control in (Control.ARMING, Control.FLYING):
-                self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+                self._send(STILL, STILL)
         return None
+
+    def _send(self, velocity: Vector, acceleration: Vector) -> bool:
+        """With the stick held. After a gap, PX4 would take a setpoint as a call to leave its failsafe."""
+        assert self._tracker
+        now = time.monotonic()
+        gap_s = (now - self._sent_at) * (self._speed or 0)
+        if self.control == Control.FLYING and gap_s > self._lost_after_s:
+            self._let_go(f"this program was held up, so {self._left_alone}")
+            return False
+        self._sent_at = now
+        self.link.send_setpoint(velocity, acceleration, self._tracker.yaw_rad)
+        return True
+
+    def _stand_still(self) -> None:
+        with self._stick:
+            if self.control in (Control.ARMING, Control.FLYING) and self._tracker:
+                self._tracker.stop()
+                self._send(STILL, STILL)
 
     def _let_go(self, reason: str, control: Control = Control.RELEASED) -> bool:
         """Whether it was ours until now."""
         with self._stick:
             was_ours = self.control in (Control.ARMING, Control.FLYING)
             if was_ours:
-                self.link.stop_setpoints()
                 self.reason = reason
             if was_ours or control == Control.DISARMED:
                 self.control = control
@@ -159,6 +192,7 @@ class Pilot:
             self._take_off()
             self._watch()
             if self.control == Control.DISARMED and not self._source.ours:
+                self._restore_settings()
                 self._fetch_log()
         except _Cancelled:
             pass
@@ -188,28 +222,72 @@ class Pilot:
         self.reason = "its failsafe parameters are being read"
         preflight.require_disarmed(link)
         self._repeat(self._read_settings, WORLD_S if self._source.ours else ARMING_S)
-        self.notes.append((f"PX4 {link.version()} at {self._source}, failsafes checked", "info"))
         self.reason = "PX4 is not yet ready to arm"
         if not self._wait_for(lambda: link.armable, ARMABLE_S):
-            raise RunFailure(f"PX4 is not ready to arm: {link.objections()}")
+            raise RunFailure(f"PX4 is not ready to arm: {preflight.why_not_armable(link)}")
+        self._wait_for(self._is_accurate, ARMABLE_S)
         while not self._wait_for(lambda: self.estimate, ARMING_S):
             if not link.estimate(link.motion()):  # Else it is only the clock that has not begun.
                 raise RunFailure("PX4 sends no position")
         self._require_fit()
+        if not (self._source.ours or link.hears_sticks):
+            self.notes.append(("PX4 hears no transmitter, so no pilot can take over", "warning"))
         self.control, self.reason = Control.READY, ""
 
+    def _is_accurate(self) -> bool:
+        if (errors_m := self.link.errors_m()) is None:
+            self._repeat(self.link.ask_for_estimates, ARMING_S)
+        self.reason = preflight.inaccuracy(errors_m)
+        return not self.reason
+
+    def _read_failsafes(self) -> None:
+        link = self.link
+        preflight.require_failsafes(link, self._source)
+        self._lost_after_s = link.parameter("COM_OF_LOSS_T", float)
+        self._loss_action = handover.loss_action(link, self._scenario, self._source.ours)
+        self.limits = Limits.read(link)
+
     def _read_settings(self) -> None:
-        self.link.ask_for_estimates()
-        preflight.require_failsafes(self.link, self._source)
-        self._lost_after_s = self.link.parameter("COM_OF_LOSS_T", float)
+        link, scenario = self.link, self._scenario
+        link.ask_for_estimates()
+        self._read_failsafes()
+        version = ".".join(map(str, link.version()))
+        changes = [
+            f"{name} from {old:g} to {new:g}" for name, (old, new) in self._changes().items()
+        ]
+        rally_points = [f"{north:.7f}, {east:.7f}" for north, east in link.rally_points()]
+        self.notes.append((f"PX4 v{version} at {self._source}, failsafes checked", "info"))
+        for shortfall in self.limits.shortfalls(
+            self._vehicle.envelope.speed_mps, scenario.airframe
+        ):
+            self.notes.append((shortfall, "warning"))
+        if changes and not self._source.ours:
+            self.notes.append((f"the start will change {', '.join(changes)}", "warning"))
+        if rally_points:
+            text = f"the start will remove its rally points at {'; '.join(rally_points)}"
+            self.notes.append((text, "warning"))
+
+    def _changes(self) -> dict[str, tuple[float, float]]:
+        return handover.changes(
+            self.link, self._scenario, self._vehicles, self._index, self._loss_action
+        )
 
     def _write_settings(self) -> None:
-        link, scenario = self.link, self._scenario
-        link.upload_fence(*fence.polygons(scenario, self._vehicle.pad))
-        link.set_parameter("GF_MAX_VER_DIST", scenario.ceiling_m + fence.MARGIN_M)
-        # PX4 descends to the second of these over its home, before it lands.
-        for name in ("RTL_RETURN_ALT", "RTL_DESCEND_ALT"):
-            link.set_parameter(name, return_height_m(scenario, self._index))
+        link = self.link
+        link.upload_fence(fence.shapes(self._scenario))
+        # Return prefers any that is nearer than home, and other aircraft may have the same.
+        link.clear_rally_points()
+        for name, (old, new) in self._changes().items():
+            self._replaced.setdefault(name, old)
+            link.set_parameter(name, new)
+
+    def _restore_settings(self) -> None:
+        """An aircraft that is next flown alone should return when its owner expects it to."""
+        try:
+            for name, value in self._replaced.items():
+                self.link.set_parameter(name, value)
+        except Refused as refusal:
+            self.notes.append((f"its parameters are not all restored: {refusal}", "warning"))
 
     def _require_fit(self) -> None:
         assert self.estimate
@@ -217,27 +295,36 @@ class Pilot:
         if not self._source.ours:
             preflight.require_alone(self.link)
         preflight.require_disarmed(self.link)
+        if inaccuracy := preflight.inaccuracy(self.link.errors_m()):
+            raise RunFailure(f"{inaccuracy}; wait for more satellites, or move to open sky")
         preflight.require_on_pad(self._scenario, self._vehicle, self.estimate)
 
     def _take_off(self) -> None:
         link, scenario = self.link, self._scenario
         # Again, as the operator may have taken minutes to confirm.
         self._require_fit()
+        self._repeat(self._read_failsafes, ARMING_S)
         self._repeat(self._write_settings, ARMING_S)
         assert self.estimate
         x, y, z, w, i, j, k = self.estimate[:7]
-        self._tracker = Tracker(scenario.airframe, (x, y, z), yaw_of((w, i, j, k)))
+        yaw_rad = yaw_of((w, i, j, k))
+        self._tracker = Tracker(scenario.airframe, (x, y, z), yaw_rad)
         self.control = Control.ARMING
-        link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
         try:
-            self._insist(link.enter_offboard, lambda: link.mode == "offboard")
-            self._insist(link.arm, lambda: link.armed)
+            self._insist(lambda: link.enter_offboard(yaw_rad), lambda: link.mode == "offboard")
+            self._insist(self._arm, lambda: link.armed)
         except (_Cancelled, RunFailure):
             self._let_go("it did not take off")
             with contextlib.suppress(Refused):
                 link.disarm()
             raise
-        self._commanded_at, self.control = time.monotonic(), Control.FLYING
+        self._commanded_at = self._sent_at = time.monotonic()
+        self.control = Control.FLYING
+
+    def _arm(self) -> None:
+        if self.link.mode != "offboard":
+            raise RunFailure(f"a pilot or PX4 chose {self.link.mode} mode, so it was not armed")
+        self.link.arm()
 
     def _repeat(self, request: Callable[[], None], seconds: float) -> None:
         """A radio drops requests, and a SITL in lockstep answers none while the world waits."""
@@ -256,42 +343,34 @@ class Pilot:
         try:
             self._repeat(request, ARMING_S)
         except Refused as refusal:
-            raise RunFailure(f"{refusal}: {self.link.objections()}") from None
+            raise RunFailure(f"{refusal}: {preflight.why_not_armable(self.link)}") from None
         # What it accepted is not asked for twice, as a pilot may have undone it.
         if not self._wait_for(granted, ARMING_S):
             raise RunFailure(f"PX4 agreed, but stayed in {self.link.mode} mode or disarmed")
 
     def _watch(self) -> None:
         while self.control != Control.DISARMED:
-            looked_at = time.monotonic()
-            leaving = self._leaving.wait(POLL_S)
-            if self._speed and time.monotonic() - looked_at > self._lost_after_s + STALE_S:
-                # What we know of PX4's mode is as old as the pause, so nothing is asked of it.
-                self._let_go("this program was suspended, and PX4's own failsafe has it")
-            if leaving:
+            if self._leaving.wait(POLL_S):
                 return self._hand_over("the flight was stopped")
             silent_s = (time.monotonic() - self._commanded_at) * (self._speed or 0)
+            if silent_s > STALE_S:
+                self._stand_still()
             if silent_s > STALE_S + self._scenario.failsafes.hold_s:
                 self._hand_over("its guard is silent")
-            elif silent_s > STALE_S:
-                with self._stick:
-                    if self.control == Control.FLYING and self._tracker:
-                        self._tracker.stop()
-                        self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
 
     def _hand_over(self, why: str) -> None:
-        with self._stick:
-            # A pilot may have taken over while no tick was there to notice.
-            ours = self.control == Control.FLYING and self.link.mode == "offboard"
-            if ours and self._tracker:
-                self.link.send_setpoint(STILL, STILL, self._tracker.yaw_rad)
+        self._stand_still()
         # A SITL in lockstep stops with the world, and could not answer.
-        if self._let_go(why) and ours and self._speed:
-            try:
-                self.link.return_home()
-                self.notes.append((f"{why}; PX4 acknowledged Return", "warning"))
-            except Refused as refusal:
-                self.notes.append((f"{why}; {refusal}: take manual control", "error"))
+        if not (self._let_go(f"{why}, so {self._left_alone}") and self._speed):
+            return
+        deadline = time.monotonic() + self._lost_after_s / self._speed + CONFIRM_S
+        while self.link.mode == "offboard" and time.monotonic() < deadline:
+            self.link.ask_for_mode()
+            time.sleep(2 * POLL_S)
+        if (mode := self.link.mode) == "offboard":
+            self.notes.append((f"{why}; PX4 was not heard to take over: fly it by hand", "error"))
+        else:
+            self.notes.append((f"{why}; PX4 has it in {mode.replace('_', ' ')} mode", "warning"))
 
     def _fetch_log(self) -> None:
         file = self._run / "ulog" / self._vehicle.name / "flight.ulg"

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from uav_secure.errors import RunFailure
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
-from uav_secure.vehicles.px4.link import Link
-from uav_secure.vehicles.px4.parameters import FAILSAFES
+from uav_secure.vehicles.px4.link import Link, Refused
+from uav_secure.vehicles.px4.parameters import FAILSAFES, NO_STICKS, STICK_OVERRIDES, Requirement
 from uav_secure.vehicles.px4.sources import Source
+
+# The standard deviations, across and up, with which an aircraft may take off. PX4 accepts 3 and 5 m.
+MOST_ERRORS_M = 2.0, 3.0
 
 
 def require_disarmed(link: Link) -> None:
@@ -27,16 +30,60 @@ def require_alone(link: Link) -> None:
         )
 
 
-def require_failsafes(link: Link, source: Source) -> None:
-    problems = [
+def _override_problems(link: Link) -> list[str]:
+    """Asking for a parameter that PX4 lacks takes seconds, so its version says which comes first."""
+    if link.parameter("COM_RC_IN_MODE", int) == NO_STICKS:
+        return []
+    likely, other = STICK_OVERRIDES[:: 1 if link.version() < (1, 18) else -1]
+    try:
+        return _problems(link, [likely])
+    except Refused:
+        return _problems(link, [other])
+
+
+def _problems(link: Link, needs: Sequence[Requirement]) -> list[str]:
+    return [
         f"{need.name} is {value:g}; set it to {need.remedy}"
-        for need in FAILSAFES
+        for need in needs
         if not need.holds(value := link.parameter(need.name, need.kind))
     ]
+
+
+def require_failsafes(link: Link, source: Source) -> None:
+    problems = _problems(link, FAILSAFES) + _override_problems(link)
     if source.kind == "hil" and link.parameter("SYS_HITL", int) != 1:
         problems.append("SYS_HITL is not 1; set it, or the board will drive its real motors")
     if problems:
         raise RunFailure(f"PX4's failsafes are not safe for this flight: {'. '.join(problems)}")
+
+
+def why_not_armable(link: Link) -> str:
+    """PX4's reasons, and the remedy where we know it."""
+    was_armable = link.armable
+    reasons = [f'"{text}"' for text in link.objections()]
+    # Asking for them, as a ground station, removes this one.
+    if not was_armable and (link.armable or not reasons) and link.parameter("NAV_DLL_ACT", int):
+        reasons.append(
+            "NAV_DLL_ACT makes it wait for a ground station; connect QGroundControl, by its own "
+            "radio or with --qgc, or set NAV_DLL_ACT to 0"
+        )
+    if (errors_m := link.errors_m()) and math.isinf(errors_m[0]):
+        reasons.append("it has no position; give its GPS receiver open sky, and time")
+    return "; ".join(reasons) or "it sent no reason as text; read QGroundControl's arming report"
+
+
+def inaccuracy(errors_m: tuple[float, float] | None) -> str:
+    """Why the position is not good enough to take off with; empty if it is."""
+    if errors_m is None:
+        return "PX4 does not report its accuracy"
+    if math.isinf(errors_m[0]):
+        return "PX4 has no position"
+    if errors_m[0] > MOST_ERRORS_M[0] or errors_m[1] > MOST_ERRORS_M[1]:
+        return (
+            f"its position is good to {errors_m[0]:.1f} m and its height to {errors_m[1]:.1f} m, "
+            f"and take-off needs {MOST_ERRORS_M[0]:g} and {MOST_ERRORS_M[1]:g} m"
+        )
+    return ""
 
 
 def require_on_pad(scenario: Scenario, vehicle: Vehicle, position: Sequence[float]) -> None:

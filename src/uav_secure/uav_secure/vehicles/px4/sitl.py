@@ -13,7 +13,7 @@ from pathlib import Path
 from uav_secure.errors import RunFailure
 from uav_secure.processes import Child
 from uav_secure.vehicles.px4 import cage
-from uav_secure.vehicles.px4.sources import px4_installation
+from uav_secure.vehicles.px4.sources import chosen_parameters, px4_installation
 
 # Above those that people start by hand. The system id is one more.
 INSTANCES = range(20, 200)
@@ -22,7 +22,7 @@ LOCK, SOCKET = "/tmp/px4_lock-{}", "/tmp/px4-sock-{}"
 # In place of PX4's five links and their hundreds of messages a second: what we read, and what
 # QGroundControl needs to show the vehicle.
 STREAMS_HZ = {
-    "HEARTBEAT": 5,
+    "HEARTBEAT": 1,
     "ATTITUDE_QUATERNION": 10,
     "SYS_STATUS": 2,
     "EXTENDED_SYS_STATE": 1,
@@ -56,16 +56,18 @@ def free_instance() -> Iterator[int]:
 
 def _write_startup(folder: Path, instance: int, parameters: Mapping[str, float]) -> None:
     """PX4 looks for these two scripts on the PATH, where ours come first."""
-    lines = [f"param set {name} {value}" for name, value in parameters.items()]
+    settings = [f"param set {name} {value}" for name, value in parameters.items()]
     # Version 1.15 takes its home in integer degrees × 1e7, and later ones in degrees.
-    lines += [
+    lines = [
+        *settings,
         "if param greater SIH_LOC_LAT0 90; then",
         "  PX4_HOME_LAT=$HOME_LAT_E7 PX4_HOME_LON=$HOME_LON_E7",
         "fi",
     ]
     (folder / "px4-rc.params").write_text("\n".join(lines) + "\n")
     port = cage.PX4_PORT + instance
-    lines = [f"mavlink start -x -u {port} -o $OUR_PORT -r 4000000 -m custom"]
+    # Again, as this script comes after any of PX4's that overwrite them.
+    lines = [*settings, f"mavlink start -x -u {port} -o $OUR_PORT -r 4000000 -m custom"]
     lines += [f"mavlink stream -u {port} -s {name} -r {hz}" for name, hz in STREAMS_HZ.items()]
     (folder / "px4-rc.mavlink").write_text("\n".join(lines) + "\n")
 
@@ -82,6 +84,7 @@ class Sitl:
         own_simulator_speed: float | None,
     ) -> None:
         binary, etc = px4_installation()
+        parameters = {**parameters, **chosen_parameters()}
         with contextlib.ExitStack() as held:
             instance = held.enter_context(free_instance())
             # Not in the run folder, as PX4's scripts break on a path with a space.

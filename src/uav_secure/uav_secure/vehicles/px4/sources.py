@@ -77,6 +77,18 @@ def origin_of(scenario: Scenario) -> Origin:
     return scenario.geodetic_origin or SIMULATED_ORIGIN
 
 
+def chosen_parameters() -> dict[str, float]:
+    """What the user sets on our own SITL, in PX4's own way: PX4_PARAM_NAME=VALUE."""
+    chosen = {}
+    for key, text in os.environ.items():
+        if key.startswith("PX4_PARAM_"):
+            # They are written into PX4's start-up script.
+            if not re.fullmatch(r"\w+=-?[0-9]+(\.[0-9]+)?", f"{key}={text}", re.ASCII):
+                raise BadInput(f"{key}: got '{text}'; name a parameter, and give it a plain number")
+            chosen[key.removeprefix("PX4_PARAM_")] = float(text) if "." in text else int(text)
+    return chosen
+
+
 def px4_installation(bridged: bool = False) -> tuple[Path, Path]:
     """The SITL binary that PX4_BIN names, and its start-up files."""
     named = os.environ.get("PX4_BIN")
