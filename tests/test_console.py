@@ -19,7 +19,16 @@ from console_support import (
     phases,
     rewrite_recording,
 )
-from support import cli, events_of, needs_ros, recorded, summary_of, wait_for
+from support import (
+    cli,
+    events_of,
+    needs_ros,
+    recorded,
+    stop_all,
+    summary_of,
+    wait_for,
+    wait_for_event,
+)
 
 pytestmark = needs_console
 NEAR = "--set", "jammer.start=[260,270]"
@@ -117,6 +126,27 @@ def test_the_flight_is_the_same_whatever_befalls_browsers_and_the_server(program
     plain = "fly", "dual_uav", "--vehicles", "kinematic", "--policy", "greedy", "--out", "plain"
     assert cli(*plain, *settings).returncode == 0
     assert summary_of("run")["mean_secrecy"] == pytest.approx(summary_of("plain")["mean_secrecy"])
+
+
+@needs_ros
+def test_in_processes_of_their_own_an_order_lapses_and_the_outcome_reaches_the_page(
+    programs, domain
+):
+    options = "--console", "--vehicles=kinematic", "--policy=greedy", "--speed=5", "--out=run"
+    nodes = programs.start_nodes(domain, "dual_uav", *options, *NEAR)
+    crew = Client(links_of(nodes["console"]).crew)
+    crew.start()
+    crew.until(lambda f: f["vehicles"][0]["at"][2] > 1, "take-off")
+    nodes["mission"].send_signal(signal.SIGSTOP)
+    try:
+        assert "has not answered" in crew.command("return")["text"]
+    finally:
+        nodes["mission"].send_signal(signal.SIGCONT)
+    wait_for_event("run", "operator", "refused: return (it reached the flight too late)")
+    # As `ros2 launch` does on Ctrl-C.
+    stop_all(nodes.values())
+    assert wait_for(lambda: crew.ending, "the outcome")["status"] == "interrupted"
+    assert not any(text.startswith("return") for text in events_of("run", "operator"))
 
 
 @needs_ros

@@ -82,8 +82,8 @@ def test_faults_wait_end_and_are_withdrawn_and_a_recall_cannot_be_held(programs,
     expect(page.locator("#toast.partly")).to_contain_text("; not ue0 (")
     assert instructor.command("inject", "{name: gale, wind: {speed_mps: 14}}")["success"]
     expect(page.locator("#log")).to_contain_text(re.compile(r"ue\d+–ue\d+return: the wind"))
-    held = crew.command("hold")
-    assert not held["success"] and "(a failsafe is bringing it home)" in held["text"]
+    press(page, "Hold all")
+    expect(page.locator("#toast.refused")).to_contain_text("(a failsafe is bringing it home)")
 
     page.set_viewport_size({"width": 390, "height": 844})
     assert_orders_in_reach(page, "ue0")

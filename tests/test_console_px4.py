@@ -21,7 +21,7 @@ from support import events_of, needs_gazebo, needs_ros, phases_of, recorded, set
 pytestmark = [needs_console, needs_ros, needs_gazebo]
 expect = pytest.importorskip("playwright.sync_api").expect
 FIELD = {"site": "flat", "alice.height_m": 12, "jammer.height_m": 14, "slots": 100_000}
-FIELD |= {"airframe.battery_wh": None}
+FIELD |= {"airframe.battery_wh": None, "requirements.secrecy": {"at_least": 99}}
 HOLD_ALL = "document.querySelector('#everyone .hold').click()"
 
 
@@ -58,6 +58,7 @@ def test_orders_hold_across_lost_links_and_the_flight_ends_with_its_report(px4, 
     for page in (far, near):
         expect(page.locator("#outcome")).to_contain_text(summary["status"])
         expect(page.locator("#outcome")).to_contain_text(summary["reason"])
+        expect(page.locator("#ending.bad .missed").first).to_contain_text("99")
     with far.expect_popup() as opened:
         far.get_by_role("link", name="Open the report").click()
     report = opened.value

@@ -22,7 +22,7 @@ from uav_secure.console.topics import (
 )
 from uav_secure.faults.schedule import FaultStage, FaultState
 from uav_secure.flight.orders import Order, can_obey
-from uav_secure.flight.phases import OVER, Phase, Stage
+from uav_secure.flight.phases import GUIDED, OVER, Phase, Stage
 from uav_secure.missions import mission_of
 from uav_secure.missions.display import Json, Reading
 from uav_secure.scenario.base import Scenario
@@ -166,6 +166,7 @@ class Picture:
                     "heard": bool(heard),
                     "battery": status and status.battery_fraction * 100,
                     "radio": radios.get(name, "") if phase == Phase.MISSION else "",
+                    "recalled": recalled and phase in GUIDED,
                     "obeys": [o for o in Order if _is_worth_ordering(o, phase, order, recalled)],
                 }
             )

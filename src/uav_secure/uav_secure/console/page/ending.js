@@ -11,14 +11,14 @@ export class Ending {
     this.#names = vehicles.map(({ name }) => name);
   }
 
-  learn({ status, reason, metric, score, scored_slots, requirements = [], report, report_file }) {
+  learn({ status, reason, metric, score, scored_slots, requirements, report, report_file }) {
     const having = (wanted) => requirements.filter(({ outcome }) => outcome === wanted);
     const missed = having("missed"), untested = having("not tested");
-    const misses = missed.length ? `, and missed ${missed.length} of its ${requirements.length} requirements` : "";
+    const misses = missed.length ? `. It missed ${missed.length} of its ${requirements.length} requirements` : "";
     write($("outcome"), `${HEADINGS[status]}${reason ? `: ${reason}` : ""}${misses}.`);
     $("ending").className = status === "failed" || missed.length ? "bad" : status === "complete" ? "good" : "";
     const facts = [
-      ...missed.map(({ requirement }) => [`Missed: ${requirement}.`, "missed"]),
+      ...missed.map(({ requirement, tally }) => [`Missed: ${requirement}${tally && `. It held in ${tally}`}.`, "missed"]),
       ...(score === null ? [] : [[`Mean ${metric} ${score} over ${scored_slots} slots.`]]),
       ...(requirements.length ? [[`Requirements: ${having("met").length} met, ${untested.length} not tested.`]] : []),
     ];

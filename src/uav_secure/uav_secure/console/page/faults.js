@@ -54,7 +54,8 @@ export class Faults {
   #addRow(name) {
     const state = make("small");
     const button = make("button", { ariaLabel: `Withdraw ${name}`, onclick: () => this.#command("withdraw", name) }, "Withdraw");
-    const item = $("fault-list").appendChild(make("li", {}, make("p", {}, make("b", {}, name), " ", state), button));
+    const item = make("li", {}, make("p", {}, make("b", {}, name), " ", state), button);
+    $("fault-list").prepend(item);
     this.#rows.set(name, { item, state, button });
     return this.#rows.get(name);
   }

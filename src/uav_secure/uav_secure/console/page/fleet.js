@@ -82,7 +82,8 @@ export class Fleet {
   show({ vehicles }, linked) {
     const offer = (buttons, whom) => buttons.forEach((button, index) =>
       enable(button, linked && whom.some(({ obeys }) => obeys.includes(ORDERS[index]))));
-    offer(this.#everyone, vehicles);
+    // Whoever reaches for Hold all during a recall should be told why nothing stops.
+    offer(this.#everyone, [...vehicles, { obeys: vehicles.some(({ recalled }) => recalled) ? ["hold"] : [] }]);
     vehicles.forEach((vehicle, index) => {
       const row = this.#rows[index], { at, velocity, battery, phase } = vehicle;
       put(row.phase, { textContent: phase, className: `phase ${vehicle.heard ? phase : "unheard"}` });

@@ -38,7 +38,7 @@ export class Checklist {
 
 export class Video {
   // The server's camera, the one whose picture is on the screen, and the one that the menu was set to.
-  #camera = ""; #pictured = ""; #listed = null; #asking = 0;
+  #camera = ""; #pictured = ""; #listed = null; #asking = 0; #redraw;
 
   constructor(command, redraw) {
     $("camera").onchange = async () => {
@@ -49,7 +49,7 @@ export class Video {
       this.#listed = null;
       redraw();
     };
-    this.redraw = redraw;
+    this.#redraw = redraw;
   }
 
   set({ cameras }) {
@@ -68,7 +68,7 @@ export class Video {
     $("video").src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
     $("video").decode().then(() => {
       this.#pictured = camera;
-      this.redraw();
+      this.#redraw();
     }, () => {});  // The next picture came first.
   }
 
@@ -77,6 +77,7 @@ export class Video {
     if (!linked || (!this.#asking && video.camera !== this.#listed)) $("camera").value = this.#listed = video.camera;
     put($("camera"), { disabled: !linked });
     const hidden = Boolean(video.why_not) || this.#pictured !== video.camera;
+    $("screen").classList.toggle("idle", !video.camera);
     put($("video"), { hidden });
     put($("shown-camera"), { hidden, textContent: this.#pictured });
     write($("no-video"), video.why_not);

@@ -29,6 +29,8 @@ from uav_secure.radio.units import SILENT_DBM, decibels
 
 # A report nearer than this to a true Eve is not drawn beside her.
 SAME_PLACE_M = 0.5
+# What the guard lets the radio send. A recording of release 0.1.0 has only what was asked for.
+POWER_TOPICS = ("tx_power_safe", "tx_power")
 ESTIMATE = "#8a93a3"
 
 
@@ -41,7 +43,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         self._layout = flown_layout(scenario)
 
     def known_topics(self) -> list[str]:
-        return ["/eves", *(f"/{name}/tx_power" for name in UAVS)]
+        return ["/eves", *(f"/{name}/{topic}" for name in UAVS for topic in POWER_TOPICS)]
 
     def truth_topics(self) -> list[str]:
         return ["/truth/eves", "/channel/secrecy", "/channel/links"]
@@ -91,10 +93,11 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         return float(outcome.score[0]), {"bob": bob_db, **heard}
 
     def _power_dbm(self, moment: Moment, index: int, ticks_ago: int = 0) -> float:
-        power = moment.fresh(f"/{UAVS[index]}/tx_power", ticks_ago)
-        state = moment.last("/mission/state")
-        on_air = power and power.transmitting and state and state.in_mission[index]
-        return power.power_dbm if on_air else SILENT_DBM
+        safe, asked = (f"/{UAVS[index]}/{topic}" for topic in POWER_TOPICS)
+        power, state = moment.fresh(safe, ticks_ago), moment.last("/mission/state")
+        if not moment.last(safe) and state and state.in_mission[index]:
+            power = moment.fresh(asked, ticks_ago)
+        return power.power_dbm if power and power.transmitting else SILENT_DBM
 
     def marks(self, moment: Moment, reading: Reading | None) -> list[Mark]:
         bob, uavs = self._layout.bob[0, :2].tolist(), moment.positions()[:, :2].tolist()
