@@ -20,7 +20,7 @@ from uav_secure.environments import MissionVectorEnv, as_policy
 from uav_secure.environments.sb3 import Sb3VecEnv
 from uav_secure.learning.network import BestChoice
 from uav_secure.missions import load_scenario
-from uav_secure.missions.algorithms import algorithm_named, course_of
+from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.secrecy.ceiling import ceiling
 from uav_secure.rollout import episode_scores
@@ -55,12 +55,12 @@ class Race:
 
 def ours(race: Race, seed: int, rounds: int | None = None) -> Race:
     scenario = SCENARIO.model_copy(update={"seed": seed})
-    course = course_of(scenario, algorithm_named(scenario, None, rounds)[1])
+    loop = training_loop(scenario, algorithm_named(scenario, None, rounds)[1])
     networks = contract_of(scenario, "mission").networks
-    for index in range(course.rounds):
-        course.round(index)
+    for index in range(loop.rounds):
+        loop.run_round(index)
         if not race.goes_on(
-            lambda: policy_of(scenario, "mission", BestChoice(networks, course.weights()))
+            lambda: policy_of(scenario, "mission", BestChoice(networks, loop.weights()))
         ):
             break
     return race

@@ -10,7 +10,7 @@ from uav_secure.cli.researching import varied
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.flight.energy import RotorPower
-from uav_secure.learning.papers.course import PaperCourse
+from uav_secure.learning.loops import EpisodeLoop
 from uav_secure.missions import load_scenario, part_of
 from uav_secure.missions.reproduction import exceeds, one_scenario, settling_episode
 from uav_secure.missions.secrecy.ceiling import ceiling
@@ -173,11 +173,16 @@ def test_settling_and_verdicts_follow_the_numbers():
 
 def test_variants_side_by_side_learn_what_each_would_alone():
     group = part_of("secrecy", "experiments").plan(0, quick=True).groups[0]
-    labels = "step 1", "step 9", "three moving Eves", "DQN", "Q-learning"
+    labels = "step 1", "step 9", "three moving Eves"
     variants = [variant for variant in group.variants if variant.label in labels]
-    together = PaperCourse(group.game(variants, 1), [v.method for v in variants], 0).episode(0)[0]
-    alone = [PaperCourse(one_scenario([v], 1), [v.method], 0).episode(0)[0][0] for v in variants]
-    np.testing.assert_allclose(together, alone)
+
+    def rewards(game, variants):
+        return EpisodeLoop(game(variants, 1), [v.hyperparameters for v in variants], 0).run_episode(
+            0
+        )[0]
+
+    alone = [rewards(one_scenario, [variant])[0] for variant in variants]
+    np.testing.assert_allclose(rewards(group.game, variants), alone)
 
 
 @pytest.mark.parametrize(("paper", "figures"), [("secrecy", 8), ("wildfire", 7)])

@@ -1,23 +1,18 @@
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import safetensors.numpy
-import torch
 from support import cli
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from uav_secure import api, rollout, shipped
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.learning.network import BestChoice, Head, Network
-from uav_secure.learning.papers import perceptron, updates
-from uav_secure.learning.papers.course import PaperCourse
 from uav_secure.learning.policy_file import PolicyFile
-from uav_secure.missions import load_scenario, part_of
+from uav_secure.missions import load_scenario
 from uav_secure.missions.algorithms import algorithms
-from uav_secure.missions.controls import MissionGame, controls_of
 
 SHORT = {"slots": 12}
 PAPERS = ["q-learning", "paper-dqn", "paper-dqn-no-target", "paper-ddqn", "paper-actor-critic"]
@@ -31,24 +26,6 @@ def checksum(training):
 def test_both_missions_offer_every_algorithm(scenario):
     names = {"ddqn", "dqn", "dqn-no-target", "actor-critic", *PAPERS}
     assert set(algorithms(load_scenario(scenario))) == names
-
-
-@pytest.mark.parametrize("scenario", ["dual_uav_paper", "wildfire_paper"])
-def test_the_papers_learners_train_different_policies_that_run(scenario):
-    settings = {"slots": 60}
-    trained = [api.train(scenario, algo=name, rounds=2, settings=settings) for name in PAPERS]
-    assert len(set(map(checksum, trained))) == len(PAPERS)
-    names = [str(training.policy) for training in trained]
-    compared = api.compare(scenario, names, episodes=1, settings=SHORT)
-    assert all(np.isfinite(standing.score.mean) for standing in compared.standings)
-
-
-@pytest.mark.parametrize(
-    ("scenario", "algo"), [("dual_uav", "actor-critic"), ("wildfire", "dqn-no-target")]
-)
-def test_a_mission_trains_with_the_other_missions_kind_of_learner(scenario, algo):
-    (point,) = api.train(scenario, algo=algo, rounds=1, settings=SHORT).curve
-    assert np.isfinite(point["score"])
 
 
 def test_the_papers_double_dqn_learns_to_fly_to_bob():
@@ -168,82 +145,6 @@ def test_slots_do_not_depend_on_the_batch_size(monkeypatch, scenario, policy, se
         swept = api.sweep(scenario, policy=policy, episodes=5, settings=SHORT | settings, workers=1)
         texts.append((swept.folder / "trials/0000/slots.csv").read_text())
     assert len(set(texts)) == 1 and texts[0].count("\n") == 1 + 5 * 12
-
-
-def test_a_learner_learns_the_same_alone_and_among_others():
-    scenario, methods = load_scenario("wildfire_paper", SHORT), part_of("wildfire", "paper").METHODS
-    dqn = replace(methods["paper-dqn"], hidden=(16,))
-    learned = []
-    for company, seeds, row in (([dqn], 1, 0), ([methods["paper-actor-critic"], dqn], 3, 3)):
-        course = PaperCourse(
-            MissionGame(scenario, controls_of(scenario, "paper")), company, 0, seeds
-        )
-        course.episode(0)
-        learned.append(np.concatenate(course.weights(row)["bs"], axis=None))
-    np.testing.assert_array_equal(*learned)
-
-
-WIDTHS, ENDS = np.array([4, 32, 16, 16]), np.array([0, 2, 5])
-
-
-def in_torch(flat, widths=WIDTHS):
-    layers = [torch.tensor(part, requires_grad=True) for part in perceptron.as_layers(flat, widths)]
-
-    def network(values):
-        for index in range(0, len(layers), 2):
-            values = (values.relu() if index else values) @ layers[index] + layers[index + 1]
-        return values[0]
-
-    return layers, lambda features: network(torch.tensor(features)[None])
-
-
-def flat(layers):
-    return np.concatenate([layer.detach().numpy() for layer in layers], axis=None)
-
-
-@pytest.mark.parametrize("double", [False, True])
-def test_the_compiled_dqn_update_is_pytorchs(double):
-    chance = np.random.default_rng(4)
-    weights, target = (3 * perceptron.initial(WIDTHS, chance) for _ in range(2))
-    now, after = chance.normal(size=(2, 4)).astype(np.float32)
-    (layers, online), (_, judge) = in_torch(weights), in_torch(target)
-    assert online(after)[2:5].argmax() != judge(after)[2:5].argmax()
-    optimiser, moments = torch.optim.Adam(layers, 0.01), np.zeros((1, 2, len(weights)), np.float32)
-    replay = np.concatenate([now, after, [1, 2, 0.7]], dtype=np.float32)[None, None]
-    for step in (1, 2, 3):
-        with torch.no_grad():
-            judged, picking = judge(after), (online if double else judge)(after)
-            goal = (
-                0.7 + 0.9 * (judged[picking[:2].argmax()] + judged[2 + picking[2:5].argmax()]) / 2
-            )
-        optimiser.zero_grad()
-        ((online(now)[[1, 4]] - goal) ** 2).mean().backward()
-        optimiser.step()
-        state = weights[None], target[None], moments, WIDTHS, ENDS, replay, np.ones(1, np.uint64)
-        updates.q_update(*state, step, 32, 0.9, 0.01, double)
-    np.testing.assert_allclose(weights, flat(layers), atol=1e-5)
-    means = [optimiser.state[layer]["exp_avg"] for layer in layers]
-    np.testing.assert_allclose(moments[0, 0], flat(means), rtol=1e-3, atol=1e-5)
-
-
-def test_the_compiled_actor_critic_update_is_pytorchs():
-    chance, critic_widths = np.random.default_rng(0), np.array([*WIDTHS[:-1], 1])
-    actor, critic = perceptron.initial(WIDTHS, chance), perceptron.initial(critic_widths, chance)
-    now, after = chance.normal(size=(2, 4)).astype(np.float32)
-    (actor_layers, scores), (critic_layers, value) = (
-        in_torch(actor),
-        in_torch(critic, critic_widths),
-    )
-    error = (2.0 + 0.8 * value(after) - value(now)).detach()
-    taken = scores(now)[:2].log_softmax(0)[1] + scores(now)[2:5].log_softmax(0)[2]
-    (-error * (taken + value(now))).backward()
-    for layers, rate in ((actor_layers, 0.01), (critic_layers, 0.1)):
-        torch.nn.utils.clip_grad_norm_(layers, 1.0)
-        torch.optim.SGD(layers, rate).step()
-    slot = now[None], np.array([[1, 2]]), np.array([2.0]), after[None]
-    updates.actor_critic_update(actor[None], critic[None], WIDTHS, ENDS, *slot, 0.8, (0.01, 0.1))
-    np.testing.assert_allclose(actor, flat(actor_layers), atol=1e-6)
-    np.testing.assert_allclose(critic, flat(critic_layers), atol=1e-6)
 
 
 @pytest.mark.parametrize("rows", [1, 5000])

@@ -1,88 +1,85 @@
-"""One-step actor-critic: each head's policy follows its own temporal-difference error."""
+"""One-step actor-critic, with an optional entropy bonus.
 
-import itertools
+Sutton and Barto, "Reinforcement Learning: An Introduction" (2018), section 13.5.
+"""
+
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from uav_secure.learning.hyperparameters import Hyperparameters, for_head
-from uav_secure.learning.learner import Learner, Transitions
-from uav_secure.learning.network import Layers, Network, forward
+from uav_secure.learning.learner import GradientLearner, Transitions
+from uav_secure.learning.network import Network, forward
+from uav_secure.learning.randomness import Randomness
 
-# The entropy bonus fades to this share of itself, by this share of training.
-LAST_ENTROPY, ENTROPY_FADES = 0.6, 0.7
-
-
-def sample(scores: Sequence[Tensor], generator: torch.Generator) -> Tensor:
-    """A draw from each head's softmax, by the Gumbel trick."""
-    noisy = (
-        head - torch.empty_like(head).exponential_(generator=generator).log_() for head in scores
-    )
-    return torch.stack([head.max(-1)[1] for head in noisy], -1)
+# The entropy bonus would fade to nothing by this share of training, but keeps this share of itself.
+ENTROPY_FADES, LAST_ENTROPY = 0.7, 0.6
 
 
-def errors(network: Network, critic: Layers, batch: Transitions, discounts: Tensor) -> Tensor:
-    """(..., heads). The critic of a per-option network reads the first option."""
+class ActorCritic(GradientLearner):
+    """Makes one update a slot, on that slot's transitions.
 
-    def value(features: Tensor) -> Tensor:
-        return forward(critic, features[..., 0, :] if network.per_option else features)
+    Each network has an actor, with a softmax for each head, and a critic with a value for each reward.
+    """
 
-    goal = batch.rewards
-    if discounts.any():
-        with torch.no_grad():
-            goal = goal + discounts * batch.continues * value(batch.next_features)
-    return goal - value(batch.features)
+    def __init__(
+        self, networks: Sequence[Network], settings: Hyperparameters, random: Randomness
+    ) -> None:
+        super().__init__(networks, settings, random)
+        self.layers = self.perceptrons("actor", {n.name: n.outputs for n in networks})
+        self._critics = self.perceptrons("critic", {n: len(h.gamma) for n, h in self.heads.items()})
+        critic_rate = settings.critic_learning_rate or settings.learning_rate
+        self.optimize((self.layers, 1.0), (self._critics, critic_rate / settings.learning_rate))
+        self._newest: dict[str, Transitions] = {}
 
+    @torch.no_grad()
+    def act(self, name: str, observations: Tensor) -> Tensor:
+        heads = self.heads[name]
+        logits = heads.outputs(self.layers[name], observations)
+        # The best option after Gumbel noise is a draw from the softmax.
+        return heads.best(logits + self.random.gumbel(heads.network, logits.shape[-2]))
 
-def actor_loss(
-    network: Network,
-    actor: Layers,
-    batch: Transitions,
-    advantages: Tensor,
-    bonuses: Sequence[float],
-) -> Tensor:
-    """Of each transition, summed over heads."""
-    losses = []
-    for index, scores in enumerate(network.scores(actor, batch.features)):
-        logs = scores.log_softmax(-1)
-        taken = logs.gather(-1, batch.choices[..., index, None])[..., 0]
-        losses.append(bonuses[index] * (logs.exp() * logs).sum(-1) - taken * advantages[..., index])
-    return torch.stack(losses).sum(0)
+    def store(self, name: str, transitions: Transitions) -> None:
+        self._newest[name] = transitions
 
-
-class ActorCritic(Learner):
-    """One update a slot, on that slot's transitions from every episode."""
-
-    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
-        self._critics: dict[str, list[Tensor]] = {}
-        super().__init__(networks, recipe, seed)
-        self._critics = {n.name: self.make_layers(n, len(n.heads)) for n in networks}
-        self.optimiser.add_param_group({"params": list(itertools.chain(*self._critics.values()))})
-        self._fresh: dict[str, Transitions] = {}
-
-    def parameters(self) -> list[Tensor]:
-        return [*super().parameters(), *itertools.chain(*self._critics.values())]
-
-    def explore(self, network: Network, features: Tensor) -> Tensor:
-        return sample(network.scores(self.layers[network.name], features), self.generator)
-
-    def remember(self, network: Network, transitions: Transitions) -> None:
-        self._fresh[network.name] = transitions
-
-    def learn(self) -> None:
-        fade = max(LAST_ENTROPY, 1 - self.progress / ENTROPY_FADES)
+    def update(self) -> None:
         losses = []
-        for name, batch in self._fresh.items():
-            network = self.networks[name]
-            error = errors(network, self._critics[name], batch, self.discounts[name])
-            bonuses = [fade * for_head(self.recipe.ent_coef, head.name) for head in network.heads]
-            losses.append(
-                actor_loss(network, self.layers[name], batch, error.detach(), bonuses).mean()
-            )
-            losses.append(
-                torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=2.0)
-            )
-        self._fresh.clear()
+        for name, batch in self._newest.items():
+            error = self._td_error(name, batch)
+            losses += [self._actor_loss(name, batch, error.detach()), self._critic_loss(error)]
+        self._newest.clear()
         if losses:
-            self.descend(torch.stack(losses).sum())
+            self.gradient_step(losses)
+
+    def _td_error(self, name: str, batch: Transitions) -> Tensor:
+        """Shaped like the rewards. The critic of a per-option network reads the first option."""
+        heads, target = self.heads[name], batch.rewards
+
+        def value(rows: Tensor) -> Tensor:
+            return forward(
+                self._critics[name], rows[..., 0, :] if heads.network.per_option else rows
+            )
+
+        if heads.looks_ahead:
+            with torch.no_grad():
+                target = heads.td_target(batch, value(batch.next_observations))
+        return target - value(batch.observations)
+
+    def _critic_loss(self, error: Tensor) -> Tensor:
+        if self.settings.loss == "mse":
+            return error.square() / 2
+        return functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=2.0)
+
+    def _actor_loss(self, name: str, batch: Transitions, advantages: Tensor) -> Tensor:
+        """(rows, 1): the policy gradient's loss less the entropy bonus, summed over heads."""
+        heads, settings = self.heads[name], self.settings
+        logits = heads.by_head(heads.outputs(self.layers[name], batch.observations))
+        log_probs = logits.log_softmax(-1)
+        loss = log_probs.gather(-1, batch.actions.unsqueeze(-1)).squeeze(-1) * -advantages
+        if settings.ent_coef:
+            fade = max(LAST_ENTROPY, 1 - self.round_index / settings.rounds / ENTROPY_FADES)
+            bonus = [fade * for_head(settings.ent_coef, head.name) for head in heads.network.heads]
+            loss = loss + torch.tensor(bonus) * (log_probs.exp() * log_probs).sum(-1)
+        return loss.sum(-1, keepdim=True)

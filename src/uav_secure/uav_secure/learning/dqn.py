@@ -1,131 +1,111 @@
-"""DQN and double DQN (van Hasselt, Guez and Silver, 2016), with a value for each head."""
+"""Deep Q-learning, with or without a target network, and double DQN.
 
+Mnih et al., "Human-level control through deep reinforcement learning" (2015).
+van Hasselt, Guez and Silver, "Deep Reinforcement Learning with Double Q-learning" (2016).
+"""
+
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from uav_secure.learning.hyperparameters import Hyperparameters
-from uav_secure.learning.learner import Learner, Transitions
-from uav_secure.learning.network import Layers, Network
+from uav_secure.learning.learner import GradientLearner, Heads, Transitions
+from uav_secure.learning.network import Network
+from uav_secure.learning.randomness import Randomness
 
 
-def q_loss(
-    network: Network,
-    online: Layers,
-    target: Layers,
-    batch: Transitions,
-    discounts: Tensor,
-    double: bool,
-) -> Tensor:
-    """The Huber loss of each transition and head."""
-    values = network.scores(online, batch.features)
-    taken = torch.cat([q.gather(-1, batch.choices[..., h, None]) for h, q in enumerate(values)], -1)
-    goal = batch.rewards
-    if discounts.any():
-        with torch.no_grad():
-            judged = network.scores(target, batch.next_features)
-            picking = network.scores(online, batch.next_features) if double else judged
-            best = [q.gather(-1, p.max(-1, True)[1]) for q, p in zip(judged, picking, strict=True)]
-            goal = goal + discounts * batch.continues * torch.cat(best, -1)
-    return torch.nn.functional.smooth_l1_loss(taken, goal, reduction="none")
+class ReplayBuffer:
+    """The last `capacity` transitions of each run, packed into rows so that a sample is one gather."""
 
-
-def exploration_rate(recipe: Hyperparameters, progress: float) -> float:
-    first, last = recipe.exploration_eps
-    return last + (first - last) * max(0.0, 1 - progress / recipe.exploration_fraction)
-
-
-def epsilon_greedy(scores: Sequence[Tensor], rate: float, generator: torch.Generator) -> Tensor:
-    """Each head explores by itself."""
-    choices = []
-    for head in scores:
-        best = head.max(-1)[1]
-        random = torch.randint(head.shape[-1], best.shape, generator=generator)
-        choices.append(
-            torch.where(torch.rand(best.shape, generator=generator) < rate, random, best)
-        )
-    return torch.stack(choices, -1)
-
-
-class Replay:
-    """A ring of transitions, each packed into one row so that a sample is one gather."""
-
-    def __init__(self, network: Network, capacity: int) -> None:
-        self._row_shape = network.row_shape
-        features, heads = torch.Size(network.row_shape).numel(), len(network.heads)
-        self._widths = [features, heads, heads, features, 1]
-        self.rows = torch.zeros(capacity, sum(self._widths))
+    def __init__(self, heads: Heads, capacity: int, random: Randomness) -> None:
+        self._network, self._capacity, self._random = heads.network, capacity, random
+        features = math.prod(heads.network.row_shape)
+        self._widths = [features, len(heads.starts), len(heads.gamma), features, 1]
+        self.rows = torch.zeros(*random.runs, capacity, sum(self._widths))
         self.added = torch.zeros((), dtype=torch.int64)
+        self._first_rows = capacity * torch.arange(math.prod(random.runs)).view(*random.runs, 1)
 
     def __len__(self) -> int:
-        return min(int(self.added), len(self.rows))
+        return min(int(self.added), self._capacity)
 
     def add(self, transitions: Transitions) -> None:
-        packed = torch.cat([part.flatten(1).float() for part in transitions], 1)[-len(self.rows) :]
-        self.rows[(self.added + torch.arange(len(packed))) % len(self.rows)] = packed
-        self.added += len(packed)
+        """Overwrites the oldest rows once it is full."""
+        parts = [part.flatten(self.rows.ndim - 1).float() for part in transitions]
+        packed = torch.cat(parts, -1)[..., -self._capacity :, :]
+        places = (self.added + torch.arange(packed.shape[-2])) % self._capacity
+        self.rows.index_copy_(-2, places, packed)
+        self.added += len(places)
 
-    def take(self, indices: Tensor) -> Transitions:
-        packed = self.rows.index_select(0, indices.flatten()).view(*indices.shape, -1)
-        features, choices, rewards, after, continues = packed.split(self._widths, -1)
-        features, after = (part.unflatten(-1, self._row_shape) for part in (features, after))
-        return Transitions(features, choices.long(), rewards, after, continues)
+    def sample(self, count: int) -> Transitions:
+        """`count` rows, drawn uniformly and with replacement."""
+        places = self._first_rows + self._random.indices(self._network, len(self), count)
+        packed = functional.embedding(places, self.rows.flatten(0, -2))
+        before, actions, rewards, after, continues = packed.split(self._widths, -1)
+        before, after = (part.unflatten(-1, self._network.row_shape) for part in (before, after))
+        return Transitions(before, actions.long(), rewards, after, continues)
 
 
-class DeepQ(Learner):
-    """Each network has its own replay buffer and target."""
+class DQN(GradientLearner):
+    """Each network has its own replay buffer and target, and a value for each option of each head."""
 
-    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
-        super().__init__(networks, recipe, seed)
-        # A row of a per-option network is that many times larger, and so is the work on it.
+    def __init__(
+        self, networks: Sequence[Network], settings: Hyperparameters, random: Randomness
+    ) -> None:
+        super().__init__(networks, settings, random)
+        self.layers = self.perceptrons("q", {n.name: n.outputs for n in networks})
+        self.optimize((self.layers, 1.0))
+        self._targets = self.layers
+        if settings.target_update_interval:
+            self._targets = {n: [x.detach().clone() for x in xs] for n, xs in self.layers.items()}
+        # A row of a per-option network is many times larger, so it keeps and samples fewer.
         self._shrink = {n.name: n.heads[0].options // 2 if n.per_option else 1 for n in networks}
-        self._replays = {
-            n.name: Replay(n, recipe.buffer_size // self._shrink[n.name]) for n in networks
+        self._buffers = {
+            name: ReplayBuffer(heads, settings.buffer_size // self._shrink[name], random)
+            for name, heads in self.heads.items()
         }
         self._updates = torch.zeros((), dtype=torch.int64)
-        self._targets = {
-            name: [
-                layer.detach().clone() if recipe.target_update_interval else layer
-                for layer in layers
-            ]
-            for name, layers in self.layers.items()
-        }
 
-    def explore(self, network: Network, features: Tensor) -> Tensor:
-        scores = network.scores(self.layers[network.name], features)
-        return epsilon_greedy(scores, exploration_rate(self.recipe, self.progress), self.generator)
+    @torch.no_grad()
+    def act(self, name: str, observations: Tensor) -> Tensor:
+        return self.epsilon_greedy(name, self.heads[name].outputs(self.layers[name], observations))
 
-    def remember(self, network: Network, transitions: Transitions) -> None:
-        self._replays[network.name].add(transitions)
+    def store(self, name: str, transitions: Transitions) -> None:
+        self._buffers[name].add(transitions)
 
-    def learn(self) -> None:
-        recipe = self.recipe
-        ready = [name for name, replay in self._replays.items() if len(replay)]
-        for _ in range(recipe.gradient_steps if ready else 0):
-            self.descend(torch.stack([self._loss(name) for name in ready]).sum())
+    def update(self) -> None:
+        interval = self.settings.target_update_interval
+        ready = [name for name, buffer in self._buffers.items() if len(buffer)]
+        for _ in range(self.settings.gradient_steps if ready else 0):
+            self.gradient_step([self._loss(name) for name in ready])
             self._updates += 1
-            if (
-                recipe.target_update_interval
-                and int(self._updates) % recipe.target_update_interval == 0
-            ):
+            if interval and int(self._updates) % interval == 0:
                 for name, layers in self.layers.items():
                     for target, layer in zip(self._targets[name], layers, strict=True):
                         target.copy_(layer.detach())
 
     def _loss(self, name: str) -> Tensor:
-        replay, size = self._replays[name], self.recipe.batch_size // self._shrink[name]
-        batch = replay.take(torch.randint(len(replay), (size,), generator=self.generator))
-        layers = self.layers[name], self._targets[name]
-        losses = q_loss(
-            self.networks[name], *layers, batch, self.discounts[name], self.recipe.double_q
-        )
-        return losses.mean()
+        """(rows, heads), on a sample of the replay buffer."""
+        heads, online = self.heads[name], self.layers[name]
+        batch = self._buffers[name].sample(self.settings.batch_size // self._shrink[name])
+        target = batch.rewards
+        if heads.looks_ahead:
+            with torch.no_grad():
+                # Double DQN lets the online network pick the action that the target network values.
+                valued = picking = heads.outputs(self._targets[name], batch.next_observations)
+                if self.settings.double_q:
+                    picking = heads.outputs(online, batch.next_observations)
+                target = heads.td_target(batch, heads.taken(valued, heads.best(picking)))
+        values = heads.taken(heads.outputs(online, batch.observations), batch.actions)
+        loss = functional.mse_loss if self.settings.loss == "mse" else functional.smooth_l1_loss
+        return loss(values, target.expand_as(values), reduction="none")
 
     def state(self) -> dict[str, Tensor]:
         tensors = super().state() | {"updates": self._updates}
-        for name, replay in self._replays.items():
-            tensors |= {f"replay.{name}": replay.rows, f"added.{name}": replay.added}
-            if self.recipe.target_update_interval:
-                tensors |= {f"target.{name}.{i}": t for i, t in enumerate(self._targets[name])}
+        for name, buffer in self._buffers.items():
+            tensors |= {f"replay.{name}": buffer.rows, f"added.{name}": buffer.added}
+            if self.settings.target_update_interval:
+                tensors |= {f"target.{name}.{i}": x for i, x in enumerate(self._targets[name])}
         return tensors

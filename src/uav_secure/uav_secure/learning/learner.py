@@ -1,131 +1,203 @@
-"""What all neural learners share: weights, optimiser, and pairing each slot with the next."""
+"""What the algorithms share: their interface, the heads of a network, and gradient descent.
+
+A learner may be a stack of independent runs, which costs far less than training each in turn. Every
+tensor then has one more leading axis, which the shapes in these files leave out.
+"""
 
 import itertools
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.errors import RunFailure
+from uav_secure.arrays import Bools
 from uav_secure.learning.hyperparameters import Hyperparameters, for_head
-from uav_secure.learning.network import Layers, Network, spread
+from uav_secure.learning.network import Layers, Network, forward
+from uav_secure.learning.randomness import Randomness
+
+# Finite, so that a probability of zero times its logarithm is zero.
+NO_OPTION = -1e30
 
 
 class Transitions(NamedTuple):
-    features: Tensor
-    choices: Tensor
+    """One decision a row, and what came of it."""
+
+    observations: Tensor
+    """(rows, *network.row_shape)."""
+    actions: Tensor
+    """(rows, heads)."""
     rewards: Tensor
-    next_features: Tensor
+    """(rows, heads), or (rows, 1) with `branching`."""
+    next_observations: Tensor
     continues: Tensor
-    """Zero where the row has no next decision, such as a UE that left its region."""
+    """(rows, 1). Zero where the row has no next decision. A time limit is no such ending."""
 
 
-def new_layers(widths: Sequence[int], generator: torch.Generator) -> list[Tensor]:
-    layers = []
-    for inputs, outputs in itertools.pairwise(widths):
-        weight = torch.randn(inputs, outputs, generator=generator) * math.sqrt(2 / inputs)
-        layers += [weight, torch.zeros(1, outputs)]
-    layers[-2] *= 0.05  # All options start out nearly equal.
-    return [layer.requires_grad_() for layer in layers]
+class Heads:
+    """Reads a network's outputs, in which the options of all its heads lie end to end."""
+
+    def __init__(self, network: Network, settings: Hyperparameters) -> None:
+        self.network, self._branching = network, settings.branching
+        sizes = torch.tensor([head.options for head in network.heads])
+        self.starts = sizes.cumsum(0) - sizes
+        """(heads,): where each head's options begin."""
+        option = torch.arange(int(sizes.max()))
+        self._padding = torch.where(option < sizes[:, None], 0.0, NO_OPTION)
+        self._places = (self.starts[:, None] + torch.minimum(option, sizes[:, None] - 1)).flatten()
+        gamma = torch.tensor([for_head(settings.gamma, head.name) for head in network.heads])
+        self.gamma = gamma[:1] if settings.branching else gamma
+        """One discount for each reward of a transition."""
+        self.looks_ahead = bool(self.gamma.any())
+
+    def outputs(self, layers: Layers, observations: Tensor) -> Tensor:
+        """(rows, options of all heads), from a perceptron."""
+        outputs = forward(layers, observations)
+        return outputs.squeeze(-1) if self.network.per_option else outputs
+
+    def by_head(self, outputs: Tensor) -> Tensor:
+        """(rows, heads, options). Smaller heads are filled up with options that never win."""
+        if len(self.starts) == 1:
+            return outputs.unsqueeze(-2)
+        padded = outputs.gather(-1, self._places.expand(*outputs.shape[:-1], -1))
+        return padded.unflatten(-1, self._padding.shape) + self._padding
+
+    def best(self, outputs: Tensor) -> Tensor:
+        """(rows, heads): each head's option with the highest output."""
+        return torch.from_numpy(self.by_head(outputs).numpy().argmax(-1))  # Faster than PyTorch's.
+
+    def taken(self, outputs: Tensor, actions: Tensor) -> Tensor:
+        """(rows, heads): the outputs of the chosen options."""
+        return outputs.gather(-1, self.starts + actions)
+
+    def td_target(self, batch: Transitions, next_values: Tensor) -> Tensor:
+        """The reward plus the discounted (rows, heads) `next_values`.
+
+        With `branching` all heads look ahead to the mean of their values, as in Tavakoli, Pardo and
+        Kormushev, "Action Branching Architectures for Deep Reinforcement Learning" (2018).
+        """
+        if self._branching and next_values.shape[-1] > 1:
+            next_values = next_values.mean(-1, keepdim=True)
+        return batch.rewards + self.gamma * batch.continues * next_values
 
 
 class Learner(ABC):
-    """A `Chooser` that explores and learns.
+    """Trains each of a policy's networks on its own transitions.
 
-    A transition is complete when its network is next asked. The last slot of an episode has no next
-    one and is dropped, so the time limit is never mistaken for an ending.
+    Args:
+        networks: What the policy reads and decides. Methods take a network by its name.
+        settings: The hyperparameters.
+        random: The source of all random numbers, which also says how many runs are stacked.
     """
 
-    def __init__(self, networks: Sequence[Network], recipe: Hyperparameters, seed: int) -> None:
-        self.networks = {network.name: network for network in networks}
-        self.recipe, self.seed = recipe, seed
-        self.generator = torch.Generator().manual_seed(seed)
-        self.progress = 0.0
-        self.layers = {n.name: self.make_layers(n, n.outputs) for n in networks}
-        self.discounts = {
-            n.name: torch.tensor([for_head(recipe.gamma, head.name) for head in n.heads])
-            for n in networks
-        }
-        self.optimiser = torch.optim.Adam(self.parameters(), recipe.learning_rate, fused=True)
-        self._asked: dict[str, tuple[Tensor, Tensor, Tensor | None]] = {}
-        self._rewards: Mapping[str, Floats] = {}
+    layers: dict[str, list[Tensor]]
+    """The policy's weights, by network."""
 
-    def make_layers(self, network: Network, outputs: int) -> list[Tensor]:
-        return new_layers((len(network.features), *self.recipe.net_arch, outputs), self.generator)
-
-    def parameters(self) -> list[Tensor]:
-        return list(itertools.chain(*self.layers.values()))
+    def __init__(
+        self, networks: Sequence[Network], settings: Hyperparameters, random: Randomness
+    ) -> None:
+        self.settings, self.random, self.round_index = settings, random, 0
+        self.heads = {network.name: Heads(network, settings) for network in networks}
 
     @abstractmethod
-    def explore(self, network: Network, features: Tensor) -> Tensor:
-        """(rows, heads) choices for (rows, ...) features."""
+    def act(self, name: str, observations: Tensor) -> Tensor:
+        """(rows, heads) actions that explore, for (rows, *network.row_shape) observations."""
 
     @abstractmethod
-    def remember(self, network: Network, transitions: Transitions) -> None: ...
+    def store(self, name: str, transitions: Transitions) -> None:
+        """Takes a network's newest transitions."""
 
     @abstractmethod
-    def learn(self) -> None:
-        """Called after every slot."""
+    def update(self) -> None:
+        """Learns from what was stored. It is called after every slot."""
 
     def begin_round(self, index: int) -> None:
-        # Seeded by round, so a resumed training needs no generator state.
-        entropy = np.random.SeedSequence([self.seed, index]).generate_state(1)
-        self.generator.manual_seed(int(entropy[0]))
-        recipe = self.recipe
-        self.progress = index / recipe.rounds
-        for group in self.optimiser.param_groups:
-            group["lr"] = recipe.learning_rate_at(index)
-        self._asked.clear()
+        """Moves the schedules on to a round, counted from 0."""
+        self.round_index = index
 
-    def __call__(self, network: str, features: Floats, active: Bools | None = None) -> Ints:
-        spec = self.networks[network]
-        rows = torch.from_numpy(features).reshape(-1, *spec.row_shape)
-        mask = None if active is None else torch.from_numpy(active).reshape(-1)
-        if network in self._asked:
-            before, choices, was_active = self._asked[network]
-            rewards = torch.from_numpy(self._rewards[network]).float().reshape(len(rows), -1)
-            after, goes_on = rows, torch.ones(len(rows)) if mask is None else mask.float()
-            if was_active is not None:
-                rewards, after, goes_on = rewards[was_active], rows[was_active], goes_on[was_active]
-            if len(before):
-                self.remember(spec, Transitions(before, choices, rewards, after, goes_on[:, None]))
-        asked = rows if mask is None else rows[mask]
-        with torch.no_grad():
-            choices = self.explore(spec, asked)
-        self._asked[network] = asked, choices, mask
-        leading = features.shape[: -len(spec.row_shape)]
-        return spread(choices.numpy(), active).reshape(*leading, len(spec.heads))
+    def epsilon_greedy(self, name: str, values: Tensor) -> Tensor:
+        """(rows, heads): the best of the action values, or with the round's chance any option."""
+        heads = self.heads[name]
+        options, coins = self.random.exploration(heads.network, values.shape[-2])
+        coins = coins[..., :1] if self.settings.branching else coins
+        explores = coins < self.settings.epsilon_at(self.round_index)
+        return torch.where(explores, options, heads.best(values))
 
-    def reward(self, rewards: Mapping[str, Floats]) -> None:
-        self._rewards = rewards
-        self.learn()
+    def parameters(self) -> list[Tensor]:
+        """Every tensor that is learned."""
+        return list(itertools.chain(*self.layers.values()))
 
-    def descend(self, loss: Tensor) -> None:
-        if not math.isfinite(loss.item()):
-            raise RunFailure("training diverged: the loss is no longer finite")
-        self.optimiser.zero_grad()
-        loss.backward()
-        self.optimiser.step()
-
-    def weights(self) -> dict[str, Layers]:
-        return {
-            name: [layer.detach().numpy().copy() for layer in layers]
-            for name, layers in self.layers.items()
-        }
+    def diverged(self) -> Bools:
+        """For each run, whether anything that it learned is no longer finite."""
+        finite = [part.isfinite().flatten(-2).all(-1) for part in self.parameters()]
+        return ~torch.stack(finite).all(0).numpy()
 
     def state(self) -> dict[str, Tensor]:
         """Every tensor that training changes. Copying into them restores a checkpoint."""
-        tensors = {}
+        return {f"parameter.{index}": part.data for index, part in enumerate(self.parameters())}
+
+
+class GradientLearner(Learner):
+    """A learner whose networks are perceptrons."""
+
+    def perceptrons(self, role: str, outputs: Mapping[str, int]) -> dict[str, list[Tensor]]:
+        """New layers for each network, with so many `outputs`. A `role` has its own draws."""
+        made = {}
+        for name, heads in self.heads.items():
+            widths = len(heads.network.features), *self.settings.net_arch, outputs[name]
+            made[name] = [
+                x.requires_grad_() for x in self.random.layers(heads.network, widths, role)
+            ]
+        return made
+
+    def optimize(self, *groups: tuple[dict[str, list[Tensor]], float]) -> None:
+        """Makes the optimizer, for groups of perceptrons with a factor on the learning rate."""
+        self._perceptrons = [layers for group, _ in groups for layers in group.values()]
+        self._total_loss = torch.zeros(self.random.runs)
+        kind = torch.optim.Adam if self.settings.optimizer == "adam" else torch.optim.SGD
+        listed = [{"params": [*itertools.chain(*g.values())], "factor": f} for g, f in groups]
+        self._optimizer = kind(listed, self.settings.learning_rate, fused=True)
+
+    def begin_round(self, index: int) -> None:
+        super().begin_round(index)
+        for group in self._optimizer.param_groups:
+            group["lr"] = group["factor"] * self.settings.learning_rate_at(index)
+
+    def gradient_step(self, losses: Sequence[Tensor]) -> None:
+        """Descends the sum of the means of (rows, columns) losses."""
+        loss = torch.stack([part.mean((-2, -1)) for part in losses]).sum(0)
+        self._total_loss += loss.detach()
+        loss.sum().backward()  # Runs share no weight, so each gets the gradient of its own loss.
+        if limit := self.settings.max_grad_norm:
+            for layers in self._perceptrons:
+                _clip([layer.grad for layer in layers if layer.grad is not None], limit)
+        self._optimizer.step()
+        for parameter in self.parameters():
+            parameter.grad = None
+
+    def parameters(self) -> list[Tensor]:
+        return list(itertools.chain(*self._perceptrons))
+
+    def diverged(self) -> Bools:
+        return super().diverged() | ~self._total_loss.isfinite().numpy()
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = super().state()
         for index, parameter in enumerate(self.parameters()):
-            tensors[f"parameter.{index}"] = parameter.data
-            moments = self.optimiser.state[parameter]
-            moments.setdefault("step", torch.zeros(()))
-            for name in ("exp_avg", "exp_avg_sq"):
-                moments.setdefault(name, torch.zeros_like(parameter))
-            tensors |= {f"{name}.{index}": value for name, value in moments.items()}
+            if self.settings.optimizer == "adam":  # It makes its state only at its first step.
+                moments = self._optimizer.state[parameter]
+                moments.setdefault("step", torch.zeros(()))
+                for name in ("exp_avg", "exp_avg_sq"):
+                    moments.setdefault(name, torch.zeros_like(parameter))
+                tensors |= {f"{name}.{index}": value for name, value in moments.items()}
         return tensors
+
+
+def _clip(gradients: Sequence[Tensor], limit: float) -> None:
+    """As `clip_grad_norm_`, which would take all the runs of a stack for one."""
+    if gradients:
+        norms = [torch.linalg.vector_norm(part, dim=(-2, -1), keepdim=True) for part in gradients]
+        scale = limit / torch.linalg.vector_norm(torch.stack(norms), dim=0).clamp(min=limit)
+        for part in gradients:
+            part *= scale

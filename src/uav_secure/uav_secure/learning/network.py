@@ -42,15 +42,17 @@ class Network:
 
     @property
     def outputs(self) -> int:
+        """The width of the last layer."""
         return 1 if self.per_option else sum(head.options for head in self.heads)
 
     @property
     def row_shape(self) -> tuple[int, ...]:
+        """The shape of the features behind one decision."""
         width = len(self.features)
         return (self.heads[0].options, width) if self.per_option else (width,)
 
     def scores(self, layers: Layers, features: Any) -> list[Any]:
-        """(..., options) for each head."""
+        """(..., options) scores for each head, from (..., *row_shape) NumPy features."""
         outputs = (
             layers[0][features[..., 0].astype(int)] if self.cells else forward(layers, features)
         )
@@ -61,7 +63,10 @@ class Network:
 
 
 def forward(layers: Layers, features: Any) -> Any:
-    """A ReLU perceptron. Layers with a leading axis are a population, one for each row of input."""
+    """A ReLU perceptron, from (..., inputs) to (..., outputs), on arrays or on tensors.
+
+    Layers with a leading axis are a stack of runs, and the features then have that axis too.
+    """
     values = features.reshape(*layers[0].shape[:-2], -1, features.shape[-1])
     for index in range(0, len(layers), 2):
         if index and isinstance(values, np.ndarray):

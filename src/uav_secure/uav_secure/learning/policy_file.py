@@ -36,6 +36,8 @@ class Contract:
 
 
 class Description(BaseModel):
+    """The metadata of a policy file."""
+
     format: Literal[1] = 1
     contract: Contract
     algorithm: str
@@ -46,10 +48,13 @@ class Description(BaseModel):
 
 @dataclass(frozen=True)
 class PolicyFile:
+    """A description, and each network's layers by its name."""
+
     description: Description
     weights: Mapping[str, Layers]
 
     def save(self, path: Path) -> None:
+        """Writes the file whole, with the checksum of its weights."""
         tensors = _tensors(self.weights)
         description = self.description.model_copy(update={"weights_sha256": _digest(tensors)})
         metadata = {METADATA_KEY: description.model_dump_json()}
@@ -57,6 +62,8 @@ class PolicyFile:
 
     @classmethod
     def load(cls, path: Path) -> "PolicyFile":
+        """Reads a file. One that is damaged or from a later release raises `BadInput`."""
+
         def damaged(cause: object) -> BadInput:
             return BadInput(f"{path}: is damaged or is no policy ({cause}); copy or train it again")
 
@@ -87,6 +94,7 @@ class PolicyFile:
         return cls(description, weights)
 
     def require_fit(self, wanted: Contract, path: Path) -> None:
+        """Raises `BadInput`, with the key that differs, unless the policy has the `wanted` contract."""
         mine = self.description.contract
         pairs: list[tuple[str, Any, Any]] = [("mission", mine.mission, wanted.mission)]
         pairs += [(key, mine.settings.get(key), value) for key, value in wanted.settings.items()]
@@ -116,6 +124,7 @@ def _digest(tensors: Mapping[str, np.ndarray]) -> str:
 
 
 def well_formed(layers: Layers, network: Network) -> bool:
+    """Whether the layers are finite, and lead from the network's features to its outputs."""
     if not layers or any(x is None or not np.isfinite(x).all() for x in layers):
         return False
     if network.cells or len(layers) % 2:

@@ -1,4 +1,4 @@
-"""What a mission offers to a learner, and how it is to be trained."""
+"""The two forms in which a problem is given to a learner, and the loop that either becomes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,49 +8,57 @@ from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.learning.network import Chooser, Layers, Network
 
-MAX_ROUNDS = 1_000_000
-
 
 @dataclass(frozen=True)
 class Feedback:
+    """What one slot of a `Task` gave."""
+
     rewards: Mapping[str, Floats]
     """For each network, shaped like its choices."""
     score: Floats
-    """The mission's own measure, one an episode."""
+    """(episodes,): the mission's own measure."""
 
 
 class Task(Protocol):
-    def reset(self, draws: Draws) -> None: ...
+    """A batch of episodes that asks for its decisions, so that one may depend on another."""
+
+    def reset(self, draws: Draws) -> None:
+        """Begins the episodes that `draws` names."""
 
     def step(self, choose: Chooser) -> Feedback:
         """Runs one slot of every episode, asking each network once."""
 
 
 class Game(Protocol):
-    """A task whose agents choose at once. Lists have an item for each of `networks`."""
+    """A batch of episodes whose agents choose at once. Lists have an item for each of `networks`."""
 
     networks: tuple[Network, ...]
     slots: int
 
-    def networks_for(self, family: str) -> tuple[Network, ...]:
-        """Those of the rows whose learners are of that family."""
-
-    def reset(self, draws: Draws) -> list[Floats]: ...
+    def reset(self, draws: Draws) -> list[Floats]:
+        """Begins the episodes that `draws` names, and returns (episodes, features) observations."""
 
     def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Any]:
-        """The next features, the rewards, and an outcome with a `score`."""
+        """Takes (episodes, heads) choices.
+
+        Returns the next observations, (episodes,) rewards, and an outcome with a `score`.
+        """
 
 
-class Course(Protocol):
-    """A learner at work on a task."""
+class TrainingLoop(Protocol):
+    """A learner together with the episodes that it learns from."""
 
     rounds: int
     slots_a_round: int
 
-    def round(self, index: int) -> float:
-        """Returns the mean score while exploring."""
+    def run_round(self, index: int) -> float:
+        """Trains for one round, counted from 0, and returns the mean score while exploring.
 
-    def weights(self) -> dict[str, Layers]: ...
+        Raises `RunFailure` if a loss or a weight is no longer finite.
+        """
+
+    def weights(self) -> dict[str, Layers]:
+        """A copy of the policy's layers, by network."""
 
     def state(self) -> dict[str, Floats]:
         """Every array that training changes. Copying into them restores a checkpoint."""

@@ -31,17 +31,20 @@ class Controls(ABC):
     version = 1
 
     @abstractmethod
-    def observe(self, view: Any) -> list[Floats]: ...
+    def observe(self, view: Any) -> list[Floats]:
+        """Each agent's (episodes, features) observation."""
 
     @abstractmethod
     def commands(self, view: Any, choices: Sequence[Ints]) -> Any:
-        """For the view that was last observed."""
+        """The mission's commands, from (episodes, heads) choices for the view last observed."""
 
     def rewards(self, before: Any, commands: Any, outcome: Any) -> list[Floats]:
-        """Those that the scenario trains on."""
+        """Each agent's (episodes,) reward for a slot that began with the view `before`."""
         return [outcome.score] * len(self.networks)
 
     def policy(self, choose: Chooser) -> Policy:
+        """The policy that observes, asks `choose` for each agent and gives the commands."""
+
         def decide(view: Any) -> Any:
             seen = zip(self.networks, self.observe(view), strict=True)
             return self.commands(view, [choose(network.name, rows) for network, rows in seen])
@@ -70,6 +73,7 @@ class Joint(Controls):
 
 
 def controls_of(scenario: Scenario, family: str) -> Controls:
+    """The features and options of a family of policies: agents, joint, paper or table."""
     if family in ("agents", "joint"):
         agents = part_of(scenario.mission, "agents").Agents(scenario)
         return Joint(agents) if family == "joint" else agents
@@ -78,6 +82,7 @@ def controls_of(scenario: Scenario, family: str) -> Controls:
 
 
 def contract_of(scenario: Scenario, family: str) -> Contract:
+    """What a policy file of that family must agree with to run on the scenario."""
     if family == "mission":
         return mission_of(scenario).contract(scenario)
     controls = controls_of(scenario, family)
@@ -86,13 +91,16 @@ def contract_of(scenario: Scenario, family: str) -> Contract:
 
 
 def policy_of(scenario: Scenario, family: str, choose: Chooser) -> Policy:
+    """A policy of that family, whose decisions `choose` makes."""
     if family == "mission":
         return mission_of(scenario).learned(scenario, choose)
     return controls_of(scenario, family).policy(choose)
 
 
-def earned(reward: Reward, scenario: Scenario, before: Any, commands: Any, outcome: Any) -> Floats:
-    """Calls a user's reward."""
+def call_reward(
+    reward: Reward, scenario: Scenario, before: Any, commands: Any, outcome: Any
+) -> Floats:
+    """(episodes,) values of a user's reward for one slot. Any other shape is refused."""
     values = np.array(reward(scenario, before, commands, outcome), float)
     if values.shape != outcome.score.shape:
         wanted = f"one number an episode, shaped {outcome.score.shape}"
@@ -101,7 +109,7 @@ def earned(reward: Reward, scenario: Scenario, before: Any, commands: Any, outco
 
 
 class MissionGame:
-    """A `reward` replaces that of the controls, for every agent."""
+    """A `learning.task.Game` on the mission's simulator. A `reward` replaces the controls' own."""
 
     def __init__(
         self, scenario: Scenario, controls: Controls, reward: Reward | None = None
@@ -109,10 +117,8 @@ class MissionGame:
         self.scenario, self.controls, self._reward = scenario, controls, reward
         self.networks, self.slots = controls.networks, scenario.slots
 
-    def networks_for(self, family: str) -> tuple[Network, ...]:
-        return controls_of(self.scenario, family).networks
-
     def new_simulator(self, draws: Draws) -> Simulator:
+        """The simulator that `reset` begins with."""
         return mission_of(self.scenario).simulator(self.scenario, draws)
 
     def reset(self, draws: Draws) -> list[Floats]:
@@ -125,7 +131,7 @@ class MissionGame:
         outcome = self.simulator.step(commands)
         slot, self.view = (self.view, commands, outcome), self.simulator.view()
         if self._reward:
-            rewards = [earned(self._reward, self.scenario, *slot)] * len(self.networks)
+            rewards = [call_reward(self._reward, self.scenario, *slot)] * len(self.networks)
         else:
             rewards = self.controls.rewards(*slot)
         return self.controls.observe(self.view), rewards, outcome

@@ -8,7 +8,7 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.intervals import Estimate, half_width
-from uav_secure.learning.papers.method import Method
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.missions.controls import MissionGame, controls_of
 from uav_secure.scenario.base import Scenario
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 CONFIDENCE = 0.9
 OURS = "our default"
 Verdict = Literal["held", "failed", "not testable", "not judged"]
-# By label, then by name. A learner's arrays have seeds first; a yardstick's have one "seed".
+# By label, then by name. A learner's arrays have seeds first; a baseline's have one "seed".
 Measured = Mapping[str, Mapping[str, Floats]]
 
 
@@ -28,14 +28,15 @@ class Variant:
 
     label: str
     scenario: Scenario
-    method: Method
+    hyperparameters: Hyperparameters
     distance_weight: float = 1.0
     """Times the paper's weight on distance in the reward, where it has one."""
 
 
 def one_scenario(variants: Sequence[Variant], _seeds: int) -> MissionGame:
+    """The game of variants that all have the same scenario."""
     scenario = variants[0].scenario
-    return MissionGame(scenario, controls_of(scenario, variants[0].method.family))
+    return MissionGame(scenario, controls_of(scenario, variants[0].hyperparameters.family))
 
 
 @dataclass(frozen=True)
@@ -44,24 +45,29 @@ class Group:
 
     variants: Sequence[Variant]
     game: Callable[[Sequence[Variant], int], MissionGame] = one_scenario
+    """Makes the simulator, from the variants and the number of seeds."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All that `reproduce` trains and tests for one paper."""
+
     scenario: Scenario
     groups: Sequence[Group]
-    yardsticks: Sequence[str]
+    baselines: Sequence[str]
     """Policies that are only tested, and perhaps `ceiling`."""
     default_rounds: int
+    """For how long the default learner of the mission trains, to stand beside the variants."""
     tests: Mapping[str, Mapping[str, Any]]
     """What each test changes in a variant's scenario. Each is measured as `TEST.NAME`, of (seeds,
     slots), for `score` and all that `watch` names, as the mean over `test_episodes`."""
     test_episodes: int
     watch: Callable[[Any], Mapping[str, Floats]]
+    """From the outcome of a slot to the (episodes,) quantities that the figures need."""
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class PaperFigure:
     """A figure of the paper, drawn again, with the numbers behind it."""
 
     name: str
@@ -73,6 +79,8 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement of the paper, where it stands, and what we measured."""
+
     source: str
     claim: str
     measured: str
@@ -80,20 +88,23 @@ class Claim:
 
 
 def judged(source: str, claim: str, measured: str, held: bool | np.bool_) -> Claim:
+    """A claim that could be tested."""
     return Claim(source, claim, measured, "held" if held else "failed")
 
 
 def over_seeds(samples: Floats) -> Estimate:
+    """The mean of (seeds,) samples, with the half width of its interval at `CONFIDENCE`."""
     return Estimate(float(samples.mean()), float(half_width(samples, CONFIDENCE)))
 
 
 def exceeds(one: Floats, other: Floats | float) -> bool:
-    """Whether the whole interval of the paired difference is above zero."""
+    """Whether the whole interval of the paired difference of (seeds,) samples is above zero."""
     lead = over_seeds(one - other)
     return lead.mean > np.nan_to_num(lead.half_width)
 
 
-def listing(values: Mapping[str, Floats], pattern: str = ".2f") -> str:
+def format_estimates(values: Mapping[str, Floats], pattern: str = ".2f") -> str:
+    """Each name with the mean and interval of its (seeds,) samples, as one line of text."""
     return "; ".join(f"{name} {over_seeds(samples):{pattern}}" for name, samples in values.items())
 
 
@@ -104,8 +115,8 @@ def smoothed(curves: Floats, window: int) -> Floats:
     return sums / np.minimum(counts, window)
 
 
-def final(curves: Floats) -> Floats:
-    """Each seed's mean over the last tenth of training."""
+def final_mean(curves: Floats) -> Floats:
+    """(seeds,): the mean of (seeds, episodes) curves over the last tenth of training."""
     return curves[:, -max(1, curves.shape[1] // 10) :].mean(axis=1)
 
 
@@ -114,7 +125,7 @@ def settling_episode(curves: Floats, window: int = 20) -> Floats:
 
     A seed that ends no higher than it began has not settled, and counts as its last episode.
     """
-    smooth, start, end = smoothed(curves, window), curves[:, :5].mean(axis=1), final(curves)
+    smooth, start, end = smoothed(curves, window), curves[:, :5].mean(axis=1), final_mean(curves)
     risen = smooth >= (start + 0.9 * (end - start))[:, None]
     risen[:, :5] = False
     return np.where((end > start) & risen.any(axis=1), risen.argmax(axis=1) + 1.0, curves.shape[1])

@@ -11,7 +11,7 @@ from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import Description, PolicyFile
 from uav_secure.learning.trainer import CHECKPOINT, Trainer, Weights
 from uav_secure.missions import mission_of
-from uav_secure.missions.algorithms import algorithm_named, course_of
+from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.operations.result import Progress
 from uav_secure.rollout import episode_scores
@@ -25,6 +25,8 @@ FIRST_CURVE_EPISODE = 900_000_000
 
 @dataclass(frozen=True)
 class Training:
+    """A finished training: its folder, its policy file and the rows of its curve.csv."""
+
     folder: Path
     policy: Path
     curve: list[dict[str, float]]
@@ -39,10 +41,20 @@ def train(
     arguments: list[str],
     progress: Progress,
 ) -> Training:
-    """`arguments` name the scenario as the user did, for the command kept in the policy file."""
-    algorithm, recipe = algorithm_named(scenario, algorithm, rounds)
-    course = course_of(scenario, recipe)
-    plan = {"format": 1, "algorithm": algorithm, "rounds": recipe.rounds}
+    """Trains a policy on the scenario, with a checkpoint at each point of the learning curve.
+
+    Args:
+        scenario: Its `seed` seeds the training.
+        algorithm: A name that `--algo` takes; None for the mission's default.
+        rounds: None for the algorithm's default.
+        out: The folder; None for a new one under runs/.
+        resume: Goes on from the checkpoint in `out`.
+        arguments: Name the scenario as the user did, for the command kept in the policy file.
+        progress: Is told the share that is done, and the last score.
+    """
+    algorithm, settings = algorithm_named(scenario, algorithm, rounds)
+    loop = training_loop(scenario, settings)
+    plan = {"format": 1, "algorithm": algorithm, "rounds": settings.rounds}
     if resume:
         folder = _unfinished(scenario, plan, out)
     else:
@@ -51,20 +63,20 @@ def train(
         write_whole(folder / PLAN, json.dumps(plan) + "\n")
 
     mission = mission_of(scenario)
-    contract = contract_of(scenario, recipe.family)
-    options = f"--algo {algorithm} --seed {scenario.seed} --rounds {recipe.rounds}"
+    contract = contract_of(scenario, settings.family)
+    options = f"--algo {algorithm} --seed {scenario.seed} --rounds {settings.rounds}"
     command = f"uav-secure train {shlex.join(arguments)} {options}"
     description = Description(contract=contract, algorithm=algorithm, command=command)
-    trainer = Trainer(course, folder)
+    trainer = Trainer(loop, folder)
     tested = scenario.model_copy(update={"episode": FIRST_CURVE_EPISODE})
 
     def evaluate(weights: Weights) -> float:
-        policy = policy_of(scenario, recipe.family, BestChoice(contract.networks, weights))
+        policy = policy_of(scenario, settings.family, BestChoice(contract.networks, weights))
         return float(episode_scores(tested, policy, mission.evaluation_episodes).mean())
 
     def on_round(done: int) -> None:
         note = f"mean {mission.metric} {trainer.curve[-1]['score']:.2f}" if trainer.curve else ""
-        progress(done / recipe.rounds, note)
+        progress(done / settings.rounds, note)
 
     try:
         trainer.run(evaluate, lambda w: PolicyFile(description, w).save(folder / POLICY), on_round)

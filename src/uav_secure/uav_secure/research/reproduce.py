@@ -20,25 +20,26 @@ from uav_secure.runs.page import write_page
 
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 50
 # In multiplications a slot, to order the jobs and pace the progress bar.
-SIMULATOR_COST, DEFAULT_ROUND_COST, YARDSTICK_COST = 2.5e6, 2e9, 5e9
+SLOT_COST, DEFAULT_ROUND_COST, BASELINE_COST = 2.5e6, 2e9, 5e9
 
 
 @dataclass(frozen=True)
 class Reproduction:
+    """Where a reproduction was written, and its verdicts."""
+
     folder: Path
     report: Path
     claims: list[Claim]
 
 
 def _cost(group: Group, seeds: int) -> float:
-    game, cost = group.game(group.variants, 1), SIMULATOR_COST
-    for method in (variant.method for variant in group.variants):
+    game, cost = group.game(group.variants, 1), SLOT_COST
+    for settings in (variant.hyperparameters for variant in group.variants):
         for network in game.networks:
-            widths = np.array([len(network.features), *method.hidden, network.outputs])
-            cost += (
-                seeds * (widths[:-1] @ widths[1:]) * (method.batch if method.learner == "q" else 4)
-            )
-    return cost * game.slots * group.variants[0].method.rounds
+            widths = np.array([len(network.features), *settings.net_arch, network.outputs])
+            rows = settings.batch_size if settings.algorithm == "dqn" else 4
+            cost += seeds * rows * (widths[:-1] @ widths[1:])
+    return cost * game.slots * group.variants[0].hyperparameters.rounds
 
 
 def _jobs(plan: Plan, seeds: int) -> list[Job]:
@@ -49,7 +50,7 @@ def _jobs(plan: Plan, seeds: int) -> list[Job]:
             for index, group in enumerate(plan.groups)
         ),
         Job("default", trials.train_default, (plan, seeds), default_cost),
-        *(Job(y, trials.measure_yardstick, (plan, y), YARDSTICK_COST) for y in plan.yardsticks),
+        *(Job(y, trials.measure_baseline, (plan, y), BASELINE_COST) for y in plan.baselines),
     ]
 
 
@@ -63,6 +64,18 @@ def reproduce(
     resume: bool,
     progress: Progress,
 ) -> Reproduction:
+    """Runs a paper's experiments as jobs, and writes their figures, claims and report.
+
+    Args:
+        mission: Whose paper it is.
+        seeds: Runs of each learner; None for the default.
+        seed: Keys all the episodes and draws.
+        quick: Trains for a few episodes only, and judges no claim.
+        cluster: Where the jobs run.
+        out: The folder; None for a new one under runs/.
+        resume: Keeps the jobs that are finished in `out`.
+        progress: Is told the share that is done.
+    """
     if mission not in mission_names():
         raise BadInput(f"there is no paper '{mission}'; {suggestion(mission, mission_names())}")
     seeds = (QUICK_SEEDS if quick else SEEDS) if seeds is None else seeds
@@ -78,7 +91,8 @@ def reproduce(
         measured: dict[str, dict[str, Floats]] = defaultdict(dict)
         for key, values in (item for arrays in results.values() for item in arrays.items()):
             label, _, name = key.partition("|")
-            measured[label][name] = values
+            # In a folder of release 0.1.0 the first job also holds the variants of later ones.
+            measured[label].setdefault(name, values)
         with warnings.catch_warnings(action="ignore"):  # A phase may have had no stream.
             return _published(mission, plan, dict(measured), folder, seeds, quick)
 
@@ -96,10 +110,10 @@ def _published(
         *map(astuple, claims),
     ]
     write_whole(folder / "claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
-    exhibits = list(part_of(mission, "figures").figures(plan, measured))
-    for exhibit in exhibits:
-        write_table(folder / f"{exhibit.name}.csv", exhibit.rows)
-        exhibit.figure.savefig(folder / f"{exhibit.name}.pdf", metadata={"CreationDate": None})
+    figures = list(part_of(mission, "figures").figures(plan, measured))
+    for one in figures:
+        write_table(folder / f"{one.name}.csv", one.rows)
+        one.figure.savefig(folder / f"{one.name}.pdf", metadata={"CreationDate": None})
     diverged = {label: int(np.sum(arrays.get("diverged", 0))) for label, arrays in measured.items()}
     experiments = part_of(mission, "experiments")
     report = write_page(
@@ -109,7 +123,7 @@ def _published(
         paper=experiments.PAPER,
         notes=experiments.NOTES,
         scenario=experiments.SCENARIO,
-        charts=exhibits,
+        charts=figures,
         claims=claims,
         seeds=seeds,
         quick=quick,

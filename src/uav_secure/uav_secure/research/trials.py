@@ -10,10 +10,9 @@ from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.jobs import report_progress
 from uav_secure.learning.network import BestChoice
-from uav_secure.learning.papers.course import PaperCourse
 from uav_secure.learning.trainer import Weights
 from uav_secure.missions import changed, part_of
-from uav_secure.missions.algorithms import algorithm_named, course_of
+from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.base import Outcome, Policy
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.reproduction import OURS, Group, Plan
@@ -54,18 +53,21 @@ def _trained(scenario: Scenario, family: str, weights: Weights) -> Policy:
 
 
 def train_group(plan: Plan, group: Group, seeds: int) -> Arrays:
-    methods = [variant.method for variant in group.variants]
-    course = PaperCourse(group.game(group.variants, seeds), methods, plan.scenario.seed, seeds)
-    rewards, scores = np.empty((2, len(methods) * seeds, course.rounds))
-    for episode in range(course.rounds):
-        rewards[:, episode], scores[:, episode] = course.episode(episode)
-        report_progress((episode + 1) / course.rounds)
+    """Trains `seeds` runs of each variant side by side, and then tests each run."""
+    from uav_secure.learning.loops import EpisodeLoop  # PyTorch is slow to import.
+
+    settings = [variant.hyperparameters for variant in group.variants]
+    loop = EpisodeLoop(group.game(group.variants, seeds), settings, plan.scenario.seed, seeds)
+    rewards, scores = np.empty((2, len(settings) * seeds, loop.rounds))
+    for episode in range(loop.rounds):
+        rewards[:, episode], scores[:, episode] = loop.run_episode(episode)
+        report_progress((episode + 1) / loop.rounds)
     arrays: Arrays = {}
-    diverged = course.diverged()
+    diverged = loop.diverged()
     for index, variant in enumerate(group.variants):
         by_seed = []
         for row in range(index * seeds, (index + 1) * seeds):
-            policy = _trained(variant.scenario, variant.method.family, course.weights(row))
+            policy = _trained(variant.scenario, variant.hyperparameters.family, loop.weights(row))
             curves = {"reward": rewards[row], "score": scores[row], "diverged": diverged[row]}
             by_seed.append(curves | _tested(plan, variant.scenario, policy))
         arrays |= _stacked(variant.label, by_seed)
@@ -73,24 +75,29 @@ def train_group(plan: Plan, group: Group, seeds: int) -> Arrays:
 
 
 def train_default(plan: Plan, seeds: int) -> Arrays:
-    """Its curve is tested, as it trains on other episodes; `episodes` counts the same in slots."""
+    """Trains and tests the mission's default learner, `seeds` times.
+
+    It trains on other episodes than the variants, so its curve is of tests. Its `episodes` are the
+    slots that it has trained on, counted in the scenario's episodes.
+    """
     scenario, by_seed = plan.scenario, []
-    recipe = algorithm_named(scenario, None, plan.default_rounds)[1]
-    for member in range(seeds):
-        course = course_of(scenario.model_copy(update={"seed": scenario.seed + member}), recipe)
+    settings = algorithm_named(scenario, None, plan.default_rounds)[1]
+    for number in range(seeds):
+        loop = training_loop(scenario.model_copy(update={"seed": scenario.seed + number}), settings)
         scores = []
-        for index in range(course.rounds):
-            course.round(index)
-            policy = _trained(scenario, recipe.family, course.weights())
+        for index in range(loop.rounds):
+            loop.run_round(index)
+            policy = _trained(scenario, settings.family, loop.weights())
             scores.append(episode_scores(scenario, policy, min(plan.test_episodes, 16)).mean())
-        episodes = np.arange(1, course.rounds + 1) * course.slots_a_round / scenario.slots
+        episodes = np.arange(1, loop.rounds + 1) * loop.slots_a_round / scenario.slots
         curve = {"score": np.array(scores), "episodes": episodes}
         by_seed.append(curve | _tested(plan, scenario, policy))
-        report_progress((member + 1) / seeds)
+        report_progress((number + 1) / seeds)
     return _stacked(OURS, by_seed)
 
 
-def measure_yardstick(plan: Plan, name: str) -> Arrays:
+def measure_baseline(plan: Plan, name: str) -> Arrays:
+    """Tests the named policy, or finds the ceiling. The result has one row in place of seeds."""
     scenario = plan.scenario.model_copy(update={"policy": name})
     if name != CEILING:
         return _stacked(name, [_tested(plan, scenario, load_policy(scenario))])

@@ -12,7 +12,7 @@ from uav_secure.missions import load_scenario
 from uav_secure.missions.controls import MissionGame
 from uav_secure.missions.reproduction import Group, Plan, Variant
 from uav_secure.missions.secrecy.layout import Layout, draw_layout
-from uav_secure.missions.secrecy.paper import METHODS, Cells, Coordinates
+from uav_secure.missions.secrecy.paper import ALGORITHMS, Coordinates
 from uav_secure.missions.secrecy.rewards import PAPER_ENERGY_PER_MW
 from uav_secure.missions.secrecy.scenario import UAVS
 from uav_secure.missions.secrecy.simulator import SecrecySimulator
@@ -46,7 +46,7 @@ SCENES: dict[str, dict[str, Any]] = {
     "two moving Eves": {"eves": [*WALKERS[:2], *STANDERS[:2]]},
     "three moving Eves": {"eves": [*WALKERS, STANDERS[0]]},
 }
-LONE_EVE, FAR_SIGHTED = "one Eve alone", "distance weight × 3"
+LONE_EVE, HEAVY_DISTANCE = "one Eve alone", "distance weight × 3"
 RIVALS = {
     "DQN": "paper-dqn-no-target",
     "DQN with a target": "paper-dqn",
@@ -61,8 +61,10 @@ BY_LEARNER = {name: name for name in (BASE, *RIVALS)}
 
 
 class SideBySide(MissionGame):
-    """One simulator whose rows differ in starts, Eves' paths, step length, distance weight and in
-    whether they see coordinates or a cell."""
+    """One simulator whose rows differ in starts, Eves' paths, step length and distance weight.
+
+    It has `seeds` rows for each variant in turn, so that one stack of networks trains them all.
+    """
 
     def __init__(self, variants: Sequence[Variant], seeds: int) -> None:
         scenarios: list[Any] = [variant.scenario for variant in variants]
@@ -71,9 +73,7 @@ class SideBySide(MissionGame):
         speeds_mps = [[[uav.speed_mps] for uav in scenario.uavs] for scenario in scenarios]
         controls.speeds_mps = np.repeat(speeds_mps, seeds, axis=0)
         super().__init__(fastest, controls)
-        self._fastest, self._cells = fastest, Cells(fastest)
-        tables = [variant.method.family == "table" for variant in variants]
-        self._tables = np.flatnonzero(np.repeat(tables, seeds))
+        self._fastest = fastest
         self._extra = np.repeat([variant.distance_weight - 1 for variant in variants], seeds)
         self._energies = [PAPER_ENERGY_PER_MW * linear(uav.powers_dbm[0]) for uav in fastest.uavs]
         layouts = [vars(draw_layout(scenario, Draws.of(0, 0, seeds))) for scenario in scenarios]
@@ -83,25 +83,16 @@ class SideBySide(MissionGame):
     def new_simulator(self, draws: Draws) -> SecrecySimulator:
         return SecrecySimulator(self._fastest, Layout(**self._layout, draws=draws))
 
-    def _with_cells(self, seen: list[Floats]) -> list[Floats]:
-        """A table reads only the first feature."""
-        seen = [rows.copy() for rows in seen]
-        for rows, cells in zip(seen, self._cells.observe(self.view), strict=True):
-            rows[self._tables, 0] = cells[self._tables, 0]
-        return seen
-
-    def reset(self, draws: Draws) -> list[Floats]:
-        return self._with_cells(super().reset(draws))
-
     def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Any]:
         seen, rewards, outcome = super().step(choices)
         if self._extra.any():  # What is not secrecy or energy is distance, or rarely the fence.
             for reward, energy in zip(rewards, self._energies, strict=True):
                 reward += self._extra * (reward - outcome.score + energy)
-        return self._with_cells(seen), rewards, outcome
+        return seen, rewards, outcome
 
 
 def watch(outcome: Any) -> Mapping[str, Floats]:
+    """Everyone's (episodes,) east and north coordinates in metres, by their columns' names."""
     kept = (*UAVS, "bob", "eve")
     columns = outcome.columns().items()
     return {
@@ -112,11 +103,15 @@ def watch(outcome: Any) -> Mapping[str, Floats]:
 
 
 def plan(seed: int, quick: bool) -> Plan:
+    """Every experiment of the paper. `quick` cuts each to a few episodes."""
+
     def variant(label: str, settings: Mapping[str, Any], name: str = "paper-ddqn") -> Variant:
-        method = METHODS[name]
-        rounds = SHORT_STEP_EPISODES if label == BY_STEP["0.5 m"] else method.rounds
-        method = dataclasses.replace(method, rounds=QUICK_EPISODES if quick else rounds)
-        return Variant(label, load_scenario(SCENARIO, settings, {"seed": seed}), method)
+        hyperparameters = ALGORITHMS[name]
+        rounds = SHORT_STEP_EPISODES if label == BY_STEP["0.5 m"] else hyperparameters.rounds
+        hyperparameters = dataclasses.replace(
+            hyperparameters, rounds=QUICK_EPISODES if quick else rounds
+        )
+        return Variant(label, load_scenario(SCENARIO, settings, {"seed": seed}), hyperparameters)
 
     starts = [
         variant(f"{uav} {start}", {f"{uav}.start": list(start)})
@@ -128,17 +123,17 @@ def plan(seed: int, quick: bool) -> Plan:
         for step, label in zip(STEPS_M, BY_STEP.values(), strict=True)
         if label != BASE
     )
-    rivals = [variant(label, {}, name) for label, name in RIVALS.items()]
+    *dqns, table = (variant(label, {}, name) for label, name in RIVALS.items())
     scenes = [variant(label, settings) for label, settings in SCENES.items()]
     # Under the paper's means over Eves, four who walk together are exactly one.
     scenes.append(variant(LONE_EVE, {"eves": [WALKERS[0]] * 4}))
-    far_sighted = dataclasses.replace(variant(FAR_SIGHTED, {}), distance_weight=3.0)
-    together = [variant(BASE, {}), *starts, *steps, *scenes, far_sighted, *rivals]
-    groups = [Group(together, SideBySide), Group([shortest])]
+    heavy_distance = dataclasses.replace(variant(HEAVY_DISTANCE, {}), distance_weight=3.0)
+    together = [variant(BASE, {}), *starts, *steps, *scenes, heavy_distance]
+    groups = [Group(together, SideBySide), Group([shortest]), Group(dqns), Group([table])]
     return Plan(
         scenario=variant(BASE, {}).scenario,
         groups=groups,
-        yardsticks=("loud", "greedy", SCENARIO, "planner", "ceiling"),
+        baselines=("loud", "greedy", SCENARIO, "planner", "ceiling"),
         default_rounds=1 if quick else 12,  # As many slots as 300 episodes have.
         tests={"test": {}},
         test_episodes=1,

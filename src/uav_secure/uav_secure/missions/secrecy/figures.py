@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from uav_secure.drawing import draw_track
-from uav_secure.missions.exhibits import Drawn, bands, bars
-from uav_secure.missions.reproduction import OURS, Exhibit, Measured, Plan, smoothed
-from uav_secure.missions.secrecy import experiments as e
+from uav_secure.missions.plots import Plot, bands, bars
+from uav_secure.missions.reproduction import OURS, Measured, PaperFigure, Plan, smoothed
+from uav_secure.missions.secrecy import experiments
 from uav_secure.missions.secrecy.mission import COLOURS
 from uav_secure.missions.secrecy.scenario import UAVS
 
@@ -16,7 +16,7 @@ WINDOW = 10
 SMOOTHED = f"While exploring, as the mean of {WINDOW} episodes."
 
 
-def _tracks(measured: Measured, labels: Mapping[str, str]) -> Drawn:
+def _tracks(measured: Measured, labels: Mapping[str, str]) -> Plot:
     figure, rows = Figure(figsize=(10, 4.3), layout="constrained"), list[dict[str, Any]]()
     for axes, (title, label) in zip(figure.subplots(1, len(labels)), labels.items(), strict=True):
         test = {k[5:]: v for k, v in measured[label].items() if k.startswith("test.")}
@@ -45,36 +45,42 @@ def _tracks(measured: Measured, labels: Mapping[str, str]) -> Drawn:
     return figure, rows
 
 
-def figures(plan: Plan, measured: Measured) -> Iterator[Exhibit]:
+def figures(plan: Plan, measured: Measured) -> Iterator[PaperFigure]:
+    """Each figure, from the results of the plan's jobs."""
+
     def curves(labels: Mapping[str, str], name: str = "reward") -> dict[str, Any]:
         return {title: smoothed(measured[label][name], WINDOW) for title, label in labels.items()}
 
     for name, title, labels in (
-        ("fig4a", "Fig. 4a: reward for four starts of Alice", e.BY_ALICE),
-        ("fig4b", "Fig. 4b: reward for four starts of Jammer", e.BY_JAMMER),
-        ("fig5a", "Fig. 5a: reward by step length", e.BY_STEP),
-        ("fig5b", "Fig. 5b: reward by learner", e.BY_LEARNER),
+        ("fig4a", "Fig. 4a: reward for four starts of Alice", experiments.BY_ALICE),
+        ("fig4b", "Fig. 4b: reward for four starts of Jammer", experiments.BY_JAMMER),
+        ("fig5a", "Fig. 5a: reward by step length", experiments.BY_STEP),
+        ("fig5b", "Fig. 5b: reward by learner", experiments.BY_LEARNER),
     ):
-        yield Exhibit(name, title, SMOOTHED, *bands(curves(labels), "episode", "reward a slot"))
+        yield PaperFigure(name, title, SMOOTHED, *bands(curves(labels), "episode", "reward a slot"))
 
     caption = "After training. Bold is the median seed, from a hollow dot to a filled one."
-    second, two, three = e.SCENES
-    scenes = {"first starts": e.BASE, second: second, e.LONE_EVE: e.LONE_EVE}
-    yield Exhibit("fig6abc", "Fig. 6a–c: one moving Eve", caption, *_tracks(measured, scenes))
+    second, two, three = experiments.SCENES
+    scenes = {
+        "first starts": experiments.BASE,
+        second: second,
+        experiments.LONE_EVE: experiments.LONE_EVE,
+    }
+    yield PaperFigure("fig6abc", "Fig. 6a–c: one moving Eve", caption, *_tracks(measured, scenes))
 
     tested = {label: values["test.score"].mean(axis=1) for label, values in measured.items()}
-    levels = {name: float(tested[name][0]) for name in reversed(plan.yardsticks)}
-    secrecy = curves(e.BY_LEARNER, "score") | {OURS: measured[OURS]["score"]}
+    levels = {name: float(tested[name][0]) for name in reversed(plan.baselines)}
+    secrecy = curves(experiments.BY_LEARNER, "score") | {OURS: measured[OURS]["score"]}
     episodes = {OURS: measured[OURS]["episodes"][0]}
-    yield Exhibit(
+    yield PaperFigure(
         "fig6d",
         "Fig. 6d: secrecy rate by learner",
         f"{SMOOTHED} Our default learner gets as many slots, on random layouts, and is tested on "
-        f"this one. {e.SCENARIO} is the shipped policy.",
+        f"this one. {experiments.SCENARIO} is the shipped policy.",
         *bands(secrecy, "episode", "bit/s/Hz", levels, episodes),
     )
     tracks = _tracks(measured, {two: two, three: three})
-    yield Exhibit("fig7", "Fig. 7: two and three moving Eves", caption, *tracks)
-    shown = {name: tested[name] for name in (*e.BY_LEARNER, OURS, *plan.yardsticks)}
+    yield PaperFigure("fig7", "Fig. 7: two and three moving Eves", caption, *tracks)
+    shown = {name: tested[name] for name in (*experiments.BY_LEARNER, OURS, *plan.baselines)}
     caption = "One episode of the first scene, without exploration."
-    yield Exhibit("trained", "Secrecy rate after training", caption, *bars(shown, "bit/s/Hz"))
+    yield PaperFigure("trained", "Secrecy rate after training", caption, *bars(shown, "bit/s/Hz"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.learning.network import Head, Network
-from uav_secure.learning.papers.method import Method, paper_methods
+from uav_secure.missions.algorithms import paper_algorithms
 from uav_secure.missions.controls import Controls
 from uav_secure.missions.secrecy import learned
 from uav_secure.missions.secrecy.rewards import paper_reward
@@ -15,8 +15,8 @@ from uav_secure.missions.secrecy.simulator import Commands, Outcome, View, unit_
 from uav_secure.radio.units import levels_dbm
 
 # The paper gives the learning rate and nothing else.
-METHODS = paper_methods(
-    Method("q", rounds=300, discount=0.9, learning_rate=1e-3, hidden=(32, 32)), table_rate=0.1
+ALGORITHMS = paper_algorithms(
+    rounds=300, gamma=0.9, net_arch=(32, 32), learning_rate=1e-3, table_rate=0.1
 )
 UNIT_M = 50.0
 CELLS_A_SIDE = 100

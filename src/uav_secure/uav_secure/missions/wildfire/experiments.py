@@ -9,7 +9,7 @@ from uav_secure.arrays import Floats
 from uav_secure.missions import load_scenario
 from uav_secure.missions.reproduction import Group, Plan, Variant
 from uav_secure.missions.wildfire.fires import NONE
-from uav_secure.missions.wildfire.paper import METHODS
+from uav_secure.missions.wildfire.paper import ALGORITHMS
 from uav_secure.missions.wildfire.scoring import Outcome
 
 PAPER = (
@@ -39,11 +39,12 @@ THREE_PHASES = {
 
 
 def in_scheme(learner: str, scheme: str) -> str:
+    """The label of a learner's variant in one of `SCHEMES`."""
     return learner if scheme == "ABU" else f"{learner}, {scheme}"
 
 
 def watch(outcome: Outcome) -> Mapping[str, Floats]:
-    """NaN where nobody streams."""
+    """The (episodes,) quantities of Figs. 6 to 10 in one slot; NaN where nobody streams."""
     streaming, experience = outcome.places != NONE, outcome.experience
     count = streaming.sum(axis=1)
     of_streams = {
@@ -56,25 +57,28 @@ def watch(outcome: Outcome) -> Mapping[str, Floats]:
 
 
 def plan(seed: int, quick: bool) -> Plan:
+    """Every experiment of the paper. `quick` cuts each to a few episodes."""
+
     def pair(scheme: str, slower: bool = False) -> Group:
         scenario = load_scenario(SCENARIO, {"scheme": SCHEMES[scheme], "seed": seed})
         variants = []
         for learner, name in LEARNERS.items():
-            method, share = METHODS[name], 0.1 if slower else 1.0
-            method = replace(
-                method,
-                rounds=QUICK_EPISODES if quick else method.rounds,
-                learning_rate=share * method.learning_rate,
-                critic_learning_rate=share * method.critic_learning_rate,
+            hyperparameters, share = ALGORITHMS[name], 0.1 if slower else 1.0
+            critic_rate = hyperparameters.critic_learning_rate
+            hyperparameters = replace(
+                hyperparameters,
+                rounds=QUICK_EPISODES if quick else hyperparameters.rounds,
+                learning_rate=share * hyperparameters.learning_rate,
+                critic_learning_rate=critic_rate and share * critic_rate,
             )
             label = SLOWER[learner] if slower else in_scheme(learner, scheme)
-            variants.append(Variant(label, scenario, method))
+            variants.append(Variant(label, scenario, hyperparameters))
         return Group(variants)
 
     return Plan(
         scenario=load_scenario(SCENARIO, {"seed": seed}),
         groups=[*map(pair, SCHEMES), pair("ABU", slower=True)],
-        yardsticks=("fixed", GREEDY, SCENARIO, "planner"),
+        baselines=("fixed", GREEDY, SCENARIO, "planner"),
         default_rounds=1 if quick else 12,
         tests={"test": {}, "phases": THREE_PHASES},
         test_episodes=8 if quick else 100,

@@ -6,15 +6,14 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.learning.network import Head, Network
-from uav_secure.learning.papers.method import Method, paper_methods
+from uav_secure.missions.algorithms import paper_algorithms
 from uav_secure.missions.wildfire.agents import Choices
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 
 # Table III. Of its two learning rates, 0.01 goes to Adam and the actor, and 0.1 to the critic.
-METHODS = paper_methods(
-    Method("q", rounds=200, discount=0.8, learning_rate=0.01, hidden=(256, 128, 128)),
-    table_rate=0.01,
+ALGORITHMS = paper_algorithms(
+    rounds=200, gamma=0.8, net_arch=(256, 128, 128), learning_rate=0.01, table_rate=0.01
 )
 CELLS_A_SIDE = 10
 

@@ -13,7 +13,8 @@ from uav_secure.missions.reproduction import CONFIDENCE, over_seeds
 
 COLOURS = ("#1f6fd0", "#e8590c", "#1a9850", "#7b3fb8", "#c99a06", "#d7263d", "#17a2b8")
 DASHES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (9, 3)), (0, (1, 4)))
-Drawn = tuple[Figure, list[dict[str, Any]]]
+# A figure, and the rows of the table that holds its numbers.
+Plot = tuple[Figure, list[dict[str, Any]]]
 
 
 def bands(
@@ -22,8 +23,16 @@ def bands(
     y_label: str,
     levels: Mapping[str, float] | None = None,
     xs: Mapping[str, Floats] | None = None,
-) -> Drawn:
-    """Curves are (seeds, points), by default at 1, 2, ...; `levels` are drawn flat."""
+) -> Plot:
+    """Mean curves in bands of their interval over seeds.
+
+    Args:
+        curves: (seeds, points) values, by their label.
+        x_label: Names the horizontal axis, and its column in the table.
+        y_label: Names the vertical axis.
+        levels: Values that are drawn as flat lines, by their label.
+        xs: The (points,) abscissae of those curves that are not at 1, 2, and so on.
+    """
     figure, axes = time_axes(y_label, 3.4)
     axes.set_position((0.07, 0.15, 0.7, 0.82))
     axes.set_xlabel(x_label)
@@ -44,8 +53,8 @@ def bands(
     return figure, rows
 
 
-def bars(values: Mapping[str, Floats], label: str) -> Drawn:
-    """Each bar from one number a seed."""
+def bars(values: Mapping[str, Floats], label: str) -> Plot:
+    """A bar with its interval for each of the (seeds,) `values`, on an axis named `label`."""
     height = 0.8 + 0.28 * len(values)
     figure = Figure(figsize=(10, height))
     axes = figure.add_axes((0.27, 0.55 / height, 0.7, 1 - 0.65 / height))
