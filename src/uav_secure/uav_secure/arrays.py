@@ -1,6 +1,10 @@
 """Array types, and the one way in which loops are compiled."""
 
+import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,13 +14,41 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+# An array of a structured dtype, and one row of it. Compiled code reads a row's fields by name.
+Records = NDArray[Any]
+Record = Any
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from uav_secure([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
+
+
+@cache
+def _imported_by(file: Path) -> list[Path]:
+    """The files of this package that a file imports at its top."""
+    modules = [
+        _PACKAGE.joinpath(*module.split("."), name.strip())
+        for module, names in _IMPORT.findall(file.read_text("utf-8"))
+        for name in ("", *names.split(","))
+    ]
+    return [path for module in set(modules) if (path := module.with_suffix(".py")).is_file()]
+
+
+@cache
+def _source_stamp(file: Path) -> str:
+    """A hash of a file, and of all that its loops could call or read in this package."""
+    files = [file]
+    for reached in files:
+        files += set(_imported_by(reached)) - set(files)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Compiles on first use and keeps the result on disk."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    """Compiles on first use, and keeps the result on disk until any of its sources changes."""
+    loop = numba.njit(cache=True, error_model="numpy", **options)(function)
+    # By itself numba watches only the file that defines the loop, and not those that it calls.
+    loop._cache._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+    return cast(Function, loop)
 
 
 def inlined(function: Function) -> Function:
