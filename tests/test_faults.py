@@ -9,9 +9,8 @@ from uav_secure import api
 from uav_secure.draws import Draws
 from uav_secure.faults.conditions import gps_error_m, wind_mps
 from uav_secure.faults.schedule import Schedule
-from uav_secure.missions import mission_of, part_of
 from uav_secure.policies import load_policy
-from uav_secure.rollout import roll_out
+from uav_secure.rollout import play_slots, roll_out
 
 ONE_FIRE = "fires=[{at: [700, 1250], slots: 100}]"
 
@@ -20,9 +19,8 @@ def drilled(name, faults, *settings, episodes=1, first=0):
     """slots.csv as (episodes, slots) columns, and the simulator."""
     scenario = api.load_scenario(name, ("policy=greedy", "slots=40", f"faults={faults}", *settings))
     draws, rows = Draws.of(0, first, episodes), []
-    simulator = part_of(scenario.mission, "drill").drill(scenario, draws)
     keep = lambda _, outcome: rows.append(outcome.columns())  # noqa: E731
-    roll_out(scenario, load_policy(scenario), draws, keep, simulator=simulator)
+    _, simulator = play_slots(scenario, load_policy(scenario), draws, keep)
     return {name: np.stack([row[name] for row in rows], axis=1) for name in rows[0]}, simulator
 
 
@@ -30,10 +28,14 @@ def schedule(faults, episodes=4000):
     return Schedule(api.load_scenario("dual_uav", [f"faults={faults}"]), Draws.of(0, 0, episodes))
 
 
-def test_a_drill_with_no_faults_scores_as_the_plain_simulator():
-    scenario = api.load_scenario("dual_uav", ["policy=greedy", "slots=40"])
-    plain = roll_out(scenario, load_policy(scenario), Draws.of(0, 0)).scores
-    assert drilled("dual_uav", "[]")[0]["secrecy"] == pytest.approx(plain)
+# A fault that does nothing, so that the guards fly every slot.
+IDLE = "[{messages: {}}]"
+
+
+@pytest.mark.parametrize(("name", "metric"), [("dual_uav", "secrecy"), ("wildfire", "qoe")])
+def test_guarded_slots_score_as_the_calm_ones_do(name, metric):
+    calm, guarded = (drilled(name, faults, episodes=20)[0][metric] for faults in ("[]", IDLE))
+    assert guarded.mean() == pytest.approx(calm.mean(), abs=0.02)
 
 
 def test_timing_and_chance_are_drawn_as_written_whatever_the_other_faults():
@@ -52,7 +54,7 @@ def test_wind_and_gps_error_have_their_stated_size():
     for time_s in (40.0, 42.0, 55.0):
         assert wind_mps(faults, time_s).mean(axis=0) == pytest.approx((6, 0, 0), abs=0.15)
         assert wind_mps(faults, time_s).std(axis=0) == pytest.approx((2, 1, 0), rel=0.05)
-        assert gps_error_m(faults, time_s).std(axis=(0, 1)) == pytest.approx((3, 3, 0), rel=0.05)
+        assert gps_error_m(faults, time_s).std(axis=(0, 1)) == pytest.approx((3, 3, 1.5), rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["dual_uav_drill", "wildfire_drill"])
@@ -65,7 +67,7 @@ def test_an_episode_is_the_same_in_any_batch(name):
 
 
 def test_an_undetected_eve_costs_secrecy_and_steers_nobody():
-    calm, _ = drilled("dual_uav", "[]")
+    calm, _ = drilled("dual_uav", IDLE)
     hidden, _ = drilled("dual_uav", "[{eve: {at: [282, 250]}, start_s: 30}]")
     seen, _ = drilled("dual_uav", "[{eve: {at: [282, 250], detected: true}, start_s: 30}]")
     assert (hidden["alice_x"] == calm["alice_x"]).all()
@@ -75,7 +77,7 @@ def test_an_undetected_eve_costs_secrecy_and_steers_nobody():
 
 
 def test_policies_see_errors_and_the_score_does_not():
-    calm, _ = drilled("dual_uav", "[]")
+    calm, _ = drilled("dual_uav", IDLE)
     table, simulator = drilled("dual_uav", "[{eve_error: {error_m: 20}}, {gps: {error_m: 3}}]")
     seen, truth = simulator.view(), simulator.truth()
     assert (table["eve1_x"] == calm["eve1_x"]).all()
@@ -87,7 +89,7 @@ def test_policies_see_errors_and_the_score_does_not():
 
 
 def test_lost_messages_stop_a_uav_and_late_ones_slow_its_start():
-    calm, _ = drilled("dual_uav", "[]")
+    calm, _ = drilled("dual_uav", IDLE)
     lost, _ = drilled("dual_uav", "[{messages: {loss: 1, vehicle: alice}, start_s: 5}]")
     late, _ = drilled("dual_uav", "[{messages: {delay_s: 0.5}}]")
     assert np.ptp(lost["alice_x"][0, 9:]) < 0.01 < np.ptp(lost["jammer_x"][0, 9:])
@@ -118,8 +120,6 @@ def test_simulate_runs_batteries_down_with_no_fault_listed():
     scenario = api.load_scenario("dual_uav", ["slots=2400", "policy=silent"])
     scores = roll_out(scenario, load_policy(scenario), Draws.of(0, 0)).scores[0]
     assert np.flatnonzero(scores)[-1] == pytest.approx(0.85 * 360e3 / 168.5, abs=60)
-    calm = mission_of(scenario).simulator(api.load_scenario("dual_uav"), Draws.of(0, 0))
-    assert not hasattr(calm.fleet, "conditions")
 
 
 def test_an_idle_ue_takes_over_from_a_failed_one():

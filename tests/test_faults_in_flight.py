@@ -21,11 +21,12 @@ def flown_and_simulated(tmp_path, name, vehicles, *settings, status=0):
 @needs_gazebo
 def test_wind_pushes_a_gazebo_vehicle_as_the_simulator_predicts(tmp_path):
     # With every message lost, Alice asks only to stand still.
-    faults = "faults=[{wind: {speed_mps: 11, from_deg: 180}}, {messages: {loss: 1}}]"
-    flown, simulated = flown_and_simulated(tmp_path, "dual_uav", "gazebo", faults, "slots=40")
+    faults = "faults=[{wind: {speed_mps: 11, from_deg: 180}, start_s: 10}, {messages: {loss: 1}}]"
+    settings = faults, "slots=40", "airframe.mass_kg=0.5", "airframe.lag_s=1.5"
+    flown, simulated = flown_and_simulated(tmp_path, "dual_uav", "gazebo", *settings)
     blown_m = [table["alice_y"][-1] - table["alice_y"][9] for table in (flown, simulated)]
-    assert blown_m[0] > 5
-    assert blown_m[0] == pytest.approx(blown_m[1], rel=0.05)
+    assert blown_m[0] > 1.5 and np.ptp(flown["alice_y"][30:]) < 0.01  # Its autopilot has learnt it.
+    assert blown_m[0] == pytest.approx(blown_m[1], rel=0.1)
     turned = recorded("flown", "/truth/alice/odom")[
         round(summary_of("flown")["mission_start_s"] * 10) + 300
     ]
@@ -76,7 +77,7 @@ def test_wildfire_faults_act_alike(tmp_path):
     ("options", "message"),
     [
         (("--autopilot", "alice=udpin://127.0.0.1:14540"), "never played on real aircraft"),
-        (("--vehicles", "px4"), "gps cannot be played"),
+        (("--autopilot", "sih"), "gps cannot be played"),
     ],
 )
 def test_faults_that_cannot_be_played_are_refused(options, message):

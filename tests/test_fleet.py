@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from uav_secure.flight.fleet import Fleet
-from uav_secure.flight.safety import Envelope
+from uav_secure.flight.vehicle import Envelope
 from uav_secure.missions import load_scenario
-
-ENVELOPE = Envelope((0, 0, 40), (2500, 2500, 60), 15)
+from uav_secure.simulation.calm import CalmFleet
 
 
 def fleet_of(starts, slot_s=5):
     starts = np.array(starts, float)
     scenario = load_scenario("wildfire", {"slot_s": slot_s})
-    return Fleet(scenario, starts, [ENVELOPE] * starts.shape[1])
+    return CalmFleet(scenario, starts, [Envelope(40, 60, 15)] * starts.shape[1], None)
 
 
 @pytest.mark.parametrize("slot_s", [1, 5, 10])

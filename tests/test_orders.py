@@ -87,7 +87,7 @@ def test_start_hold_resume_land_and_return(programs, domain, operator):
     assert returned.message == "return: alice; not jammer (it has landed)"
     assert (returned.refused, returned.reasons) == (["jammer"], ["it has landed"])
 
-    assert flight.wait(120) == 1 and "left the mission" in summary_of("run")["reason"]
+    assert flight.wait(120) == 0 and "the crew ended it" in summary_of("run")["reason"]
     phases = [text.partition(":")[0] for text in events_of("run", "alice")]
     assert phases[3:] == ["mission", "hold", "mission", "return", "land", "landed"]
     assert asked["time_s"] < wait_for_event("run", "alice", "takeoff")["time_s"]

@@ -9,7 +9,7 @@ from uav_secure import api
 from uav_secure.cli.researching import varied
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
-from uav_secure.flight.energy import RotorPower
+from uav_secure.flight.energy import Rotors, watts
 from uav_secure.learning.loops import EpisodeLoop
 from uav_secure.missions import load_scenario, part_of
 from uav_secure.missions.reproduction import exceeds, one_scenario, settling_episode
@@ -64,8 +64,9 @@ def test_compare_meters_energy_and_keeps_names_as_text(tmp_path):
         "still = lambda scenario: lambda view: Commands(0 * view.positions, [10, 0])"
     )
     compared = api.compare("dual_uav", [name, "loud"], episodes=2, settings={"slots": 36})
-    hover_w = RotorPower(load_scenario("dual_uav").airframe).watts(0.0)
-    assert compared.standings[0].energy_wh == pytest.approx(2 * hover_w * 36 / 3600)
+    hover_w = watts(Rotors.of(load_scenario("dual_uav").airframe), 0.0, 0.0)
+    # Two UAVs hover for 36 s, and each takes about 20 s to climb and to come down.
+    assert compared.standings[0].energy_wh == pytest.approx(2 * hover_w * 56 / 3600, rel=0.05)
     assert rows_of(compared.folder / "compare.csv")[0]["policy"] == f"'{name}"
     assert "=&lt;b&gt;$x.py" in compared.report.read_text() and compared.all_alike
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from uav_secure import api
-from uav_secure.flight.energy import RotorPower
+from uav_secure.flight.energy import Rotors, watts
 from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.simulator import View, score
 from uav_secure.policies import load_policy
@@ -85,10 +85,11 @@ def test_more_eves_and_collusion_never_add_secrecy():
 
 
 def test_rotor_power_of_the_published_craft():
-    power, speeds = RotorPower(Airframe()), np.arange(0, 20, 0.05)
-    assert power.watts(0.0) == pytest.approx(168.5, abs=0.2)
-    assert power.watts(speeds).min() == pytest.approx(126.0, abs=0.2)
-    assert speeds[power.watts(speeds).argmin()] == pytest.approx(10.2, abs=0.1)
+    speeds = np.arange(0, 20, 0.05)
+    power_w = watts(Rotors.of(Airframe()), speeds, 0.0)
+    assert power_w[0] == pytest.approx(168.5, abs=0.2)
+    assert power_w.min() == pytest.approx(126.0, abs=0.2)
+    assert speeds[power_w.argmin()] == pytest.approx(10.2, abs=0.1)
 
 
 def mean_secrecy(*settings, episodes=1):

@@ -7,7 +7,7 @@ from towns import box, saved, site_of
 
 from uav_secure import api
 from uav_secure.draws import Draws
-from uav_secure.flight.audit import NewZones, audit
+from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.missions.wildfire.fires import FireSource
 from uav_secure.missions.wildfire.scenario import regions_overlap
 from uav_secure.policies import load_policy
@@ -126,7 +126,8 @@ def test_a_new_zone_is_breached_only_past_where_a_vehicle_could_stop(age_s, to_m
     zones.audited(np.array([old, new]), 50.0)
     audited = zones.audited(np.array([new]), 50.0 + age_s)
     step = (np.array([[1000.0 + range_m, 1000.0, 50.0]]) for range_m in (305, to_m))
-    assert audit(*step, (2500.0, 2500.0, 100.0), audited)[1] == breaches
+    world = Surroundings.of(api.load_scenario("wildfire"))
+    assert audit(world, *step, np.zeros((1, 3)), audited, np.zeros(1, int))[1] == breaches
 
 
 def fenced_site(*keep_out):

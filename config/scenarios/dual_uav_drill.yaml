@@ -1,6 +1,7 @@
 # The secrecy mission on the city's own streets, with what goes wrong. See docs/rehearsal.md.
 extends: dual_uav
 policy: dual_uav_drill
+margins: field
 channel: {model: site}
 control_station: {at: [250, 210], command_range_m: 500, backhaul_range_m: 300}
 faults:

@@ -1,7 +1,6 @@
 # The wildfire mission with what goes wrong. See docs/rehearsal.md.
 extends: wildfire
-# The guards keep their estimates this far apart, so that GPS error leaves the required 5 m.
-separation_m: 10
+margins: field
 control_station: {at: [1250, 1100], command_range_m: 2000, backhaul_range_m: 1200}
 faults:
   - wind: {speed_mps: [0, 7], gust_mps: 1.2}

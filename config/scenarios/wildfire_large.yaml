@@ -3,3 +3,5 @@ extends: wildfire
 site: forest_large
 max_fires: 5
 arrivals: {per_slot: 0.07}
+# Under field margins, 21 aircraft then have return heights of their own under the ceiling.
+failsafes: {return_step_m: 3}

@@ -8,11 +8,11 @@ import numpy as np
 from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
-from uav_secure.flight.energy import RotorPower
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Outcome, Policy, Simulator
 from uav_secure.policies import UsersPolicy
 from uav_secure.scenario.base import Scenario
+from uav_secure.simulation.fleet import Landing
 
 # A batch holds at most this many slots of episodes, which bounds the memory of a run of any size.
 BATCH_SLOTS = 250_000
@@ -26,8 +26,22 @@ class Rollout:
     """(episodes, slots)."""
     min_separation_m: Floats
     fence_breaches: Ints
-    energy_wh: Floats
-    """Of all rotors; zero unless it was metered."""
+    landing: Landing
+    """How each flight ended."""
+
+    @property
+    def battery_left(self) -> Floats:
+        """The least charge with which any vehicle of an episode came down."""
+        return self.landing.battery_left.min(axis=1)
+
+    @property
+    def energy_wh(self) -> Floats:
+        """What all the rotors of an episode used, from take-off to landing."""
+        return self.landing.used_wh.sum(axis=1)
+
+    @property
+    def crashes(self) -> Ints:
+        return self.landing.crashed.sum(axis=1)
 
 
 def require_episodes(scenario: Scenario, episodes: int) -> None:
@@ -44,33 +58,38 @@ def batches(scenario: Scenario, episodes: int, slots: int = BATCH_SLOTS) -> Iter
         yield Draws.of(scenario.seed, scenario.episode + done, min(size, episodes - done))
 
 
+def play_slots(
+    scenario: Scenario,
+    policy: Policy,
+    draws: Draws,
+    on_slot: Callable[[int, Outcome], None] | None = None,
+) -> tuple[Floats, Simulator]:
+    """The (episodes, slots) scores, and the simulator with its vehicles still in the air."""
+    simulator = mission_of(scenario).simulator(scenario, draws)
+    if isinstance(policy, UsersPolicy):
+        policy.restart(len(draws))
+    scores = np.empty((len(draws), scenario.slots))
+    for slot in range(scenario.slots):
+        outcome = simulator.step(policy(simulator.view()))
+        scores[:, slot] = outcome.score
+        if on_slot:
+            on_slot(slot, outcome)
+    return scores, simulator
+
+
 def roll_out(
     scenario: Scenario,
     policy: Policy,
     draws: Draws,
     on_slot: Callable[[int, Outcome], None] | None = None,
-    metered: bool = False,
-    simulator: Simulator | None = None,
 ) -> Rollout:
-    simulator = simulator or mission_of(scenario).simulator(scenario, draws)
-    if isinstance(policy, UsersPolicy):
-        policy.restart(len(draws))
-    scores = np.empty((len(draws), scenario.slots))
-    rotors, energy_wh = RotorPower(scenario.airframe), np.zeros(len(draws))
-    for slot in range(scenario.slots):
-        outcome = simulator.step(policy(simulator.view()))
-        scores[:, slot] = outcome.score
-        if metered:
-            east, north, up = simulator.fleet.velocities.T
-            watts = rotors.watts(np.hypot(east, north), up)
-            energy_wh += np.cumsum(watts, axis=0)[-1] * scenario.slot_s / 3600
-        if on_slot:
-            on_slot(slot, outcome)
-    fleet = simulator.fleet
-    return Rollout(scores, fleet.min_separation_m, fleet.fence_breaches, energy_wh)
+    """Flies the episodes from pad to pad. Use `play_slots` where only the scores matter."""
+    scores, simulator = play_slots(scenario, policy, draws, on_slot)
+    fleet, landing = simulator.fleet, simulator.fleet.land()
+    return Rollout(scores, fleet.min_separation_m, fleet.fence_breaches, landing)
 
 
 def episode_scores(scenario: Scenario, policy: Policy, episodes: int) -> Floats:
     """The mean score of each episode."""
-    means = [roll_out(scenario, policy, d).scores.mean(axis=1) for d in batches(scenario, episodes)]
-    return np.concatenate(means)
+    scores = (play_slots(scenario, policy, draws)[0] for draws in batches(scenario, episodes))
+    return np.concatenate([batch.mean(axis=1) for batch in scores])

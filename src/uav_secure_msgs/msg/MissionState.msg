@@ -12,6 +12,8 @@ uint32 slot
 bool boundary
 # For each vehicle, in the order of the scenario: whether its agent is flying it.
 bool[] in_mission
+# For each vehicle: its phase, as mission control takes it to be.
+string[] vehicle_phases
 # For each vehicle: the operator's last order (hold, resume, return or land), and how many it has had.
 # Both are empty until the first order.
 string[] orders

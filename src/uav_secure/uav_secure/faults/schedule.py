@@ -41,17 +41,12 @@ class FaultState(NamedTuple):
 
 
 @compiled
-def _wander(keys: Floats, count: int, phase: float) -> Floats:
-    knot, values = int(phase), np.empty((len(keys), count))
-    # Weights whose squares sum to one keep the variance steady between knots.
-    angle = (phase - knot) * math.pi / 2
-    old, new = math.cos(angle), math.sin(angle)
+def _knot(keys: Floats, count: int, knot: int) -> Floats:
+    """(episodes, count) standard normal draws."""
+    values = np.empty((len(keys), count))
     for row, key in enumerate(keys):
-        before, after = mix(key, knot), mix(key, knot + 1)
         for index in range(count):
-            values[row, index] = old * gaussian(before, 2 * index) + new * gaussian(
-                after, 2 * index
-            )
+            values[row, index] = gaussian(mix(key, knot), 2 * index)
     return values
 
 
@@ -70,6 +65,7 @@ class DrawnFault:
         lasts_s = whole_slots(self.between("end", fault.duration_s)) if fault.duration_s else np.inf
         self.end_s = self.start_s + lasts_s
         self.withdrawn_s = math.inf
+        self._knots: tuple[tuple[int, int], Floats, Floats] | None = None
         names, aimed = scenario.vehicle_names, getattr(self.effect, "vehicle", None)
         self.vehicles = np.ones((len(draws), len(names)), bool)
         if aimed:
@@ -99,13 +95,24 @@ class DrawnFault:
         self.end_s, self.withdrawn_s = np.minimum(self.end_s, time_s + fade_s), time_s
 
     def strength(self, time_s: float) -> Floats:
-        """From 0 to 1, for what builds up and dies down and does not jump."""
+        """From 0 to 1, for what builds up and dies down. What acts from slot 0 was there before it."""
         with np.errstate(invalid="ignore"):
-            return np.clip(np.minimum(time_s - self.start_s, self.end_s - time_s) / FADE_S, 0, 1)
+            since_s = np.where(self.start_s == 0, np.inf, time_s - self.start_s)
+            return np.clip(np.minimum(since_s, self.end_s - time_s) / FADE_S, 0, 1)
 
     def wander(self, time_s: float, memory_s: float, *shape: int) -> Floats:
         """Smooth standard normal noise, which has forgotten itself after twice `memory_s`."""
-        return _wander(self._keys, math.prod(shape), time_s / memory_s).reshape(-1, *shape)
+        knot, share = divmod(time_s / memory_s, 1)
+        wanted = count, first = math.prod(shape), int(knot)
+        if not self._knots or self._knots[0] != wanted:
+            self._knots = (
+                wanted,
+                _knot(self._keys, count, first),
+                _knot(self._keys, count, first + 1),
+            )
+        # Weights whose squares sum to one keep the variance steady between knots.
+        (_, before, after), angle = self._knots, share * math.pi / 2
+        return (math.cos(angle) * before + math.sin(angle) * after).reshape(-1, *shape)
 
 
 class Schedule:
@@ -124,7 +131,7 @@ class Schedule:
         return next(drawn for drawn in self.faults if drawn.name == name)
 
     def warm_up(self) -> None:
-        _wander(self.draws.keys(""), 1, 0.0)
+        _knot(self.draws.keys(""), 1, 0)
         self.draws.uniform("")
 
     def of_kind(self, kind: str) -> Iterator[DrawnFault]:

@@ -1,77 +1,129 @@
-"""What happened to separation and the fence, measured on true positions."""
+"""What happened to separation and the fence, and what was touched, measured on true positions."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined, uncounted
-from uav_secure.flight.safety import NO_ZONES, nearest_on_segment
+from uav_secure.arrays import Floats, Ints, inlined, uncounted
+from uav_secure.flight.braking import nearest_on_segment
+from uav_secure.flight.frames import Vector
+from uav_secure.flight.reasons import Contact
+from uav_secure.flight.safety import NO_ZONES
+from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.airframe import Airframe
+from uav_secure.scenario.base import Scenario
 from uav_secure.sites.geometry import ENDLESS_M
-from uav_secure.sites.solids import Solids, highest_m, roof_m, unblocked
+from uav_secure.sites.solids import Solids, highest_m, roof_m, solids_of
 
-# From a vehicle's centre to the tips of its rotors.
-BODY_M = 0.5
+# Meeting the ground faster than this, downwards or sideways, is a crash even in a landing.
+HARD_LANDING_MPS, SKID_MPS = 2.0, 3.0
+# A vehicle this near to its resting height is on the ground.
+TOUCHING_M = 0.04
 
 
-@compiled
-def _touches(solids: Solids, x: float, y: float, z: float) -> bool:
-    """A fence is broken by a vehicle's centre, as the area's own edge is."""
-    top_m = highest_m(solids, x, y, 0.0, 0.0, BODY_M, ENDLESS_M)
-    return (top_m > 0 and z < top_m + BODY_M) or roof_m(solids, x, y) == ENDLESS_M
+class Surroundings(NamedTuple):
+    """What a vehicle can breach or hit."""
+
+    fence_m: Vector
+    """The area's width and depth, and the ceiling."""
+    solids: Solids
+    """At their mapped heights, with the site's fences."""
+    body_m: float
+    """The radius of a vehicle."""
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Surroundings":
+        return cls(scenario.fence_m, solids_of(scenario.place, True), scenario.airframe.radius_m)
 
 
 @inlined
-def _beyond(x: float, y: float, z: float, fence_m: tuple[float, float, float]) -> bool:
-    return not (0 <= x <= fence_m[0] and 0 <= y <= fence_m[1] and z <= fence_m[2])
+def _beyond(at: Vector, fence_m: Vector) -> bool:
+    return not (0 <= at[0] <= fence_m[0] and 0 <= at[1] <= fence_m[1] and at[2] <= fence_m[2])
+
+
+@uncounted
+def _hits(world: Surroundings, at: Vector, step: Vector) -> bool:
+    """Whether a straight step touches a building or a tree."""
+    (x, y, z), (dx, dy, dz), body_m = at, step, world.body_m
+    # A step that climbs or sinks is checked in pieces, each at its lowest.
+    pieces = int(abs(dz) / 0.5) + 1
+    dx, dy, dz = dx / pieces, dy / pieces, dz / pieces
+    for piece in range(pieces):
+        top_m = highest_m(world.solids, x + dx * piece, y + dy * piece, dx, dy, body_m, ENDLESS_M)
+        if top_m > 0 and z + dz * piece + min(dz, 0.0) < top_m + REST_HEIGHT_M + TOUCHING_M:
+            return True
+    return False
+
+
+@inlined
+def _breaches(world: Surroundings, at: Vector, step: Vector, zones: Floats) -> int:
+    """Of the fences and the zones, which a vehicle breaks with its centre."""
+    (x, y, z), (dx, dy, dz), solids = at, step, world.solids
+    count = int(_beyond((x + dx, y + dy, z + dz), world.fence_m) and not _beyond(at, world.fence_m))
+    if solids.tallest_m == ENDLESS_M and roof_m(solids, x, y) < ENDLESS_M:
+        count += int(highest_m(solids, x, y, dx, dy, 0.0, math.inf) == ENDLESS_M)
+    for zone in range(len(zones)):
+        east, north, radius = x - zones[zone, 0], y - zones[zone, 1], zones[zone, 2]
+        if east**2 + north**2 < (radius + abs(dx) + abs(dy)) ** 2:
+            near = nearest_on_segment(east, north, 0.0, dx, dy, 0.0)
+            count += int(near[0] ** 2 + near[1] ** 2 < radius**2 <= east**2 + north**2)
+    return count
+
+
+@inlined
+def _step(before: Floats, after: Floats, one: int) -> Vector:
+    return (
+        after[one, 0] - before[one, 0],
+        after[one, 1] - before[one, 1],
+        after[one, 2] - before[one, 2],
+    )
 
 
 @uncounted
 def audit(
+    world: Surroundings,
     before: Floats,
     after: Floats,
-    fence_m: tuple[float, float, float],
+    velocities: Floats,
     zones: Floats,
-    solids: Solids | None = None,
+    contacts: Ints,
 ) -> tuple[float, int]:
-    """The least separation over a straight step of (vehicles, 3) positions, and its new breaches.
+    """The least separation in metres over a straight step, and the number of its new breaches.
 
-    `fence_m` is the area's width and depth and the ceiling. A vehicle over which a zone appears was
-    in it before the step too, so it is no breach. Touching one of the `solids` is a breach.
+    `before`, `after` and the `velocities` before it are (vehicles, 3) in `map`. `contacts` holds each
+    vehicle's `Contact` of the step before, and gets that of this one. Hitting an obstacle is a breach
+    too. A vehicle over which a zone appears was in it before the step, so that is none.
     """
-    least_m2, breaches, step_m2 = math.inf, 0, 0.0
+    least_m2, breaches, longest_m2 = math.inf, 0, 0.0
     for one in range(len(before)):
-        dx, dy, dz = (
-            after[one, 0] - before[one, 0],
-            after[one, 1] - before[one, 1],
-            after[one, 2] - before[one, 2],
-        )
-        step_m2 = max(step_m2, dx * dx + dy * dy + dz * dz)
+        at, step = (before[one, 0], before[one, 1], before[one, 2]), _step(before, after, one)
+        (dx, dy, dz), was = step, contacts[one]
+        contacts[one] = Contact.NONE
+        if not math.isfinite(dx + dy + dz):
+            continue
+        longest_m2 = max(longest_m2, dx * dx + dy * dy + dz * dz)
+        breaches += _breaches(world, at, step, zones)
+        if min(at[2], after[one, 2]) < world.solids.tallest_m + 1 and _hits(world, at, step):
+            contacts[one] = Contact.OBSTACLE
+            breaches += int(was != Contact.OBSTACLE)
+        elif after[one, 2] < REST_HEIGHT_M + TOUCHING_M:
+            skid_mps = math.hypot(velocities[one, 0], velocities[one, 1])
+            hard = -velocities[one, 2] > HARD_LANDING_MPS or skid_mps > SKID_MPS
+            contacts[one] = Contact.GROUND if hard else Contact.RESTING
+
+    touching_m2 = (2 * world.body_m) ** 2
     for one in range(len(before)):
-        x, y, z = before[one, 0], before[one, 1], before[one, 2]
-        dx, dy, dz = after[one, 0] - x, after[one, 1] - y, after[one, 2] - z
-        if _beyond(x + dx, y + dy, z + dz, fence_m) and not _beyond(x, y, z, fence_m):
-            breaches += 1
-        if solids is not None:
-            hit = _touches(solids, x + dx, y + dy, z + dz) or not unblocked(
-                solids, x, y, z, dx, dy, dz
-            )
-            if hit and math.isfinite(dx + dy + dz) and not _touches(solids, x, y, z):
-                breaches += 1
-        for zone in range(len(zones)):
-            east, north, radius = x - zones[zone, 0], y - zones[zone, 1], zones[zone, 2]
-            if not east**2 + north**2 < (radius + abs(dx) + abs(dy)) ** 2:
-                continue
-            near = nearest_on_segment(east, north, 0.0, dx, dy, 0.0)
-            if near[0] ** 2 + near[1] ** 2 < radius**2 <= east**2 + north**2:
-                breaches += 1
+        dx, dy, dz = _step(before, after, one)
         for other in range(one):
-            ox, oy, oz = before[other, 0], before[other, 1], before[other, 2]
-            if (x - ox) ** 2 + (y - oy) ** 2 > 2 * (least_m2 + 4 * step_m2):
-                continue  # They cannot have come nearer than another pair did.
-            wx, wy, wz = after[other, 0] - ox, after[other, 1] - oy, after[other, 2] - oz
-            near = nearest_on_segment(x - ox, y - oy, z - oz, dx - wx, dy - wy, dz - wz)
-            least_m2 = min(least_m2, near[0] ** 2 + near[1] ** 2 + near[2] ** 2)
+            x, y = before[one, 0] - before[other, 0], before[one, 1] - before[other, 1]
+            if x * x + y * y > 2 * (max(least_m2, touching_m2) + 4 * longest_m2):
+                continue  # They cannot have touched, or come nearer than another pair did.
+            z, (wx, wy, wz) = before[one, 2] - before[other, 2], _step(before, after, other)
+            x, y, z = nearest_on_segment(x, y, z, dx - wx, dy - wy, dz - wz)
+            least_m2 = min(least_m2, x * x + y * y + z * z)
+            if x * x + y * y + 4 * z * z < touching_m2:  # A body is half as high as it is wide.
+                contacts[one] = contacts[other] = Contact.VEHICLE
     return math.sqrt(least_m2), breaches
 
 

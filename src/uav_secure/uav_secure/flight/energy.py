@@ -1,78 +1,87 @@
-"""Power drawn by the rotors (Zeng, Xu and Zhang, 2019), and the battery that gives it."""
+"""Power drawn by the rotors (Zeng, Xu and Zhang, 2019), and what the way home takes."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
+from uav_secure.arrays import compiled
+from uav_secure.flight.frames import Vector
 from uav_secure.scenario.airframe import AIR_KG_M3, Airframe
-from uav_secure.scenario.base import TICK_S
 
 PROFILE_DRAG = 0.012
 INDUCED_CORRECTION = 1.1
-# The way home may lead round zones, and end with a wait over the pad.
-DETOUR, SETTLING_S = 1.5, 15.0
+# The way home may lead round zones.
+DETOUR = 1.5
+# Even in a gale, a way is taken to be flown at this speed.
+CRAWL_MPS = 0.5
 AIRBORNE_M = 0.2
 
 
-class RotorPower:
-    def __init__(self, airframe: Airframe) -> None:
+class Rotors(NamedTuple):
+    """An airframe's constants in the power model."""
+
+    blade_w: float
+    tip_mps: float
+    weight_n: float
+    downwash_mps: float
+    drag_n_per_mps2: float
+
+    @classmethod
+    def of(cls, airframe: Airframe) -> "Rotors":
         disc, tip = airframe.disc_m2, airframe.tip_speed_mps
-        self._tip_mps = tip
-        self._weight_n = airframe.weight_n
-        self._drag = airframe.drag_n_per_mps2
-        self._blade_w = PROFILE_DRAG / 8 * AIR_KG_M3 * airframe.solidity * disc * tip**3
-        self._downwash_mps = (airframe.weight_n / (2 * AIR_KG_M3 * disc)) ** 0.5
-
-    def watts(self, speed_mps: Any, climb_mps: Any = 0.0) -> Any:
-        """For floats or arrays. A descent gives nothing back."""
-        ratio = (speed_mps / self._downwash_mps) ** 2 / 2
-        downwash_mps = self._downwash_mps * ((1 + ratio**2) ** 0.5 - ratio) ** 0.5
-        return (
-            self._blade_w * (1 + 3 * (speed_mps / self._tip_mps) ** 2)
-            + INDUCED_CORRECTION * self._weight_n * downwash_mps
-            + self._drag * speed_mps**3
-            + self._weight_n * climb_mps * (climb_mps > 0)
-        )
+        blade_w = PROFILE_DRAG / 8 * AIR_KG_M3 * airframe.solidity * disc * tip**3
+        downwash_mps = (airframe.weight_n / (2 * AIR_KG_M3 * disc)) ** 0.5
+        return cls(blade_w, tip, airframe.weight_n, downwash_mps, airframe.drag_n_per_mps2)
 
 
-class Battery:
-    """What is left, by the rotor model or by the autopilot's own gauge, whichever says less."""
+@register_jitable
+def watts(rotors: Rotors, airspeed_mps: Any, climb_mps: Any) -> Any:
+    """At a horizontal airspeed, for floats or arrays. A descent gives nothing back."""
+    ratio = (airspeed_mps / rotors.downwash_mps) ** 2 / 2
+    downwash_mps = rotors.downwash_mps * np.sqrt(np.sqrt(1 + ratio**2) - ratio)
+    return (
+        rotors.blade_w * (1 + 3 * (airspeed_mps / rotors.tip_mps) ** 2)
+        + INDUCED_CORRECTION * rotors.weight_n * downwash_mps
+        + rotors.drag_n_per_mps2 * airspeed_mps**3
+        + rotors.weight_n * climb_mps * (climb_mps > 0)
+    )
 
-    def __init__(self, airframe: Airframe, reserve: float) -> None:
-        self.fraction = self._share = 1.0
-        self._airframe, self._reserve, self._power = airframe, reserve, RotorPower(airframe)
-        self.capacity_j = 3600 * (airframe.battery_wh or math.inf)
-        self._cruise_w, self._hover_w = map(self._power.watts, (airframe.max_speed_mps, 0.0))
 
-    def drain(self, speed_mps: float, climb_mps: float, seconds: float) -> None:
-        used = self._power.watts(speed_mps, climb_mps) * seconds / self.capacity_j
-        self.fraction = max(0.0, self.fraction - used)
+@compiled
+def flight_watts(rotors: Rotors, velocity: Vector, wind_mps: Vector) -> float:
+    """At a velocity over the ground."""
+    east, north = velocity[0] - wind_mps[0], velocity[1] - wind_mps[1]
+    return watts(rotors, math.sqrt(east * east + north * north), velocity[2])
 
-    def read_gauge(self, fraction: float) -> None:
-        if fraction < self.fraction:  # Never so for NaN, which is no gauge.
-            self.fraction = fraction
 
-    def weaken(self, share: float) -> None:
-        """From now on it holds this share of a sound battery's charge, less what has been used."""
-        self.fraction, self._share = max(0.0, self.fraction + share - self._share), share
+@compiled
+def ground_speed_mps(east: float, north: float, wind_mps: Vector, airspeed_mps: float) -> float:
+    """The fastest that an airspeed carries a vehicle along a unit direction."""
+    along = wind_mps[0] * east + wind_mps[1] * north
+    across = wind_mps[0] * north - wind_mps[1] * east
+    return max(along + math.sqrt(max(airspeed_mps**2 - across**2, 0.0)), CRAWL_MPS)
 
-    def home_share(self, range_m: Any, height_m: Any) -> Any:
-        """Of a full charge, what the way home takes. For floats or arrays."""
-        cruise_s = DETOUR * range_m / self._airframe.max_speed_mps
-        descent_s = height_m / self._airframe.climb_mps + SETTLING_S
-        return (cruise_s * self._cruise_w + descent_s * self._hover_w) / self.capacity_j
 
-    def is_low(self, range_m: float, height_m: float) -> bool:
-        """Whether flying home from here would eat into the reserve."""
-        return self.fraction < self.home_share(range_m, height_m) + self._reserve
+@compiled
+def way_cost(
+    rotors: Rotors, dx: float, dy: float, wind_mps: Vector, speed_mps: float, airspeed_mps: float
+) -> tuple[float, float]:
+    """The seconds and joules of a level way of (dx, dy) metres, within both speeds, with detours."""
+    length_m = max(math.sqrt(dx * dx + dy * dy), 1e-9)
+    east, north = dx / length_m, dy / length_m
+    speed_mps = min(speed_mps, ground_speed_mps(east, north, wind_mps, airspeed_mps))
+    seconds = DETOUR * length_m / speed_mps
+    velocity = (east * speed_mps, north * speed_mps, 0.0)
+    return seconds, seconds * flight_watts(rotors, velocity, wind_mps)
 
 
 class Meter:
     """Adds up a flight's energy, many ticks at a time."""
 
-    def __init__(self, airframe: Airframe, vehicles: int) -> None:
-        self._power, self._used_j = RotorPower(airframe), np.zeros(vehicles)
+    def __init__(self, airframe: Airframe, vehicles: int, tick_s: float) -> None:
+        self._rotors, self._used_j, self._tick_s = Rotors.of(airframe), np.zeros(vehicles), tick_s
         self._ticks: list[tuple[Any, Any, Any]] = []
         self.wind_mps: Any = (0.0, 0.0, 0.0)
 
@@ -86,7 +95,7 @@ class Meter:
                 np.reshape(part, shape) for part in zip(*self._ticks, strict=True)
             )
             east, north, up = (velocities - wind).transpose(2, 0, 1)
-            watts = self._power.watts(np.hypot(east, north), up)
-            self._used_j += watts.sum(axis=0, where=at[..., 2] > AIRBORNE_M) * TICK_S
+            power_w = watts(self._rotors, np.hypot(east, north), up)
+            self._used_j += power_w.sum(axis=0, where=at[..., 2] > AIRBORNE_M) * self._tick_s
             self._ticks.clear()
         return (self._used_j / 3600).tolist()

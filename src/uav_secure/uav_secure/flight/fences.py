@@ -8,15 +8,15 @@ import numpy as np
 import shapely
 
 from uav_secure.arrays import Floats, compiled, inlined
-from uav_secure.flight.obstacles import KEPT_M
+from uav_secure.scenario.base import Scenario
 from uav_secure.schema import Point
 from uav_secure.sites.geometry import fenced_off, polygons_in
 from uav_secure.sites.meshes import edges_of
 from uav_secure.sites.site import Site
 from uav_secure.sites.solids import crossing
 
-# Ways turn this far outside a fence, give or take the slack with which its curves are straightened.
-TURNING_M, SLACK_M = KEPT_M + 2.5, 1.0
+# Ways turn this far outside a fence's margin, give or take the slack with which its curves are straightened.
+TURNING_M, SLACK_M = 2.5, 1.0
 
 
 class _Ways(NamedTuple):
@@ -41,15 +41,17 @@ def _to_corners_m(walls: Floats, corners: Floats, x: float, y: float) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _ways(site: Site, area_m: Point) -> _Ways:
+def _ways(site: Site, area_m: Point, beside_m: float) -> _Ways:
     from scipy.sparse.csgraph import shortest_path
 
     # A gap that the safety filter would not let a vehicle through is closed.
-    grown = shapely.union_all(fenced_off(site)).buffer(KEPT_M, join_style="mitre")
-    closed = polygons_in(grown.buffer(-KEPT_M, join_style="mitre"))
+    grown = shapely.union_all(fenced_off(site)).buffer(beside_m, join_style="mitre")
+    closed = polygons_in(grown.buffer(-beside_m, join_style="mitre"))
     ends = np.concatenate([np.empty((0, 2, 2)), *map(edges_of, closed)])
     walls = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0]])
-    rims = shapely.simplify(shapely.buffer(closed, TURNING_M, join_style="mitre"), SLACK_M)
+    rims = shapely.simplify(
+        shapely.buffer(closed, beside_m + TURNING_M, join_style="mitre"), SLACK_M
+    )
     corners = np.unique(shapely.get_coordinates(rims), axis=0)
     corners = corners[((corners > 0) & (corners < area_m)).all(axis=1)]
     straight_m = np.array([_to_corners_m(walls, corners, x, y) for x, y in corners])
@@ -73,12 +75,14 @@ def _next_stops(ways: _Ways, places: Floats, goals: Floats) -> Floats:
     return stops
 
 
-def next_stops(site: Site, area_m: Point, places: Floats, goals: Floats) -> Floats:
+def next_stops(scenario: Scenario, places: Floats, goals: Floats) -> Floats:
     """For (..., 3) places, each one's goal or, behind a fence, the next corner on the way there.
 
     A goal that no way leads to is kept, and the safety filter stops its vehicle at the fence.
     """
+    site = scenario.place
     if not site.fenced:
         return goals
     rows = (np.ascontiguousarray(each, float).reshape(-1, 3) for each in (places, goals))
-    return _next_stops(_ways(site, area_m), *rows).reshape(goals.shape)
+    ways = _ways(site, scenario.extent_m, scenario.kept.beside_m)
+    return _next_stops(ways, *rows).reshape(goals.shape)

@@ -1,254 +1,160 @@
-"""One vehicle's guard: its flight phase, its failsafes and the safety filter."""
+"""The guard: one step of one vehicle's battery, phase, failsafes and safety filter.
+
+A flight's guard node calls this at each tick. The batched simulator calls it for every vehicle of
+every episode, so what is trained and rehearsed is what is flown.
+"""
 
 import math
-from collections.abc import Callable
 
-import numpy as np
-
-from uav_secure.flight import fieldwork
-from uav_secure.flight.energy import Battery
+from uav_secure.arrays import Floats, Record, uncounted
+from uav_secure.flight import state as s
+from uav_secure.flight.energy import flight_watts, ground_speed_mps
+from uav_secure.flight.failsafes import Scene, apply_failsafes, check_for_crash, obey, progress
 from uav_secure.flight.frames import Vector
-from uav_secure.flight.navigator import APPROACH_S, Navigator
-from uav_secure.flight.orders import Order
-from uav_secure.flight.phases import GUIDED, LEAVING, OVER, WAITING, Control, Phase, Stage
-from uav_secure.flight.situation import STILL, Setpoint, Situation, is_stale, nearest_other_m
-from uav_secure.flight.vehicle import Vehicle
-from uav_secure.scenario.base import Scenario
+from uav_secure.flight.navigation import (
+    descent_mps,
+    journey_cost,
+    landing_cost,
+    straight_to,
+    velocity_to_goal,
+)
+from uav_secure.flight.reasons import Reason
+from uav_secure.flight.rules import CRUISING, NEAR_GROUND, ON_MISSION, Rules
+from uav_secure.flight.safety import HORIZON_S, safe_velocity
+from uav_secure.flight.state import Inputs
 
-MAX_YAW_RATE = 1.0
-ARRIVED_M = 0.3
-OVER_SPOT_M = 2.0
-TOUCHDOWN_MPS = 0.6
-DOWN_BELOW_M = 0.2
-# A vehicle that another keeps from its goal settles for being this near, after this long.
-NEAR_SEPARATIONS, NEAR_FOR_S = 2.0, 15.0
-# Separation counts as lost below this share of it, which leaves room for the estimates' error.
-SEPARATION_LOST = 0.9
-ORDERED = "the operator ordered it"
+RECOST_S = 1.0
+# Where the ground may be near, a vehicle moves sideways no faster than this.
+CREEP_MPS = 1.5
 
 
-class Guard:
-    def __init__(
-        self,
-        scenario: Scenario,
-        vehicle: Vehicle,
-        index: int,
-        announce: Callable[[Phase, str], None],
-        patient: bool = False,
-        real: bool = False,
-    ) -> None:
-        """A `patient` guard waits on station for an agent that has not yet spoken.
-
-        Among `real` aircraft it keeps apart horizontally, and returns at a height of its own.
-        """
-        if real:
-            scenario = scenario.model_copy(update={"separation_m": fieldwork.apart_m(scenario)})
-        self.phase, self.reason = Phase.GROUNDED, ""
-        self._scenario, self._me, self._announce, self._patient = scenario, index, announce, patient
-        self._airframe, self._fence_m, self._real = scenario.airframe, scenario.fence_m, real
-        self._battery = Battery(scenario.airframe, scenario.failsafes.battery_reserve)
-        self._navigator = Navigator(scenario, vehicle, index, real)
-        self._start, self._pad = self._navigator.start, vehicle.pad
-        self._goal = (*vehicle.pad, self._start[2])
-        self._held_from, self._held_goal, self._held_reason = Phase.GROUNDED, self._goal, ""
-        self._held_by_operator, self._fault_s, self.recalled = False, math.inf, False
-        self._now_s = self._deadline_s = self._far_s = 0.0
-        self._here, self._speed_mps, self._climb_mps = (*vehicle.pad, 0.0), 0.0, 0.0
-        nearest_other_m(0, np.zeros((1, 3)), real)  # Compiled now, so that no tick waits for it.
-
-    @property
-    def battery_fraction(self) -> float:
-        return self._battery.fraction
-
-    def obey(self, order: Order) -> None:
-        """An operator's order. Only a vehicle that we are flying takes one."""
-        if self.phase not in GUIDED:
-            return
-        if order == Order.HOLD:
-            self._hold(ORDERED)
-            self._held_by_operator = True
-        elif order == Order.RESUME:
-            # The next step resumes, unless a failsafe holds it too.
-            self._held_by_operator = False
-        elif order == Order.LAND:
-            self._land_nearby(ORDERED)
-        elif self.phase != Phase.RETURN:
-            self._go_home(ORDERED)
-
-    def step(self, now: Situation) -> Setpoint:
-        self._sense(now)
-        if now.control:
-            self._follow_autopilot(now)
-        if self.phase in GUIDED:
-            self._apply_failsafes(now)
-        blind = is_stale(now.odometry_age_s)
-        if not blind:
-            self._progress(now)
-        if blind or self.phase not in GUIDED:
-            return STILL
-        zones = now.zones
-        if now.people is not None and self._clear():
-            zones = np.concatenate([zones, now.people])
-        traffic = now.positions, now.velocities, zones
-        if self.phase == Phase.MISSION and now.request:
-            yaw_rate = min(max(now.request[3], -MAX_YAW_RATE), MAX_YAW_RATE)
-            return (*self._navigator.safe_request(now.request[:3], *traffic), yaw_rate)
-        east, north, up = self._navigator.velocity_to(self._here, self._goal, zones)
-        landing = self.phase == Phase.LAND and (
-            math.dist(self._here[:2], self._goal[:2]) < OVER_SPOT_M
-            or not self._clear()
-            or now.time_s > self._deadline_s
+@uncounted
+def _drain_battery(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
+    """By the rotor model or by the autopilot's own gauge, whichever says less."""
+    me, velocities = scene.me, scene.velocities
+    if s.is_guided(guard.phase) or guard.phase == s.RELEASED:
+        velocity = velocities[me, 0], velocities[me, 1], velocities[me, 2]
+        used_j = flight_watts(rules.rotors, velocity, now.wind_mps) * (now.time_s - guard.time_s)
+        guard.used_j += used_j
+        guard.charge -= used_j / rules.capacity_j
+    if not s.is_over(guard.phase):
+        guard.charge = max(guard.charge + now.battery_share - guard.share, 0.0)
+        guard.share = now.battery_share
+    if now.battery_gauge < guard.charge:  # Never so for NaN, which is no gauge.
+        guard.charge = now.battery_gauge
+    guard.time_s = now.time_s
+    if s.is_guided(guard.phase) and now.time_s >= guard.costed_s + RECOST_S - 1e-6:
+        limits, home = rules.limits[me, CRUISING], (guard.pad_x, guard.pad_y, guard.return_m)
+        home_j = journey_cost(rules, limits, scene.rest, home, now.wind_mps)[1]
+        landing_j = landing_cost(rules, limits, scene.here[2], now.wind_mps)[1]
+        guard.home_charge, guard.landing_charge = (
+            home_j / rules.capacity_j,
+            landing_j / rules.capacity_j,
         )
-        if landing:
-            up = -min(
-                max((self._here[2] - 1) / APPROACH_S, TOUCHDOWN_MPS), self._airframe.climb_mps
-            )
-        safe = self._navigator.safe_transit((east, north, up), *traffic, landing)
-        if abs(safe[2] - up) > 0.01:
-            # Giving way to one at another height moves it off its own. Asking again for that height
-            # puts the avoidance into the horizontal, wherever the horizontal can take it.
-            safe = self._navigator.safe_transit((safe[0], safe[1], up), *traffic, landing)
-        return (*safe, 0.0)
+        guard.costed_s = now.time_s
 
-    def _sense(self, now: Situation) -> None:
-        x, y, z = now.positions[self._me].tolist()
-        vx, vy, self._climb_mps = now.velocities[self._me].tolist()
-        self._here, self._speed_mps = (x, y, z), math.hypot(vx, vy)
-        if self.phase in GUIDED or self.phase == Phase.RELEASED:
-            airspeed_mps = math.hypot(vx - now.wind_mps[0], vy - now.wind_mps[1])
-            self._battery.drain(airspeed_mps, self._climb_mps, now.time_s - self._now_s)
-        self._battery.weaken(now.battery_share)
-        self._battery.read_gauge(now.battery_gauge)
-        self._now_s = now.time_s
 
-    def _follow_autopilot(self, now: Situation) -> None:
-        if self.phase in OVER:
-            return
-        if now.control == Control.DISARMED:
-            expected = self.phase in (Phase.LAND, Phase.RELEASED)
-            self._enter(Phase.LANDED, self._here, "" if expected else "PX4 disarmed")
-        elif now.control == Control.RELEASED:
-            if self.phase != Phase.RELEASED:
-                self._enter(Phase.RELEASED, self._here, now.control_reason)
-            elif now.odometry_age_s > self._scenario.failsafes.lost_s:
-                self._enter(Phase.LOST, self._here, "PX4 has not been heard again")
-        elif self.phase in WAITING:
-            checking = now.control == Control.CHECKING
-            lack = now.control_reason if checking else now.input_fault(self._patient)
-            phase = Phase.CHECKING if checking or lack else Phase.GROUNDED
-            if (phase, lack) != (self.phase, self.reason):
-                self._enter(phase, self._here, lack)
+@uncounted
+def _within_airspeed(rules: Rules, limits: Record, wanted: Vector, wind_mps: Vector) -> Vector:
+    """Slowed where the drag would leave too little tilt to steer with."""
+    x, y, z = wanted
+    if limits.speed_mps + abs(wind_mps[0]) + abs(wind_mps[1]) > rules.airspeed_mps and (x or y):
+        speed_mps = math.hypot(x, y)
+        most_mps = ground_speed_mps(x / speed_mps, y / speed_mps, wind_mps, rules.airspeed_mps)
+        x, y = x * min(most_mps / speed_mps, 1.0), y * min(most_mps / speed_mps, 1.0)
+    return x, y, z
 
-    def _fault(self, now: Situation) -> str:
-        if fault := now.input_fault(self._patient):
-            return fault
-        nearest_m = nearest_other_m(self._me, now.positions, not self._real)
-        if nearest_m < SEPARATION_LOST * self._scenario.separation_m and self._clear():
-            return "it has lost separation"
-        return ""
 
-    def _apply_failsafes(self, now: Situation) -> None:
-        if self.phase in LEAVING:
-            return
-        fault, (x, y, z), fence_m = self._fault(now), self._here, self._fence_m
-        self._fault_s = min(self._fault_s, now.time_s) if fault else math.inf
-        held = self.phase == Phase.HOLD
-        self.recalled = bool(now.recall) or self._battery.is_low(math.dist((x, y), self._pad), z)
-        if now.recall:
-            self._go_home(now.recall)
-        elif self._battery.is_low(math.dist((x, y), self._pad), z):
-            self._go_home("its battery is low")
-        elif (
-            not (0 <= x <= fence_m[0] and 0 <= y <= fence_m[1] and z <= fence_m[2])
-            and self._clear()
-        ):
-            self._go_home("it is outside the fence")
-        elif held and self._held_by_operator:
-            # It waits for as long as the operator can still be heard to end the hold.
-            if now.link_age_s > self._scenario.failsafes.hold_s and is_stale(now.link_age_s):
-                self._go_home(fault)
-        elif held and self._held_from in LEAVING:
-            self._enter(self._held_from, self._held_goal, self._held_reason)
-        elif now.stage in (Stage.RECOVERING, Stage.FINISHED):
-            self._go_home("")
-        elif held and not fault:
-            self._enter(self._held_from, self._start if self._clear() else self._above_pad())
-        elif held and now.time_s - self._fault_s >= self._scenario.failsafes.hold_s:
-            self._go_home(fault)
-        elif fault:
-            self._hold(fault)
+@uncounted
+def _safely(
+    rules: Rules, scene: Scene, limits: Record, wanted: Vector, zones: Floats, planes: Floats
+) -> tuple[Vector, bool]:
+    """The safety filter, for a vehicle whose tilt is limited.
 
-    def _hold(self, reason: str) -> None:
-        if self.phase != Phase.HOLD:
-            self._held_from, self._held_goal, self._held_reason = (
-                self.phase,
-                self._goal,
-                self.reason,
-            )
-            self._enter(Phase.HOLD, self._here, reason)
+    One that is told to change its velocity by more than it can goes only part of the way at first,
+    and that part must be safe too. If it is not, the braking gets the tilt.
+    """
+    me, velocities = scene.me, scene.velocities
+    among = scene.positions, velocities, limits, zones, rules.solids, HORIZON_S, planes
+    safe, hindered = safe_velocity(me, wanted, *among)
+    east, north = safe[0] - velocities[me, 0], safe[1] - velocities[me, 1]
+    if east * east + north * north > limits.agility_mps**2:
+        share = limits.agility_mps / math.hypot(east, north)
+        part = velocities[me, 0] + share * east, velocities[me, 1] + share * north, safe[2]
+        safe_part, part_hindered = safe_velocity(me, part, *among)
+        if part_hindered:
+            return safe_part, True
+    return safe, hindered
 
-    def _progress(self, now: Situation) -> None:
-        if self.phase == Phase.GROUNDED:
-            if now.control == Control.FLYING if now.control else now.stage == Stage.DEPLOYING:
-                self._enter(Phase.TAKEOFF, self._above_pad())
-        elif self.phase == Phase.TAKEOFF:
-            if self._clear():
-                self._enter(Phase.TRANSIT, self._start)
-            elif now.time_s > self._deadline_s:
-                self._go_home("it could not climb")
-        elif self.phase == Phase.TRANSIT:
-            if self._arrived():
-                if now.request is not None:
-                    self._enter(Phase.READY, self._start)
-            elif now.time_s > self._deadline_s:
-                self._go_home("it could not reach its start")
-        elif self.phase == Phase.READY:
-            if now.stage == Stage.RUNNING:
-                self._enter(Phase.MISSION, self._start)
-        elif self.phase == Phase.RETURN:
-            if self._arrived():
-                self._enter(Phase.LAND, self._goal)
-            elif now.time_s > self._deadline_s:
-                self._land_nearby("it could not reach its pad")
-        elif self.phase == Phase.LAND and not now.control:  # PX4 knows best when it is down.
-            resting = abs(self._climb_mps) < 0.1
-            if resting and (self._here[2] < DOWN_BELOW_M or now.time_s > self._deadline_s):
-                self._enter(Phase.LANDED, self._here)
 
-    def _clear(self) -> bool:
-        return self._navigator.is_clear(self._here)
+@uncounted
+def _own_setpoint(
+    rules: Rules, guard: Record, scene: Scene, now: Inputs, zones: Floats, planes: Floats
+) -> tuple[Vector, bool]:
+    """Towards the goal of a phase in which the guard flies the vehicle."""
+    low = guard.descending or not guard.aloft
+    limits = rules.limits[scene.me, NEAR_GROUND if low else CRUISING]
+    if low or guard.phase in (s.HOLD, s.READY):
+        east, north, up = straight_to(limits, scene.rest, s.goal_of(guard), zones)
+    else:
+        east, north, up = velocity_to_goal(rules, guard, limits, scene.rest, zones)
+    if guard.descending:
+        up = -descent_mps(rules, limits, scene.rest[2])
+    wanted = _within_airspeed(rules, limits, (east, north, up), now.wind_mps)
+    (east, north, safe_up), hindered = _safely(rules, scene, limits, wanted, zones, planes)
+    if abs(safe_up - up) > 0.01:
+        # Giving way to one at another height moves it off its own. Asking again for that height
+        # puts the avoidance into the horizontal, wherever the horizontal can take it.
+        (east, north, safe_up), _ = _safely(rules, scene, limits, (east, north, up), zones, planes)
+    if low and scene.rest[2] < rules.slow_m:
+        share = CREEP_MPS / max(math.hypot(east, north), CREEP_MPS)
+        east, north = east * share, north * share
+    return (east, north, safe_up), hindered
 
-    def _above_pad(self) -> Vector:
-        return (*self._pad, self._start[2])
 
-    def _arrived(self) -> bool:
-        away_m = math.dist(self._here, self._goal)
-        if away_m > NEAR_SEPARATIONS * self._scenario.separation_m:
-            self._far_s = self._now_s
-        settled = away_m < ARRIVED_M and self._speed_mps < ARRIVED_M
-        return settled or self._now_s - self._far_s > NEAR_FOR_S
+@uncounted
+def step_guard(
+    rules: Rules,
+    guard: Record,
+    me: int,
+    now: Inputs,
+    positions: Floats,
+    velocities: Floats,
+    zones: Floats,
+    people: int,
+    planes: Floats,
+) -> tuple[Vector, bool]:
+    """Vehicle `me`'s velocity setpoint in m/s in `map`, and whether a limit hindered it.
 
-    def _go_home(self, reason: str) -> None:
-        if not self._clear():
-            # Under the roofs it goes straight down: the way to its pad may lead through a wall.
-            return self._enter(Phase.LAND, self._here, reason)
-        height_m = min(self._navigator.cruise_height_m(self._here), self._fence_m[2] - 0.5)
-        if self._real:
-            height_m = fieldwork.return_height_m(self._scenario, self._me)
-        self._enter(Phase.RETURN, (*self._pad, height_m), reason)
+    `guard` is its `GUARD` record, which is updated. `positions` and `velocities` are (vehicles, 3)
+    estimates, in which a row of NaN is absent. `zones` are rows of x, y and radius in metres, of
+    which the last `people` are round people. `planes` comes from `safety.new_planes`.
+    """
+    x, y, z, lag_s = positions[me, 0], positions[me, 1], positions[me, 2], rules.lag_s
+    rest = (
+        x + lag_s * velocities[me, 0],
+        y + lag_s * velocities[me, 1],
+        z + lag_s * velocities[me, 2],
+    )
+    scene, changes = Scene(me, (x, y, z), rest, positions, velocities, zones), guard.changes
+    _drain_battery(rules, guard, scene, now)
+    if s.is_guided(guard.phase) or guard.phase == s.RELEASED:
+        check_for_crash(guard, scene, now)
+    if s.is_guided(guard.phase) and now.order:
+        obey(rules, guard, scene, now.order)
+    if s.is_guided(guard.phase):
+        apply_failsafes(rules, guard, scene, now)
+    blind = now.fault == Reason.ODOMETRY_STALE or now.fault == Reason.POSITION_LOST
+    if guard.changes == changes and not blind:
+        progress(rules, guard, scene, now)
 
-    def _land_nearby(self, reason: str) -> None:
-        spot = self._navigator.landing_spot(self._here) if self._clear() else self._here[:2]
-        self._enter(Phase.LAND, (*spot, self._here[2]), reason)
-
-    def _enter(self, phase: Phase, goal: tuple[float, ...], reason: str = "") -> None:
-        self.phase, self._goal = phase, (goal[0], goal[1], goal[2])
-        self._held_by_operator = False
-        if reason or phase not in LEAVING:
-            self.reason = reason
-        airframe = self._airframe
-        direct_s = math.dist(self._here[:2], goal[:2]) / airframe.max_speed_mps
-        climb_s = max(self._here[2], goal[2]) / airframe.climb_mps
-        self._far_s = self._now_s
-        self._deadline_s = self._now_s + 60 + 3 * (direct_s + climb_s)
-        self._announce(phase, reason)
+    if blind or not s.is_guided(guard.phase):
+        sinking = now.fault == Reason.POSITION_LOST and guard.descending
+        return (0.0, 0.0, -descent_mps(rules, rules.limits[me, 0], z) if sinking else 0.0), False
+    # Under the roofs, swerving from a person would be the greater danger.
+    zones = zones[: len(zones) - people * (z <= guard.clear_m - 1)]
+    if guard.phase != s.MISSION:
+        return _own_setpoint(rules, guard, scene, now, zones, planes)
+    limits = rules.limits[me, ON_MISSION]
+    wanted = _within_airspeed(rules, limits, now.request, now.wind_mps)
+    return _safely(rules, scene, limits, wanted, zones, planes)

@@ -6,17 +6,9 @@ position follows its rest point along the line between them, so that whole line 
 
 import math
 
-from uav_secure.arrays import Floats, compiled, inlined
-from uav_secure.flight.safety import (
-    BRAKING,
-    CLIMB,
-    LAG,
-    MARGIN_M,
-    SPEED,
-    closing_speed,
-    nearest_on_segment,
-)
-from uav_secure.scenario.base import Scenario
+from uav_secure.arrays import Floats, Record, inlined, uncounted
+from uav_secure.flight.braking import closing_speed, nearest_on_segment
+from uav_secure.flight.frames import Vector
 from uav_secure.sites.solids import (
     DX,
     DY,
@@ -29,17 +21,9 @@ from uav_secure.sites.solids import (
     crossing,
     open_spot,
     roof_m,
-    solids_of,
 )
 
-CLEARANCE_M = 2.0
-KEPT_M = CLEARANCE_M + MARGIN_M
 ESCAPE_MPS = 2.0
-
-
-def obstacles_of(scenario: Scenario) -> Solids | None:
-    """None where the mission stays above everything and the site has no fences."""
-    return solids_of(scenario.place, fences=True) if scenario.among_obstacles else None
 
 
 @inlined
@@ -63,26 +47,28 @@ def _away_from(
     return nx, ny, gap_m - walls[wall, RADIUS]
 
 
-@compiled
+@uncounted
 def obstacle_planes(
     solids: Solids,
-    request: tuple[float, float, float],
-    position: Floats,
-    velocity: Floats,
-    limits: Floats,
+    request: Vector,
+    here: Vector,
+    rest: Vector,
+    limits: Record,
     horizon_s: float,
     planes: Floats,
-) -> tuple[tuple[float, float, float], int]:
+) -> tuple[Vector, int]:
     """Writes the first rows of the filter's `planes`, one more at most than there are walls.
 
     Returns the request, which for a vehicle caught inside a fence is the way out, and the count.
     """
-    walls, cells, columns = solids.walls, solids.cells, solids.columns
-    speed, climb, lag, braking = limits[SPEED], limits[CLIMB], limits[LAG], limits[BRAKING]
-    x, y, z = position[0], position[1], position[2]
-    if not math.isfinite(x + y + z + velocity[0] + velocity[1] + velocity[2]):
+    walls, cells, columns, (x, y, z) = solids.walls, solids.cells, solids.columns, here
+    speed, braking, levelling = limits.speed_mps, limits.braking_mps2, limits.levelling_mps2
+    dx, dy, lowest_m = rest[0] - x, rest[1] - y, min(z, rest[2]) - limits.above_m
+    # Nothing lower than this can bound its descent.
+    descent = limits.descent_mps
+    felt_m = lowest_m - max(descent * horizon_s, descent * descent / (2 * levelling))
+    if felt_m >= solids.tallest_m or not math.isfinite(rest[0] + rest[1] + rest[2]):
         return request, 0
-    dx, dy, lowest_m = lag * velocity[0], lag * velocity[1], z + min(lag * velocity[2], 0.0)
     under_m, caught_in_m = roof_m(solids, x, y), -1.0
     if under_m > max(z, 0.0):
         east, north = open_spot(solids, x, y, z, 0.0, solids.size_m)
@@ -90,25 +76,24 @@ def obstacle_planes(
         request = ((east - x) * scale, (north - y) * scale, 0.0)
         under_m, caught_in_m = 0.0, under_m
 
-    count, reach_m = 0, KEPT_M + max(speed * horizon_s, speed * speed / (2 * braking))
+    count, reach_m = 0, limits.beside_m + max(speed * horizon_s, speed * speed / (2 * braking))
     west = cell_along(x + min(dx, 0.0) - reach_m, columns)
     east_most = cell_along(x + max(dx, 0.0) + reach_m, columns)
     south = cell_along(y + min(dy, 0.0) - reach_m, solids.rows)
     for row in range(south, cell_along(y + max(dy, 0.0) + reach_m, solids.rows) + 1):
         for wall in range(cells[row * columns + west, 0], cells[row * columns + east_most, 2]):
             top_m = walls[wall, TOP]
-            above_m = lowest_m - top_m - KEPT_M
-            sinking = closing_speed(above_m, braking, horizon_s)
-            if top_m <= under_m or top_m == caught_in_m or sinking >= climb:
+            if top_m <= under_m or top_m == caught_in_m or top_m <= felt_m:
                 continue
             nx, ny, gap_m = _away_from(walls, wall, x, y, dx, dy)
-            beside_m = gap_m - KEPT_M
+            above_m, beside_m = lowest_m - top_m, gap_m - limits.beside_m
             closing = closing_speed(beside_m, braking, horizon_s)
             if closing >= speed:
                 continue
             # Either way of keeping clear will do, so the one that hinders the request less is taken.
             over = above_m > beside_m
             if above_m >= 0 and beside_m >= 0:
+                sinking = closing_speed(above_m, levelling, horizon_s)
                 over = request[2] + sinking >= min(nx * request[0] + ny * request[1] + closing, 0.0)
             if over:
                 under_m = top_m
@@ -118,6 +103,6 @@ def obstacle_planes(
                 count += 1
     if under_m > 0:
         planes[count, 0], planes[count, 1], planes[count, 2] = 0.0, 0.0, 1.0
-        planes[count, 3] = -closing_speed(lowest_m - under_m - KEPT_M, braking, horizon_s)
+        planes[count, 3] = -closing_speed(lowest_m - under_m, levelling, horizon_s)
         count += 1
     return request, count

@@ -49,6 +49,13 @@ LEAVING = (Phase.RETURN, Phase.LAND, Phase.RELEASED, *OVER)
 GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *OVER, Phase.RELEASED))
 
 
+def announcement(phase: Phase, reason: str) -> tuple[str, str]:
+    """The text and the level of the event of entering a phase."""
+    level = "warning" if reason and phase != Phase.CHECKING else "info"
+    text = f"{phase}: {reason}" if reason else phase.value
+    return text, "error" if phase == Phase.CRASHED else level
+
+
 class Sequencer:
     """Starts the slots once every vehicle is on station or has given up, and ends once all are down."""
 

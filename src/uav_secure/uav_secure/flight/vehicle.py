@@ -2,8 +2,22 @@
 
 from dataclasses import dataclass
 
-from uav_secure.flight.safety import Envelope
 from uav_secure.schema import Point
+
+# The height of a landed vehicle's centre.
+REST_HEIGHT_M = 0.08
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """What a vehicle's agent may ask for. Equal heights hold it level."""
+
+    lowest_m: float
+    highest_m: float
+    speed_mps: float
+    """Horizontal."""
+    power_dbm: float | None = None
+    """The most that its radio may send. None if it has no transmitter."""
 
 
 @dataclass(frozen=True)
@@ -11,7 +25,6 @@ class Vehicle:
     name: str
     pad: Point
     start: tuple[float, float, float]
-    """Where it is at slot 0."""
+    """Where it is at slot 0, in `map`."""
     envelope: Envelope
-    """Its limits while its agent flies it."""
     colour: str

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
-from uav_secure.flight.fleet import Fleet
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Task
 from uav_secure.scenario.base import Scenario
+from uav_secure.simulation.calm import CalmFleet
+from uav_secure.simulation.fleet import Fleet
 from uav_secure.sites.props import Prop
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Outcome(Protocol):
 
 
 class Simulator(Protocol):
-    fleet: Fleet
+    fleet: Fleet | CalmFleet
 
     def view(self) -> Any:
         """What policies may know now."""

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 
 from uav_secure.errors import BadInput
 from uav_secure.scenario.failsafes import Failsafes
+from uav_secure.scenario.margins import tallest_on_m
 from uav_secure.schema import Point
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
 
 # The most that many countries allow without a permit.
 USUAL_CEILING_M = 120
-# For clearance over the tallest obstacle and under the ceiling, and more over a guessed height.
-HEADROOM_M, OVER_GUESS_M = 20, 10
+# For clearance over the tallest obstacle and under the ceiling.
+HEADROOM_M = 20
 # From obstacles, and between aircraft and people. A cramped site gets a later pair.
 ROOM_M = ((10.5, 25.0), (8.0, 20.0), (5.0, 16.0), (3.2, 14.0))
 
 
 def needed_ceiling_m(site: Site, aircraft: int) -> int:
     """Leaves each aircraft a return height of its own above all that is on the site."""
-    top_m = max([site.tallest_m, *(b.height_m + OVER_GUESS_M for b in site.buildings if b.guessed)])
-    return math.ceil(top_m + HEADROOM_M + aircraft * Failsafes().return_step_m)
+    return math.ceil(tallest_on_m(site, True) + HEADROOM_M + aircraft * Failsafes().return_step_m)
 
 
 def roomy_spot(site: Site, wish: Point, taken: Sequence[Point] = ()) -> Point:

@@ -20,6 +20,13 @@ def read_power(inbox: Inbox, time_ns: int) -> float:
     return message.power_dbm if message and message.transmitting else SILENT_DBM
 
 
+def send_power(outlet: Outlet, time_ns: int, power_dbm: float) -> None:
+    """A power that is not finite is silence."""
+    on_air = outlet.message.transmitting = math.isfinite(power_dbm)
+    outlet.message.power_dbm = power_dbm if on_air else SILENT_DBM
+    outlet.send(time_ns)
+
+
 class Agent(FlightNode):
     needs_backhaul = True
     """Whether its radio is silent while the control station's backhaul is down."""
@@ -67,9 +74,7 @@ class Agent(FlightNode):
         if felt and self.needs_backhaul and not felt.backhaul:
             on_air = False
         if self._power:
-            self._power.message.transmitting = on_air
-            self._power.message.power_dbm = self.power_dbm if on_air else SILENT_DBM
-            self._power.send(now_ns)
+            send_power(self._power, now_ns, self.power_dbm if on_air else SILENT_DBM)
         self.send_extras(now_ns, on_air)
         setpoint = self._earlier if now_ns < self._heard_ns else self.setpoint
         traffic.fill_setpoint(self._velocity.message, setpoint if running else STILL)

@@ -13,7 +13,7 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.traffic import doubles
 from uav_secure.nodes.wire import TICK_NS
 from uav_secure.radio.secrecy import spectral_efficiency
-from uav_secure.radio.units import SILENT_DBM, decibels
+from uav_secure.radio.units import decibels
 from uav_secure_msgs.msg import Link
 
 
@@ -24,11 +24,8 @@ class Channel(FlightNode):
         self._scenery = self.outlet("/scenery")
         self._mission = self.inbox("/mission/state", driving=True)
         self.truth = self.inbox("/truth/traffic", awaited=True)
-        self._powers = {
-            index: self.inbox(f"/{name}/tx_power")
-            for index, name in enumerate(flight.names)
-            if f"/{name}/tx_power" in flight.topics
-        }
+        topics = (f"/{name}/tx_power_safe" for name in flight.names)
+        self._powers = [self.inbox(topic) for topic in topics if topic in flight.topics]
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         """Scores the slot that has just ended, and publishes the mission's own results."""
@@ -37,14 +34,9 @@ class Channel(FlightNode):
     def prop_positions(self, now_ns: int) -> Floats:
         raise NotImplementedError
 
-    def powers_dbm(self, now_ns: int, state: Any) -> Floats:
-        """Of each radio in the slot that has ended. A vehicle out of the mission sends nothing."""
-        return np.array(
-            [
-                read_power(inbox, now_ns - TICK_NS) if state.in_mission[index] else SILENT_DBM
-                for index, inbox in self._powers.items()
-            ]
-        )
+    def powers_dbm(self, now_ns: int) -> Floats:
+        """Of each radio in the slot that has ended, as its guard let it send."""
+        return np.array([read_power(inbox, now_ns - TICK_NS) for inbox in self._powers])
 
     def send_links(
         self, slot: int, ends: Iterable[tuple[str, str]], loss_db: Floats, sinr: Floats

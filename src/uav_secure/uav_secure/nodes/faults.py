@@ -8,9 +8,10 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
-from uav_secure.faults.conditions import RECALLS, conditions_of, gps_error_m, wind_mps
+from uav_secure.faults.conditions import conditions_of, gps_error_m, wind_mps
 from uav_secure.faults.schedule import FADING, DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.flight.phases import Stage
+from uav_secure.flight.reasons import Reason
 from uav_secure.missions import changed
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FlightNode, Host
@@ -132,8 +133,9 @@ class FaultsNode(FlightNode):
         time_s = -1.0
         if self._began_ns is not None:
             time_s = (now_ns - self._began_ns) / wire.SECOND_NS
-            message.wind_mps = wind_mps(self._schedule, time_s)[0]
-            message.gps_error_m = doubles(gps_error_m(self._schedule, time_s))
+        # Until slot 0, the air and the GPS are as they will be when it begins.
+        message.wind_mps = wind_mps(self._schedule, max(time_s, 0.0))[0]
+        message.gps_error_m = doubles(gps_error_m(self._schedule, max(time_s, 0.0)))
         self._follow_stages(time_s)
         self._out.send(now_ns)
 
@@ -200,7 +202,7 @@ class FaultsNode(FlightNode):
         message.backhaul = bool(now.backhaul[0])
         message.missed, message.delay_s = now.missed[0].tolist(), doubles(now.delay_s)
         message.battery_share = doubles(now.battery_share)
-        message.recalls = [RECALLS[index] for index in now.recalls[0]]
+        message.recalls = [Reason(index).text for index in now.recalls[0]]
 
     def _inject(self, request: Any, response: Any) -> Any:
         try:

@@ -22,6 +22,7 @@ from uav_secure.vehicles.px4.sources import Source, sources_of
 # The first node to fail leaves its cause here, for the recorder in another process.
 FAILURE_FILE = ".failure"
 FAULTS, PLACED = "/faults", "/faults/placed"
+CONTACTS = "/truth/contacts"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Flight:
 
     @cached_property
     def names(self) -> list[str]:
-        return [vehicle.name for vehicle in self.vehicles]
+        return list(self.scenario.vehicle_names)
 
     @cached_property
     def px4(self) -> bool:
@@ -170,6 +171,7 @@ class Flight:
             Topic("/clock", "rosgraph_msgs/msg/Clock", "world"),
             Topic("/traffic", ours("Traffic"), "traffic" if self.px4 else "world"),
             Topic("/truth/traffic", ours("Traffic"), "world"),
+            Topic(CONTACTS, ours("Contacts"), "world"),
             Topic("/mission/state", ours("MissionState"), "mission"),
             Topic("/mission/row", ours("SlotRow"), "channel"),
             Topic("/mission/events", ours("Event"), None),
@@ -193,6 +195,8 @@ class Flight:
                 Topic(f"/{name}/cmd_vel_safe", TWIST, f"{name}_guard"),
                 Topic(f"/{name}/status", ours("VehicleStatus"), f"{name}_guard"),
             ]
+            if any(topic.name == f"/{name}/tx_power" for topic in topics):
+                topics.append(Topic(f"/{name}/tx_power_safe", ours("TxPower"), f"{name}_guard"))
             if self.px4:
                 topics += [
                     Topic(f"/{name}/autopilot", ours("AutopilotState"), f"{name}_px4"),

@@ -1,23 +1,30 @@
-"""A vehicle's guard: turns `cmd_vel`, a request, into `cmd_vel_safe`."""
+"""A vehicle's guard: turns `cmd_vel` and `tx_power`, which are requests, into their `_safe` topics."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from uav_secure.flight.fieldwork import People
-from uav_secure.flight.guard import Guard
+from uav_secure.flight.bystanders import People, Unheard
+from uav_secure.flight.limits import AutopilotLimits
+from uav_secure.flight.onboard import Guard
 from uav_secure.flight.orders import Order
-from uav_secure.flight.phases import Control, Phase
+from uav_secure.flight.phases import Control, Phase, announcement
+from uav_secure.flight.reasons import BY_TEXT, Contact
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.situation import Situation
 from uav_secure.missions import mission_of
-from uav_secure.nodes import traffic
+from uav_secure.nodes import traffic, wire
+from uav_secure.nodes.agent import read_power, send_power
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.faults import FaultWatch
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.faults import FaultWatch, parsed_fault
+from uav_secure.nodes.graph import CONTACTS, Flight, NodeSpec
 from uav_secure.nodes.inbox import NEVER
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
+from uav_secure.scenario.faults import Fault
+
+# Margins follow an autopilot's accuracy in steps of this, so that they do not change at every tick.
+ERROR_STEP_M = 0.25
 
 
 class GuardNode(FlightNode):
@@ -27,8 +34,9 @@ class GuardNode(FlightNode):
         super().__init__(host, flight, spec)
         self._name = name = str(spec.vehicle)
         self._me = me = flight.names.index(name)
-        patient, scenario = name in flight.options.external, self.scenario
-        self._guard = Guard(scenario, flight.vehicles[me], me, self._announce, patient, flight.real)
+        scenario, external = self.scenario, flight.options.external
+        needed = [name] if name in external else external
+        self._guard = Guard(scenario, flight.vehicles, me, self._announce, needed)
         self._safe = self.outlet(f"/{name}/cmd_vel_safe")
         self._status, self._status_ns = self.outlet(f"/{name}/status"), NEVER
         px4, awaited = flight.px4, flight.lockstep
@@ -36,10 +44,19 @@ class GuardNode(FlightNode):
         self._traffic = self.inbox("/traffic", awaited=px4 and awaited, driving=not px4)
         self._mission = self.inbox("/mission/state", awaited=awaited)
         self._requests = self.inbox(f"/{name}/cmd_vel", awaited=awaited)
+        self._foreign = name in external or flight.real
+        self._radio = None
+        if f"/{name}/tx_power" in flight.topics:
+            asked = self.inbox(f"/{name}/tx_power", awaited=awaited)
+            self._radio = asked, self.outlet(f"/{name}/tx_power_safe")
         self._airspace = self.inbox("/airspace") if "/airspace" in flight.topics else None
-        self._scenery = self.inbox("/scenery") if flight.real else None
-        self._people = People(scenario, mission_of(scenario).props(scenario) if flight.real else [])
+        self._contacts = self.inbox(CONTACTS)
+        self._people = People(scenario, mission_of(scenario).props(scenario))
+        self._scenery = self.inbox("/scenery") if len(self._people.zones) else None
+        self._unheard = Unheard(scenario, len(flight.names))
         self._orders_obeyed, self._faults = 0, FaultWatch(self)
+        self._injected: list[Fault] = []
+        self._errors_m, self._limits = (0.0, 0.0), AutopilotLimits()
 
     def on_tick(self, now_ns: int) -> None:
         mission, guard = self._mission.at(now_ns), self._guard
@@ -47,57 +64,101 @@ class GuardNode(FlightNode):
             self._orders_obeyed = mission.order_counts[self._me]
             guard.obey(Order(mission.orders[self._me]))
         traffic.fill_setpoint(self._safe.message, guard.step(self._situation(now_ns, mission)))
-        if now_ns - self._status_ns >= SECOND_NS:
+        if now_ns - self._status_ns >= SECOND_NS or guard.recalled != self._status.message.recalled:
             self._send_status()
+        if self._radio:
+            asked, safe = self._radio
+            send_power(safe, now_ns, guard.power_dbm(read_power(asked, now_ns)))
         self._safe.send(now_ns)
 
     def _situation(self, now_ns: int, mission: Any) -> Situation:
-        request_ns, request = self._requests.raw_at(now_ns)
-        # It is sent only when it changes, so it is not awaited; a tick later it has surely come.
-        airspace = self._airspace and self._airspace.raw_at(max(now_ns - TICK_NS, 0))[1]
+        # These are sent only when they change, so they are not awaited; a tick later they have come.
+        before_ns = max(now_ns - TICK_NS, 0)
+        airspace = self._airspace and self._airspace.raw_at(before_ns)[1]
+        touching = self._contacts.at(before_ns)
         traffic_ns, everyone = self._traffic.raw_at(now_ns)
         positions, velocities = traffic.shared_traffic(everyone) if everyone else self._nobody()
-        situation = Situation(
+        now = Situation(
             now_ns / SECOND_NS,
             positions,
             velocities,
             zones=traffic.shared_zones(airspace) if airspace else NO_ZONES,
             stage=mission.phase if mission else "",
-            request=traffic.setpoint_in(request) if request else None,
-            request_s=max(request_ns, 0) / SECOND_NS,
             link_age_s=(now_ns - min(traffic_ns, self._mission.raw_at(now_ns)[0])) / SECOND_NS,
+            contact=Contact(touching.contacts[self._me]) if touching else Contact.NONE,
         )
-        if felt := self._faults.now():
-            situation.wind_mps, situation.recall = felt.wind_mps, felt.recalls[self._me]
-            situation.battery_share = felt.battery_share[self._me]
+        self._add_request(now)
+        self._add_faults(now)
         if self._autopilot:
-            self._add_autopilot(situation, self._autopilot.at(now_ns))
+            self._add_autopilot(now, self._autopilot.at(now_ns))
         if self._scenery:
-            if scenery := self._scenery.at(now_ns):
+            if scenery := self._scenery.at(before_ns):
                 self._people.move(np.array(scenery.positions_m).reshape(-1, 3))
-            situation.people = self._people.zones
-        return situation
+            now.people = self._people.zones
+        return now
 
     def _nobody(self) -> Any:
         shape = len(self.flight.names), 3
         return np.full(shape, math.nan), np.zeros(shape)
 
+    def _add_request(self, now: Situation) -> None:
+        request_ns, data = self._requests.raw_at(self.now_ns)
+        now.request_s = request_ns / SECOND_NS
+        if data and self._foreign:
+            message = self._requests.at(self.now_ns)
+            now.request = traffic.read_setpoint(message)
+            now.wrong_frame = message.header.frame_id.lstrip("/") not in ("", wire.FRAME)
+        elif data:
+            now.request = traffic.setpoint_in(data)
+
+    def _add_faults(self, now: Situation) -> None:
+        if felt := self._faults.now():
+            now.wind_mps, now.recall = felt.wind_mps, BY_TEXT[felt.recalls[self._me]]
+            now.battery_share = felt.battery_share[self._me]
+            if len(felt.injected) != len(self._injected):
+                self._injected = [parsed_fault(self.scenario, text) for text in felt.injected]
+                self._widen_margins()
+
     def _add_autopilot(self, now: Situation, state: Any) -> None:
         now.control, now.control_reason = Control(state.control), state.reason
         now.odometry_age_s, now.battery_gauge = state.age_s, state.battery_fraction
+        now.position_lost = math.isinf(state.horizontal_error_m + state.vertical_error_m)
+        if now.control == Control.FLYING and not now.position_lost:
+            self._follow_accuracy(state)
         ages_s = now.link_age_s + np.array(getattr(self._traffic.at(self.now_ns), "ages_s", 0.0))
-        now.forget_the_unheard(ages_s, self.scenario.failsafes.hold_s)
+        now.positions, now.velocities = now.positions.copy(), now.velocities.copy()
+        stops = self._unheard.stops(self._me, now.positions, now.velocities, ages_s, self._limits)
+        now.zones = np.concatenate([now.zones, stops])
         if state.estimate:
-            now.positions[self._me], now.velocities[self._me] = (
-                state.estimate[:3],
-                state.estimate[7:10],
-            )
+            now.positions[self._me] = state.estimate[:3]
+            now.velocities[self._me] = state.estimate[7:10]
         else:
             now.positions[self._me] = (*self.flight.vehicles[self._me].pad, 0.0)
 
+    def _follow_accuracy(self, state: Any) -> None:
+        """Margins grow with the error at once, and shrink only once it has clearly fallen."""
+
+        def stepped(error_m: float, was_m: float) -> float:
+            near = was_m - 2 * ERROR_STEP_M < error_m <= was_m
+            return was_m if near else math.ceil(error_m / ERROR_STEP_M) * ERROR_STEP_M
+
+        errors_m = (
+            stepped(state.horizontal_error_m, self._errors_m[0]),
+            stepped(state.vertical_error_m, self._errors_m[1]),
+        )
+        limits = self._limits
+        if state.max_speed_mps:
+            speeds_mps = state.max_speed_mps, state.climb_mps, state.descent_mps
+            limits = AutopilotLimits(*speeds_mps, state.coast_s, state.braking_mps2)
+        if (errors_m, limits) != (self._errors_m, self._limits):
+            self._errors_m, self._limits = errors_m, limits
+            self._widen_margins()
+
+    def _widen_margins(self) -> None:
+        self._guard.keep(self.scenario.kept_with(self._injected, self._errors_m), self._limits)
+
     def _announce(self, phase: Phase, reason: str) -> None:
-        text = f"{phase}: {reason}" if reason else phase.value
-        self.event(text, "warning" if reason and phase != Phase.CHECKING else "info", self._name)
+        self.event(*announcement(phase, reason), self._name)
         self._send_status()
 
     def _send_status(self) -> None:

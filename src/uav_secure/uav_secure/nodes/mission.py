@@ -41,6 +41,7 @@ class MissionControl(FlightNode):
         phases = [self._phase_of(index, now_ns) for index in range(len(self._phases))]
         if phases != self._phases or not now_ns:
             self._phases = phases
+            message.vehicle_phases = [str(phase) for phase in phases]
             message.in_mission = [phase in IN_MISSION for phase in phases]
         statuses = (inbox.at(now_ns - TICK_NS) for inbox in self._statuses)
         self._orders.observe(phases, [bool(status and status.recalled) for status in statuses])
@@ -57,7 +58,7 @@ class MissionControl(FlightNode):
         inbox, name = self._statuses[index], self.flight.names[index]
         status = inbox.at(now_ns - TICK_NS)
         if status is None:
-            return Phase.CHECKING if self.flight.px4 else Phase.GROUNDED
+            return Phase.CHECKING
         silent_ns = now_ns - inbox.newest_ns
         if silent_ns < UNHEARD_NS or status.phase in OVER:
             if index in self._unheard:

@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.flight.audit import NewZones, audit
+from uav_secure.arrays import Floats
+from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.flight.energy import Meter
-from uav_secure.flight.obstacles import obstacles_of
-from uav_secure.flight.phases import Phase, Stage
+from uav_secure.flight.phases import LEAVING, OVER, Phase, Stage
+from uav_secure.flight.reasons import Reason
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
 from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, Flight, NodeSpec
+from uav_secure.nodes.traffic import read_traffic
 from uav_secure.runs.folder import RECORDING
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.summary import Energy, Event, Summary
+from uav_secure.scenario.base import TICK_S
 
 FLUSH_S = 0.5
 MAX_EVENTS = 5000
@@ -32,20 +35,29 @@ class Recorder(FlightNode):
         self._recording = Recording(flight.folder / RECORDING)
         self._rows: list[list[float]] = []
         self._columns: list[str] = []
-        self._positions: Any = None
-        self._zones, self._fence_m = NO_ZONES, self.scenario.fence_m
+        self._before: tuple[Floats, Floats] | None = None
+        self._zones, self._stage = NO_ZONES, ""
         self._took_off: tuple[int, float] | None = None
         self._finished, self._uav = False, flight.options.uav
         self._open_links = {f"{name}_px4" for name in flight.sources}
-        self._landed: set[str] = set()
+        # Each vehicle's last phase and reason, and why each left the mission, in the order they did.
+        self._statuses = dict.fromkeys(flight.names, ("", ""))
+        self._departures: dict[str, str] = {}
         self._new_zones = NewZones(self.scenario.airframe)
-        self._meter = Meter(self.scenario.airframe, len(flight.names))
+        self._meter = Meter(self.scenario.airframe, len(flight.names), TICK_S)
         self._summary.energy = {name: Energy() for name in flight.names}
         self._lost: set[str] = set()
-        self._solids, nowhere = obstacles_of(self.scenario), np.zeros((1, 3))
-        audit(nowhere, nowhere, self._fence_m, NO_ZONES, self._solids)  # Compiled before tick 0.
+        self._world, self._contacts = (
+            Surroundings.of(self.scenario),
+            np.zeros(len(flight.names), int),
+        )
+        nobody = np.empty((0, 3))
+        audit(
+            self._world, nobody, nobody, nobody, NO_ZONES, self._contacts
+        )  # Compiled before tick 0.
         readers: dict[str, Callable[[Any], None]] = {
             "/truth/traffic": self._on_truth,
+            "/mission/state": self._on_state,
             "/mission/row": self._on_row,
             "/mission/events": self._on_event,
             "/airspace": self._on_airspace,
@@ -78,12 +90,13 @@ class Recorder(FlightNode):
         return record
 
     def _on_truth(self, message: Any) -> None:
-        positions = np.array(message.positions_m).reshape(-1, 3)
-        before = positions if self._positions is None else self._positions
+        positions, velocities = now = read_traffic(message)
+        (before, was_mps), self._before = self._before or now, now
         zones = self._new_zones.audited(self._zones, self.now_ns / wire.SECOND_NS)
-        self._summary.add_audit(*audit(before, positions, self._fence_m, zones, self._solids))
-        self._positions = positions
-        self._meter.note(positions, message.velocities_mps)
+        self._summary.add_audit(
+            *audit(self._world, before, positions, was_mps, zones, self._contacts)
+        )
+        self._meter.note(positions, velocities)
 
     def _on_faults(self, message: Any) -> None:
         self._meter.wind_mps = message.wind_mps
@@ -91,6 +104,34 @@ class Recorder(FlightNode):
     def _on_status(self, name: str, message: Any) -> None:
         energy = self._summary.energy[name]
         energy.battery_left, energy.landed = message.battery_fraction, message.phase == Phase.LANDED
+        status, before = (message.phase, message.reason), self._statuses[name]
+        if status == before:
+            return
+        self._statuses[name] = status
+        self._summary.crashes += message.phase == Phase.CRASHED
+        if message.phase in LEAVING:
+            self._departures.setdefault(name, message.reason)
+        if message.phase in (Phase.CRASHED, Phase.LOST):
+            self._open_links.discard(f"{name}_px4")
+        if message.phase == Phase.CHECKING and self.flight.options.external:
+            self.host.say(f"{name}: {message.reason}")
+        self._finished |= name == self._uav and message.phase in OVER
+        self._finish_if_over()
+
+    def _on_state(self, message: Any) -> None:
+        if Phase.LOST in message.vehicle_phases:
+            phases = zip(self.flight.names, message.vehicle_phases, strict=True)
+            self._lost |= {name for name, phase in phases if phase == Phase.LOST}
+            self._open_links -= {f"{name}_px4" for name in self._lost}
+        if message.phase != self._stage:
+            self._stage, stamp = message.phase, message.header.stamp
+            if self._stage == Stage.DEPLOYING:
+                self._took_off = self.now_ns, time.monotonic()
+            elif self._stage == Stage.RUNNING:
+                self._summary.mission_start_s = stamp.sec + stamp.nanosec / wire.SECOND_NS
+        elif self._stage == Stage.FINISHED:  # A tick after it began, so that its event is in.
+            self._finished = True
+            self._finish_if_over()
 
     def _on_airspace(self, message: Any) -> None:
         self._zones = np.array(message.zones_m).reshape(-1, 3)
@@ -117,19 +158,6 @@ class Recorder(FlightNode):
             summary.events.append(event)
         if message.level != "info" or message.source in ("mission", "operator"):
             self.host.say(f"{time_s:7.1f} s  {message.source}: {message.text}")
-        stage = message.text if message.source == "mission" else None
-        if stage == Stage.DEPLOYING:
-            self._took_off = self.now_ns, time.monotonic()
-        elif stage == Stage.RUNNING:
-            summary.mission_start_s = time_s
-        elif message.text.partition(":")[0] == Phase.LANDED:
-            self._landed.add(message.source)
-        elif message.text.partition(":")[0] == Phase.LOST:
-            self._lost.add(message.source)
-            self._open_links.discard(f"{message.source}_px4")
-        if self._uav in self._landed | self._lost if self._uav else stage == Stage.FINISHED:
-            self._finished = True
-        self._finish_if_over()
 
     def _finish_if_over(self) -> None:
         if self._finished and not self._open_links:
@@ -158,19 +186,36 @@ class Recorder(FlightNode):
         slots = self.scenario.slots
         self.host.progress(summary.scored_slots / slots, f"slot {summary.scored_slots} of {slots}")
 
-    def close(self, interrupted: bool) -> None:
+    def _conclude(self, interrupted: bool) -> None:
+        """A crash is a failure, whatever else happened. A flight that its crew ended is none."""
         summary, note = self._summary, self.flight.folder / FAILURE_FILE
-        lost = sorted(self._lost - self._landed)
-        if self._finished and lost:
-            summary.reason = f"{', '.join(lost)} was never heard to land"
-        elif self._finished and (self._uav or summary.scored_slots == self.scenario.slots):
-            summary.status, summary.reason = "complete", ""
-        elif self._finished:
-            summary.reason = "every vehicle left the mission before its last slot"
-        elif note.exists():
+        phases = {name: phase for name, (phase, _) in self._statuses.items()}
+        crashes = [
+            f"{name} crashed: {reason}"
+            for name, (phase, reason) in self._statuses.items()
+            if phase == Phase.CRASHED
+        ]
+        lost = sorted(name for name in self._lost if phases[name] != Phase.LANDED)
+        unflown = 0 if self._uav else self.scenario.slots - summary.scored_slots
+        by_crew = [*self._departures.values()][-1:] == [Reason.ORDERED.text]
+        if self._finished and unflown and not (by_crew or interrupted):
+            summary.forfeit(unflown)
+        if crashes:
+            summary.reason = "; ".join(crashes)
+        elif note.exists() and not self._finished:
             summary.reason = note.read_text() or summary.reason
-        elif interrupted:
+        elif interrupted and (unflown or not self._finished):
             summary.status, summary.reason = "interrupted", "stopped by the user"
+        elif self._finished and lost:
+            summary.reason = f"{', '.join(lost)} was never heard to land"
+        elif self._finished and unflown and not by_crew:
+            summary.reason = "every vehicle left the mission before its last slot"
+        elif self._finished:
+            ended = f"the crew ended it after {summary.scored_slots} of {self.scenario.slots} slots"
+            summary.status, summary.reason = "complete", ended if unflown else ""
+
+    def close(self, interrupted: bool) -> None:
+        self._conclude(interrupted)
         try:
             self._flush()
         finally:

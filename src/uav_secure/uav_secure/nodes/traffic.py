@@ -77,8 +77,12 @@ def fill_setpoint(message: Any, setpoint: Sequence[float]) -> None:
     linear.x, linear.y, linear.z, message.twist.angular.z = setpoint
 
 
+def read_setpoint(message: Any) -> Setpoint:
+    return (*wire.xyz(message.twist.linear), message.twist.angular.z)
+
+
 def setpoint_in(data: bytes) -> Setpoint:
-    """Of a serialised TwistStamped, whose numbers follow its frame's name at a multiple of 8."""
+    """Of a serialised TwistStamped of our own, whose numbers follow its frame's name."""
     little = data[1] & 1
     name_bytes = int.from_bytes(data[12:16], "little" if little else "big")
     return _SETPOINTS[little].unpack_from(data, 4 + (12 + name_bytes + 7) // 8 * 8)

@@ -4,14 +4,16 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.errors import RunFailure
+from uav_secure.flight.phases import Phase
 from uav_secure.missions import mission_of
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.graph import CONTACTS, Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 from uav_secure.nodes.wire import TICK_NS
 from uav_secure.scenario.base import TICK_S
+from uav_secure.vehicles.contacts import ContactSensor
 from uav_secure.vehicles.gazebo.world import BridgedWorld, GazeboWorld
 from uav_secure.vehicles.kinematic import KinematicWorld
 from uav_secure.vehicles.px4.handoff import BridgePlan, meeting_place
@@ -68,6 +70,11 @@ class WorldNode(FlightNode):
         # Awaited, so that scoring never falls behind and a hung channel is noticed.
         self._scenery = self.inbox("/scenery", awaited=True)
         self._faults = FaultWatch(self)
+        simulated = [
+            flight.names.index(n) for n in (flight.bridged if flight.px4 else flight.names)
+        ]
+        self._sensor = ContactSensor(self.scenario, simulated) if world else None
+        self._contacts = self.outlet(CONTACTS)
         self._missing = {node.name for node in flight.nodes}
         self._startup_beats = 0
         self.subscribe("/mission/roll_call", lambda message: self._answered(message.data))
@@ -94,6 +101,11 @@ class WorldNode(FlightNode):
             self.world.show(np.array(scenery.positions_m))
 
     def publish(self, time_ns: int, state: Floats) -> None:
+        if self._sensor:
+            contacts, message = self._sensor.read(state).tolist(), self._contacts.message
+            if contacts != list(message.contacts):
+                message.contacts = contacts
+                self._contacts.send(time_ns)
         self._clock_out.send(time_ns)
         estimates, felt = state, self._faults.now()
         if felt and self.world:
@@ -130,6 +142,7 @@ class WorldBridge(WorldNode):
         super().__init__(host, flight, spec, open_world(flight))
         last = "cmd_vel_sent" if flight.px4 else "cmd_vel_safe"
         self._setpoints = [self.inbox(f"/{name}/{last}", awaited=True) for name in flight.names]
+        self._mission = self.inbox("/mission/state", awaited=True)
         self._paced = flight.options.speed != "max"
         self._allowed_ticks, self._step_is_due = 0, False
         if flight.options.speed != "max":
@@ -156,6 +169,9 @@ class WorldBridge(WorldNode):
         self.show_props()
         messages = (inbox.raw_at(self.now_ns)[1] or b"" for inbox in self._setpoints)
         setpoints = np.array([traffic.setpoint_in(data) for data in messages])
+        phases = self._mission.at(self.now_ns).vehicle_phases
+        if Phase.CRASHED in phases:
+            setpoints[np.equal(phases, Phase.CRASHED)] = np.nan
         self._publish(self.now_ns + TICK_NS, self.world.step(setpoints))
 
     def _publish(self, time_ns: int, state: Floats) -> None:

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.files import write_whole
-from uav_secure.flight.fieldwork import require_room
-from uav_secure.missions import mission_of
+from uav_secure.missions import changed
 from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.policies import load_policy
@@ -93,8 +92,11 @@ def _require_px4(flight: Flight) -> None:
         raise BadInput(
             f"speed: PX4's own simulator cannot wait for us; use {MOST_WALL_SPEED:g} or less"
         )
-    if flight.real:
-        require_room(scenario, flight.vehicles, mission_of(scenario).props(scenario))
+    if flight.real and scenario.geodetic_origin is None:
+        raise BadInput(
+            "origin: an autopilot that we did not start needs the site's place on Earth; set "
+            "origin: {latitude_deg: ..., longitude_deg: ..., altitude_m: ...} to its south-west corner"
+        )
     fence.shapes(scenario)
     if any(source.ours for source in flight.sources.values()):
         chosen_parameters()
@@ -109,6 +111,9 @@ def require_ros() -> None:
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
     require_ros()
     flight = Flight(Path(), scenario, options)
+    if flight.real:
+        scenario = changed(scenario, {"margins": "field"})
+        flight = Flight(Path(), scenario, options)
     for fault in scenario.faults:
         flight.require_playable(fault)
     if flight.px4:
@@ -127,6 +132,7 @@ def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | No
         if options.uav:
             raise BadInput("console: it belongs on the ground's computer, not on a companion")
         require_console(scenario, options.listen)
+    _ = flight.vehicles  # Refuses a scenario with no room for its margins.
     load_policy(scenario)
     folder = create_run(scenario, out, options.vehicles)
     (folder / "logs").mkdir()

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.draws import Draws
+from uav_secure.missions import mission_of
 from uav_secure.missions.base import Outcome, Policy
 from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
@@ -12,12 +13,14 @@ from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import create_run
 from uav_secure.runs.report import write_report
 from uav_secure.runs.slots import SlotsWriter
+from uav_secure.runs.story import tell_story
 from uav_secure.runs.summary import Summary
 from uav_secure.scenario.base import Scenario
 
 
 def simulate(scenario: Scenario, episodes: int, out: Path | str | None, progress: Progress) -> Run:
     require_episodes(scenario, episodes)
+    mission_of(scenario).vehicles(scenario)  # Refuses a scenario with no room for its margins.
     policy = load_policy(scenario)
     folder = create_run(scenario, out, "simulated")
     summary = simulate_into(folder, scenario, policy, episodes, progress)
@@ -56,6 +59,9 @@ def _run_batch(
 
     rollout = roll_out(scenario, policy, draws, keep)
     writer.append(columns, cells.reshape(-1, cells.shape[-1]))
+    if not summary.episodes:
+        tell_story(summary, scenario, rollout.landing)
+    summary.crashes += int(rollout.crashes.sum())
     summary.episodes += len(draws)
     summary.add_scores(float(rollout.scores.sum()), rollout.scores.size)
     summary.add_audit(rollout.min_separation_m.min(), rollout.fence_breaches.sum())

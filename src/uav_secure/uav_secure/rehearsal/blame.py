@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.flight.reasons import Reason
 from uav_secure.missions import measuring as m
 from uav_secure.missions import part_of
 from uav_secure.rehearsal.conditions import ORDINARY, in_the_field, is_ordinary
 from uav_secure.rehearsal.episodes import left_key
 from uav_secure.rehearsal.findings import Results, at_issue, findings_of, shortfalls
-from uav_secure.rehearsal.standin import Reason
 from uav_secure.rehearsal.verdict import Blame, Finding, Verdict
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import Fault, fault_names

@@ -7,12 +7,12 @@ import numpy as np
 from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.faults.schedule import Schedule
+from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import report_progress
 from uav_secure.missions import measuring as m
 from uav_secure.missions import part_of
 from uav_secure.missions.base import Outcome
 from uav_secure.policies import load_policy
-from uav_secure.rehearsal.standin import Reason, finished
 from uav_secure.rollout import roll_out
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import fault_names
@@ -26,7 +26,6 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
     `fingerprint`, which is equal for episodes that went alike.
     """
     draws, mission = Draws(scenario.seed, episodes), part_of(scenario.mission, "measures")
-    simulator = part_of(scenario.mission, "drill").drill(scenario, draws)
     table: dict[str, Floats] = defaultdict(lambda: np.empty((len(draws), scenario.slots)))
     fingerprint = np.zeros(len(draws))
 
@@ -38,9 +37,7 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
             fingerprint[:] = sum(np.nan_to_num(values) for values in cells.values())
         report_progress((slot + 1) / scenario.slots)
 
-    rollout = finished(
-        roll_out(scenario, load_policy(scenario), draws, keep, simulator=simulator), simulator
-    )
+    rollout = roll_out(scenario, load_policy(scenario), draws, keep)
     totals = {
         "battery_left": rollout.battery_left,
         "separation_m": rollout.min_separation_m,
@@ -56,7 +53,7 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
             results[f"share.{key}"] = m.shares_met(required[key], values)
     for reason in Reason:
         if reason != Reason.NONE:
-            results[left_key(reason)] = (rollout.left_why == reason).sum(axis=1)
+            results[left_key(reason)] = (rollout.landing.left_why == reason).sum(axis=1)
     for setback, holds in mission.setbacks(scenario, table).items():
         slots = holds.reshape(-1, len(draws), scenario.slots).sum(axis=(0, 2))
         results[f"lost_s.{setback.key}"] = slots * scenario.slot_s

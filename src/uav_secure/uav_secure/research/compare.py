@@ -77,7 +77,7 @@ def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
     if scenario.policy == CEILING:
         scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
     else:
-        rollout = roll_out(scenario, load_policy(scenario), draws, metered=True)
+        rollout = roll_out(scenario, load_policy(scenario), draws)
         scores, audit = rollout.scores, {name: getattr(rollout, name) for name in audit}
     values = {"score": scores.mean(axis=1), "worst_slots": worst_tenth(scores)} | audit
     return {name: np.broadcast_to(value, len(draws)) for name, value in values.items()}

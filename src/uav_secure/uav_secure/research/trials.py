@@ -17,7 +17,7 @@ from uav_secure.missions.base import Outcome, Policy
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.reproduction import OURS, Group, Plan
 from uav_secure.policies import load_policy
-from uav_secure.rollout import episode_scores, roll_out
+from uav_secure.rollout import episode_scores, play_slots
 from uav_secure.scenario.base import Scenario
 
 CEILING = "ceiling"
@@ -31,7 +31,7 @@ def _watched(plan: Plan, scenario: Scenario, policy: Policy) -> Arrays:
         for name, values in {"score": outcome.score, **plan.watch(outcome)}.items():
             slots[name].append(values)
 
-    roll_out(scenario, policy, Draws.of(scenario.seed, 0, plan.test_episodes), keep)
+    play_slots(scenario, policy, Draws.of(scenario.seed, 0, plan.test_episodes), keep)
     with warnings.catch_warnings(action="ignore"):  # A slot may have no value in any episode.
         return {name: np.nanmean(values, axis=1) for name, values in slots.items()}
 

@@ -9,7 +9,7 @@ from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Chart, Table
 from uav_secure.policies import load_policy
-from uav_secure.rollout import roll_out
+from uav_secure.rollout import play_slots
 from uav_secure.runs.summary import Summary
 from uav_secure.scenario.base import Scenario
 
@@ -25,7 +25,7 @@ def _plan(scenario: Scenario) -> Table | None:
     try:
         policy, slots = load_policy(scenario), []
         draws = Draws.of(scenario.seed, scenario.episode)
-        roll_out(scenario, policy, draws, lambda _, outcome: slots.append(outcome.columns()))
+        play_slots(scenario, policy, draws, lambda _, outcome: slots.append(outcome.columns()))
     except BadInput:
         return None
     return {name: np.concatenate([cells[name] for cells in slots]) for name in slots[0]}

@@ -10,7 +10,7 @@ from uav_secure.errors import BadInput
 from uav_secure.intervals import estimate
 from uav_secure.missions import mission_of
 from uav_secure.missions.base import Table
-from uav_secure.rollout import roll_out
+from uav_secure.rollout import play_slots
 from uav_secure.runs import debrief, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
 from uav_secure.runs.judging import has_landed, judge_flight
@@ -79,7 +79,7 @@ def _against_baselines(
     rows, curves = [("this run", ours.mean(), "")], {}
     for name, baseline in mission_of(scenario).baselines.items():
         try:
-            theirs = roll_out(scored, baseline(scored), draws).scores
+            theirs = play_slots(scored, baseline(scored), draws)[0]
         except BadInput:  # A stored scenario may lack the room that today's margins need.
             return [], {}
         rows.append((name, theirs.mean(), f"{estimate(np.mean(ours - theirs, axis=1)):+.3f}"))

@@ -10,6 +10,11 @@ from uav_secure.schema import Positive, Section
 GRAVITY_MPS2 = 9.80665
 AIR_KG_M3 = 1.225
 ROTORS = 4
+# The autopilot flies on this share of the thrust, and keeps the rest for turning the body.
+USABLE_THRUST = 0.85
+MAX_VERTICAL_MPS2 = 3.5
+# The time constant with which an autopilot learns how hard the wind pushes it.
+WIND_LEARNING_S = 0.5
 
 
 class Airframe(Section):
@@ -21,6 +26,8 @@ class Airframe(Section):
     max_tilt_deg: Annotated[float, Field(ge=15, le=45)] = 35.0
     max_speed_mps: Annotated[float, Field(gt=0, le=20)] = 15.0
     climb_mps: Annotated[float, Field(ge=0.5, le=5)] = 3.0
+    descent_mps: Annotated[float, Field(ge=0.5, le=5)] | None = None
+    """None is `climb_mps`."""
     max_wind_mps: Annotated[float, Field(gt=0, le=40)] = 12.0
     """In a stronger wind or gust, the vehicles go home."""
     lag_s: Annotated[float, Field(ge=0.4, le=2)] = 0.45
@@ -45,6 +52,11 @@ class Airframe(Section):
         return 1.1 * self.rotor_radius_m
 
     @property
+    def radius_m(self) -> float:
+        """Of the circle round the square that holds the rotors."""
+        return math.sqrt(2) * (self.rotor_offset_m + self.rotor_radius_m)
+
+    @property
     def inertia_kg_m2(self) -> tuple[float, float, float]:
         """With a fifth of the mass at the rotors and the rest in a compact body."""
         roll = 0.27 * self.mass_kg * self.rotor_offset_m**2
@@ -55,14 +67,33 @@ class Airframe(Section):
         return 0.5 * self.drag_ratio * AIR_KG_M3 * self.solidity * self.disc_m2
 
     @property
+    def drag_per_m(self) -> float:
+        """Times the airspeed squared, the deceleration by drag."""
+        return self.drag_n_per_mps2 / self.mass_kg
+
+    @property
     def max_acceleration_mps2(self) -> float:
-        return GRAVITY_MPS2 * math.tan(math.radians(self.max_tilt_deg))
+        """In level flight, within both the tilt and the thrust."""
+        by_thrust = math.sqrt((USABLE_THRUST * self.thrust_to_weight) ** 2 - 1)
+        return GRAVITY_MPS2 * min(math.tan(math.radians(self.max_tilt_deg)), by_thrust)
+
+    @property
+    def max_vertical_mps2(self) -> float:
+        """Half of the spare thrust at most, so that a climb leaves some for steering."""
+        spare_mps2 = GRAVITY_MPS2 * (USABLE_THRUST * self.thrust_to_weight - 1)
+        return min(MAX_VERTICAL_MPS2, spare_mps2 / 2)
+
+    @property
+    def max_airspeed_mps(self) -> float:
+        """Past this, drag would leave under 30% of the acceleration for steering."""
+        return math.sqrt(0.7 * self.max_acceleration_mps2 / max(self.drag_per_m, 1e-9))
+
+    @property
+    def turning_rad_s2(self) -> float:
+        """The angular acceleration in roll or pitch that the spare thrust always gives."""
+        spare = min((1 - USABLE_THRUST) * self.thrust_to_weight, 0.6)
+        return spare * self.weight_n * self.rotor_offset_m / self.inertia_kg_m2[0]
 
     def stopping_m(self, speed_mps: Any) -> Any:
         """The least way in which it can stop, for floats or arrays."""
         return speed_mps * (self.lag_s + speed_mps / (2 * self.max_acceleration_mps2))
-
-    @property
-    def braking_mps2(self) -> float:
-        """The deceleration that is planned for, which leaves tilt in hand for disturbances."""
-        return 0.4 * self.max_acceleration_mps2

@@ -1,6 +1,6 @@
 """The keys that every mission's scenario has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +9,7 @@ from uav_secure.errors import BadInput
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.faults import MAX_FAULTS, ControlStation, Fault
+from uav_secure.scenario.margins import Margins, margins_for, tallest_on_m
 from uav_secure.scenario.positions import in_metres, refuse_bare_degrees
 from uav_secure.scenario.requirements import Requirements
 from uav_secure.schema import KeyProblem, Point, Positive, Section
@@ -70,9 +71,33 @@ class Scenario(Section):
         return (*self.extent_m, self.ceiling_m)
 
     @property
+    def in_field(self) -> bool:
+        return self.margins == "field"
+
+    @property
+    def kept(self) -> Margins:
+        """The distances that its vehicles keep, given its faults."""
+        return self.kept_with((), (0.0, 0.0))
+
+    def kept_with(self, faults: Sequence[Fault], errors_m: tuple[float, float]) -> Margins:
+        """With more faults, and for at least these horizontal and vertical standard deviations."""
+        shared = self.airframe, self.failsafes, self.separation_m, (*self.faults, *faults)
+        return margins_for(*shared, self.in_field, errors_m)
+
+    @property
+    def tallest_m(self) -> float:
+        """Of the site's obstacles, allowing in the field for heights that were guessed."""
+        return tallest_on_m(self.place, self.in_field)
+
+    @property
     def floor_m(self) -> float:
         """From here up, nothing on the site is in the way."""
-        return self.place.tallest_m + OBSTACLE_CLEARANCE_M
+        return self.tallest_m + OBSTACLE_CLEARANCE_M
+
+    @property
+    def safe_floor_m(self) -> float:
+        """`floor_m` for a vehicle that is unsure of its height."""
+        return max(self.floor_m, self.tallest_m + self.kept.above_m)
 
     @property
     def lowest_m(self) -> float:

@@ -17,8 +17,8 @@ class Failsafes(Section):
     off_pad_m: Annotated[float, Field(ge=1, le=100)] = 5.0
     """How far from its pad an autopilot may place itself before take-off."""
     aircraft_apart_m: Annotated[float, Field(ge=1, le=100)] = 8.0
-    """The least horizontal separation of real aircraft, if `separation_m` is less."""
+    """The least horizontal separation under field margins, if `separation_m` is less."""
     off_people_m: Annotated[float, Field(ge=1, le=500)] = 10.0
-    """How far real aircraft stay from the scenario's people, horizontally."""
+    """How far vehicles stay from the scenario's people under field margins, horizontally."""
     return_step_m: Annotated[float, Field(ge=1, le=50)] = 4.0
     """Between the return heights of one vehicle and the next."""

@@ -97,14 +97,6 @@ def free_spot(
     raise BadInput(f"site '{site.name}' has no open ground to take off from")
 
 
-def free_pads(site: Site, wishes: Sequence[Point], area_m: Point, apart_m: float) -> list[Point]:
-    """For each wish, the nearest spot with open sky that is `apart_m` from the pads before it."""
-    pads: list[Point] = []
-    for wish in wishes:
-        pads.append(free_spot(site, wish, area_m, taken=pads, apart_m=apart_m))
-    return pads
-
-
 def nearest_street_segments(site: Site, points: Floats) -> Floats:
     """For (n, 2) points, the (n, 2, 2) ends of the nearest straight piece of street."""
     segments = np.array(

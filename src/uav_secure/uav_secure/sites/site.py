@@ -93,6 +93,11 @@ class Site(Section):
         heights = [building.height_m for building in self.buildings]
         return max([0.0, *heights, *(tree[2] for tree in self.trees)])
 
+    @cached_property
+    def tallest_guess_m(self) -> float:
+        """The greatest of the heights that were guessed; 0 if none was."""
+        return max((one.height_m for one in self.buildings if one.guessed), default=0.0)
+
 
 def site_folder(name: str) -> Path:
     """The folder of a shipped site's name, or of a path."""

@@ -58,10 +58,10 @@ def _cells_touched(shapes: Floats, columns: int, rows: int) -> tuple[Ints, Ints]
 
 
 @lru_cache(maxsize=4)
-def solids_of(site: Site, fences: bool = False) -> Solids:
-    """With `fences`, forbidden ground is a building of endless height."""
+def solids_of(site: Site, fences: bool = False, doubt_m: float = 0.0) -> Solids:
+    """With `fences`, forbidden ground is endlessly high. A guessed height is `doubt_m` more."""
     plans = [plan_of(building) for building in site.buildings]
-    heights = [building.height_m for building in site.buildings]
+    heights = [building.height_m + doubt_m * building.guessed for building in site.buildings]
     for plan in fenced_off(site) if fences else ():
         plans.append(shapely.orient_polygons(plan))
         heights.append(ENDLESS_M)
@@ -236,6 +236,13 @@ def highest_m(
     return best
 
 
+@inlined
+def spiral(turn: int) -> tuple[float, float, float]:
+    """East, north and radius of a search that is even near its centre, and ever thinner far off."""
+    radius_m = 0.7 * math.sqrt(turn) + 0.02 * turn
+    return radius_m * math.cos(2.39996 * turn), radius_m * math.sin(2.39996 * turn), radius_m
+
+
 @compiled
 def open_spot(
     solids: Solids, x: float, y: float, z: float, clearance_m: float, extent_m: tuple[float, float]
@@ -244,10 +251,10 @@ def open_spot(
 
     With a clearance, the spot keeps that far from buildings and trees.
     """
-    # A spiral that covers the ground evenly near the point, and ever more thinly far from it.
     turn, radius_m = 0, 0.0
     while radius_m < extent_m[0] + extent_m[1]:
-        px, py = x + radius_m * math.cos(2.39996 * turn), y + radius_m * math.sin(2.39996 * turn)
+        east, north, radius_m = spiral(turn)
+        px, py = x + east, y + north
         if turn == 0 or (1 <= px <= extent_m[0] - 1 and 1 <= py <= extent_m[1] - 1):
             if clearance_m > 0:
                 top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf)
@@ -256,7 +263,6 @@ def open_spot(
             if top_m == 0 or top_m + clearance_m <= z:
                 return px, py
         turn += 1
-        radius_m = 0.7 * math.sqrt(turn) + 0.02 * turn
     return x, y
 
 

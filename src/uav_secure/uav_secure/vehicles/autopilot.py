@@ -2,48 +2,101 @@
 
 import math
 
-from uav_secure.arrays import Floats, compiled
-from uav_secure.flight.frames import to_body
-from uav_secure.scenario.airframe import GRAVITY_MPS2, ROTORS
-from uav_secure.vehicles.rotors import TORQUE_SIGNS, Craft
-from uav_secure.vehicles.world import REST_HEIGHT_M
+import numpy as np
+
+from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.flight.audit import TOUCHING_M
+from uav_secure.flight.frames import Vector, to_body, to_world
+from uav_secure.flight.motion import drag_mps2, thrust_for
+from uav_secure.flight.vehicle import REST_HEIGHT_M
+from uav_secure.scenario.airframe import ROTORS, WIND_LEARNING_S
+from uav_secure.vehicles.rotors import TORQUE_SIGNS, Craft, level_height_m
 
 TILT_GAIN = 7.5
 RATE_GAINS = (20.0, 20.0, 3.0)
-MAX_VERTICAL_MPS2 = 3.5
+# A swing is planned to stop with this share of the torque that the rotors can always give.
+SWING_SHARE = 0.6
+
+
+def new_memory(vehicles: int) -> Floats:
+    """For each vehicle, east and north: its last velocity, then the push that it has learnt."""
+    return np.zeros((vehicles, 2, 2))
+
+
+@inlined
+def _learn_push(craft: Craft, row: Floats, lift_n: float, step_s: float, memory: Floats) -> Vector:
+    """The horizontal acceleration that its thrust does not explain, smoothed, and the drag upwards."""
+    still = drag_mps2(craft.dynamics.drag_per_m, row[7], row[8], row[9])
+    thrust = to_world((row[3], row[4], row[5], row[6]), (0.0, 0.0, lift_n / craft.mass_kg))
+    for axis in range(2):
+        push = (row[7 + axis] - memory[0, axis]) / step_s - thrust[axis] - still[axis]
+        memory[1, axis] += (push - memory[1, axis]) * step_s / WIND_LEARNING_S
+    return still[0] + memory[1, 0], still[1] + memory[1, 1], still[2]
+
+
+@inlined
+def _torques(craft: Craft, row: Floats, thrust: Vector, yaw_rate: float) -> Vector:
+    """That turn the body towards a thrust, in newtons at each rotor."""
+    attitude, length = (
+        (row[3], row[4], row[5], row[6]),
+        math.hypot(math.hypot(*thrust[:2]), thrust[2]),
+    )
+    aim = to_body(attitude, (thrust[0] / length, thrust[1] / length, thrust[2] / length))
+    spin, off = to_body(attitude, (row[10], row[11], row[12])), math.hypot(aim[0], aim[1]) + 1e-9
+    gain = min(TILT_GAIN, math.sqrt(2 * SWING_SHARE * craft.turning_rad_s2 / off))
+    inertia, arms = craft.inertia_kg_m2, craft.arms_m
+    return (
+        inertia[0] * RATE_GAINS[0] * (-gain * aim[1] - spin[0]) / arms[0] / ROTORS,
+        inertia[1] * RATE_GAINS[1] * (gain * aim[0] - spin[1]) / arms[1] / ROTORS,
+        inertia[2] * RATE_GAINS[2] * (yaw_rate - spin[2]) / arms[2] / ROTORS,
+    )
+
+
+@inlined
+def _mix(craft: Craft, lift_n: float, torques: Vector, motors: Floats) -> None:
+    """The lift is kept. Roll and pitch share what the rotors have left, and yaw gets the rest."""
+    (roll, pitch, yaw), each_n = torques, lift_n / ROTORS
+    spare_n, tilting_n = min(each_n, craft.max_rotor_n - each_n), abs(roll) + abs(pitch)
+    if tilting_n > spare_n:
+        roll, pitch = roll * spare_n / tilting_n, pitch * spare_n / tilting_n
+    spare_n = max(spare_n - tilting_n, 0.0)
+    yaw = min(max(yaw, -spare_n), spare_n)
+    for rotor in range(ROTORS):
+        signs = TORQUE_SIGNS[rotor]
+        thrust_n = each_n + signs[0] * roll + signs[1] * pitch + signs[2] * yaw
+        motors[rotor] = thrust_n / craft.max_rotor_n
 
 
 @compiled
-def steer(craft: Craft, state: Floats, setpoints: Floats, lag_s: float, motors: Floats) -> None:
-    """Fills in motor commands under which the velocity trails its setpoint by `lag_s` on average."""
-    for v in range(len(state)):
-        if state[v, 2] < REST_HEIGHT_M + 0.03 and setpoints[v, 2] <= 0:
-            motors[v] = 0.0
-            continue
-        vx, vy, vz = state[v, 7], state[v, 8], state[v, 9]
-        drag = craft.drag_n_per_mps2 / craft.mass_kg * math.sqrt(vx * vx + vy * vy + vz * vz)
-        ax, ay = (
-            (setpoints[v, 0] - vx) / lag_s + drag * vx,
-            (setpoints[v, 1] - vy) / lag_s + drag * vy,
-        )
-        az = min(max((setpoints[v, 2] - vz) / lag_s, -MAX_VERTICAL_MPS2), MAX_VERTICAL_MPS2)
-        az += GRAVITY_MPS2 + drag * vz
-        sideways, most = math.sqrt(ax * ax + ay * ay), az * craft.max_tilt_tan
-        if sideways > most:
-            ax, ay = ax * most / sideways, ay * most / sideways
+def steer(
+    craft: Craft,
+    state: Floats,
+    setpoints: Floats,
+    thrusts_n: Floats,
+    lag_s: float,
+    step_s: float,
+    memory: Floats,
+    motors: Floats,
+) -> None:
+    """Fills in motor commands (0 to 1) under which the velocity trails its setpoint by `lag_s`.
 
-        attitude = (state[v, 3], state[v, 4], state[v, 5], state[v, 6])
-        upright = max(1 - 2 * (attitude[1] ** 2 + attitude[2] ** 2), 0.5)
-        lift_n = craft.mass_kg * az / upright
-        length = math.sqrt(ax * ax + ay * ay + az * az)
-        aim = to_body(attitude, (ax / length, ay / length, az / length))
-        spin = to_body(attitude, (state[v, 10], state[v, 11], state[v, 12]))
-        wanted_spin = (-TILT_GAIN * aim[1], TILT_GAIN * aim[0], setpoints[v, 3])
-        for rotor in range(ROTORS):
-            thrust_n = lift_n
-            for axis in range(3):
-                torque = (
-                    craft.inertia_kg_m2[axis] * RATE_GAINS[axis] * (wanted_spin[axis] - spin[axis])
-                )
-                thrust_n += TORQUE_SIGNS[rotor][axis] * torque / craft.arms_m[axis]
-            motors[v, rotor] = thrust_n / (ROTORS * craft.max_rotor_n)
+    Each array has a row for each vehicle. `thrusts_n` are what the rotors gave in the last step.
+    """
+    for v in range(len(state)):
+        row, setpoint = state[v], setpoints[v]
+        push = _learn_push(craft, row, thrusts_n[v].sum(), step_s, memory[v])
+        memory[v, 0, 0], memory[v, 0, 1] = row[7], row[8]
+        if level_height_m(craft.half_width_m, row) < REST_HEIGHT_M + TOUCHING_M:
+            memory[v, 1] = 0.0  # The ground's push is no wind.
+            if setpoint[2] <= 0:
+                motors[v] = 0.0
+                continue
+        wanted = (
+            (setpoint[0] - row[7]) / lag_s,
+            (setpoint[1] - row[8]) / lag_s,
+            (setpoint[2] - row[9]) / lag_s,
+        )
+        thrust = thrust_for(craft.dynamics, wanted, push)
+        upright = max(1 - 2 * (row[4] ** 2 + row[5] ** 2), 0.5)
+        lift_n = craft.mass_kg * min(thrust[2] / upright, craft.dynamics.thrust_mps2)
+        _mix(craft, lift_n, _torques(craft, row, thrust, setpoint[3]), motors[v])

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from uav_secure.arrays import Floats, compiled
-from uav_secure.flight.frames import to_world
+from uav_secure.flight.frames import to_body, to_world
+from uav_secure.flight.motion import Dynamics
 from uav_secure.scenario.airframe import ROTORS, Airframe
 
 MOTOR_LAG_S = 0.025
@@ -24,7 +25,9 @@ class Craft(NamedTuple):
     """Torque about each body axis for a newton of one rotor's thrust."""
     max_rotor_n: float
     drag_n_per_mps2: float
-    max_tilt_tan: float
+    half_width_m: float
+    turning_rad_s2: float
+    dynamics: Dynamics
 
     @classmethod
     def of(cls, airframe: Airframe) -> "Craft":
@@ -35,8 +38,17 @@ class Craft(NamedTuple):
             (offset, offset, TORQUE_ARM * airframe.rotor_radius_m),
             airframe.thrust_to_weight * airframe.weight_n / ROTORS,
             airframe.drag_n_per_mps2,
-            math.tan(math.radians(airframe.max_tilt_deg)),
+            offset + airframe.rotor_radius_m,
+            airframe.turning_rad_s2,
+            Dynamics.of(airframe),
         )
+
+
+@compiled
+def level_height_m(half_width_m: float, row: Floats) -> float:
+    """For a row of state: how high its centre would be if it were level, with its lowest corner here."""
+    up = to_body((row[3], row[4], row[5], row[6]), (0.0, 0.0, 1.0))
+    return row[2] - half_width_m * (abs(up[0]) + abs(up[1]))
 
 
 @compiled

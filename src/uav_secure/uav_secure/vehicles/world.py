@@ -7,13 +7,11 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.flight.frames import Vector
-from uav_secure.flight.vehicle import Vehicle
+from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
 
 # A row of state, all in `map`. The quaternion is w, x, y, z.
 POSITION, ATTITUDE, VELOCITY, SPIN = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
 STATE_WIDTH = 13
-# The height of a landed vehicle's centre.
-REST_HEIGHT_M = 0.08
 
 
 class World(Protocol):
@@ -21,7 +19,10 @@ class World(Protocol):
         """The true state of every vehicle, once the world is up."""
 
     def step(self, setpoints: Floats) -> Floats:
-        """The state one tick later, from a row of velocity and yaw rate for each vehicle."""
+        """The state one tick later, from a row of velocity and yaw rate for each vehicle.
+
+        A row of NaN is a wreck, whose rotors have stopped.
+        """
 
     def blow(self, wind_mps: Vector) -> None:
         """From the next step on."""

@@ -12,10 +12,10 @@ from uav_secure.missions.secrecy.simulator import (
     JAMMER,
     Commands,
     View,
-    envelopes,
     resting_places,
     unit_moves,
 )
+from uav_secure.missions.secrecy.stations import envelopes
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
 # Farther from Bob than this, the best single step leads away from the Eves and never to him.

@@ -1,13 +1,12 @@
 """Where everyone starts in each episode, and how the Eves walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, compiled
 from uav_secure.draws import Draws
-from uav_secure.flight.obstacles import obstacles_of
 from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
@@ -40,8 +39,8 @@ class Layout:
     speeds_mps: Floats
     gain_db: Floats
     present: Bools
-    draws: Draws | None = None
-    """For the channel's shadowing and fading."""
+    draws: Draws
+    """For the faults, and the channel's shadowing and fading."""
 
     def eves_at(self, time_s: float) -> Eves:
         walk = _walk(self.paths, self.milestones_m, self.head_start_m, self.speeds_mps, time_s)
@@ -78,8 +77,8 @@ def _walk(
 
 def draw_layout(scenario: SecrecyScenario, draws: Draws) -> Layout:
     if scenario.random_layout is None:
-        return replace(_listed(scenario, len(draws)), draws=draws)
-    return replace(_random(scenario, scenario.random_layout, draws), draws=draws)
+        return _listed(scenario, draws)
+    return _random(scenario, scenario.random_layout, draws)
 
 
 def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
@@ -110,11 +109,11 @@ def _eve_traits(scenario: SecrecyScenario) -> Floats:
     )
 
 
-def _listed(scenario: SecrecyScenario, episodes: int) -> Layout:
+def _listed(scenario: SecrecyScenario, draws: Draws) -> Layout:
     def each(values: Floats | Sequence[object]) -> Floats:
         # A view, so long paths take no more memory in a large batch.
         one = np.asarray(values)
-        return np.broadcast_to(one, (episodes, *one.shape))
+        return np.broadcast_to(one, (len(draws), *one.shape))
 
     walks = [_corners(scenario, eve) for eve in scenario.eves]
     longest = max(map(len, walks))
@@ -134,6 +133,7 @@ def _listed(scenario: SecrecyScenario, episodes: int) -> Layout:
         speeds_mps=each(speeds),
         gain_db=each(gains).copy(),
         present=each(np.ones(len(paths), bool)).copy(),
+        draws=draws,
     )
 
 
@@ -193,12 +193,14 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
         speeds_mps=traits[..., 1].copy(),
         gain_db=traits[..., 2].copy(),
         present=np.arange(most) < count,
+        draws=draws,
     )
 
 
 def keep_apart(starts: Floats, scenario: SecrecyScenario) -> None:
     """Moves starts out of obstacles, and the jammer off wherever it was drawn too near Alice."""
-    apart_m, solids = scenario.separation_m + 1, obstacles_of(scenario)
+    apart_m = scenario.separation_m + 1
+    solids = solids_of(scenario.place, True) if scenario.among_obstacles else None
     for attempt in range(1, 2 if solids is None else 12):
         if solids is not None:
             flat = np.ascontiguousarray(starts).reshape(-1, 3)

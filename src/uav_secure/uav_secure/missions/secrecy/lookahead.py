@@ -18,10 +18,10 @@ from uav_secure.missions.secrecy.simulator import (
     JAMMER,
     Commands,
     View,
-    envelopes,
     resting_places,
     unit_moves,
 )
+from uav_secure.missions.secrecy.stations import envelopes
 from uav_secure.radio.units import levels_dbm
 
 # The first step follows the way to the UAV's station, and the second is to hover. Headings follow,

@@ -12,11 +12,10 @@ from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Task
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.secrecy import baselines, learned, site_learned, training
-from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import Layout, draw_layout
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import SecrecySimulator, envelopes
-from uav_secure.sites.geometry import free_pads
+from uav_secure.missions.secrecy.simulator import SecrecySimulator
+from uav_secure.missions.secrecy.stations import stations_of
 from uav_secure.sites.props import Prop
 
 COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
@@ -38,18 +37,11 @@ class Secrecy(Mission[SecrecyScenario]):
     }
 
     def simulator(self, scenario: SecrecyScenario, draws: Draws) -> SecrecySimulator:
-        return simulator_for(scenario, draw_layout(scenario, draws))
+        return SecrecySimulator(scenario, draw_layout(scenario, draws))
 
     def vehicles(self, scenario: SecrecyScenario) -> list[Vehicle]:
-        starts = [(x, y, z) for x, y, z in flown_layout(scenario).starts[0].tolist()]
-        wishes = [start[:2] for start in starts]
-        pads = free_pads(scenario.place, wishes, scenario.extent_m, 3 * scenario.separation_m)
-        return [
-            Vehicle(name, pad, start, envelope, COLOURS[name])
-            for name, pad, start, envelope in zip(
-                UAVS, pads, starts, envelopes(scenario), strict=True
-            )
-        ]
+        stations = stations_of(scenario, flown_layout(scenario))
+        return stations.vehicles(UAVS, [COLOURS[name] for name in UAVS])
 
     def props(self, scenario: SecrecyScenario) -> list[Prop]:
         layout = flown_layout(scenario)

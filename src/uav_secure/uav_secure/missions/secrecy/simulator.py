@@ -1,18 +1,22 @@
 """The secrecy mission, slot by slot, over a batch of episodes."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
-from uav_secure.flight.fleet import Fleet
-from uav_secure.flight.safety import Envelope
+from uav_secure.faults.schedule import Schedule
 from uav_secure.missions.base import position_columns
 from uav_secure.missions.secrecy.layout import Eves, Layout
 from uav_secure.missions.secrecy.link import Links, Radio, with_chance
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.sightings import Sightings
+from uav_secure.missions.secrecy.stations import envelopes, people_at, stations_of
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
+from uav_secure.simulation.calm import CalmFleet, is_calm
+from uav_secure.simulation.fleet import Fleet
 
 ALICE, JAMMER = 0, 1
 
@@ -94,35 +98,70 @@ def score(
     )
 
 
-def envelopes(scenario: SecrecyScenario) -> list[Envelope]:
-    return [
-        Envelope(
-            (0.0, 0.0, uav.heights_m[0]), (*scenario.extent_m, uav.heights_m[1]), uav.speed_mps
-        )
-        for uav in scenario.uavs
-    ]
+def shown(
+    layout: Layout, positions: Floats, velocities: Floats, in_mission: Bools, eves: Eves
+) -> View:
+    """A UAV that has left is shown at its start, so that its partner does not count on it."""
+    flying = in_mission[..., None]
+    return View(np.where(flying, positions, layout.starts), velocities * flying, layout.bob, eves)
 
 
 class SecrecySimulator:
+    """Policies see what is reported, and the score is of the truth."""
+
     def __init__(self, scenario: SecrecyScenario, layout: Layout) -> None:
         self.scenario, self.layout, self.slot = scenario, layout, 0
-        self.fleet = Fleet(scenario, layout.starts, envelopes(scenario))
-        self._eves = layout.eves_at(0.0)
+        schedule, limits = Schedule(scenario, layout.draws), envelopes(scenario)
+
+        def take_off() -> Fleet:
+            people, no_zones = (
+                partial(people_at, scenario, layout),
+                np.empty((len(layout.bob), 0, 3)),
+            )
+            return Fleet(schedule, stations_of(scenario, layout), no_zones, people)
+
+        calm = is_calm(scenario, limits)
+        self.fleet = CalmFleet(scenario, layout.starts, limits, take_off) if calm else take_off()
+        self._sightings = Sightings(scenario, schedule, layout.bob)
+        self._powers_dbm = np.full(layout.starts.shape[:2], SILENT_DBM)
+        self._look()
 
     def view(self) -> View:
-        return View(self.fleet.positions, self.fleet.velocities, self.layout.bob, self._eves)
+        return self._view
 
     def truth(self) -> View:
-        """Under faults, `view` is only what is reported."""
-        return self.view()
+        return self._truth
 
     def step(self, commands: Commands) -> Outcome:
-        self.fleet.advance(commands.velocities)
+        """A UAV that misses the slot's messages hovers, and keeps its power."""
+        fleet, powers_dbm = self.fleet, commands.powers_dbm
+        if now := fleet.conditions:
+            self._powers_dbm = np.where(now.missed, self._powers_dbm, powers_dbm)
+            fleet.advance(np.where(now.missed[..., None], 0.0, commands.velocities))
+            powers_dbm = np.where(fleet.in_mission, self._powers_dbm, SILENT_DBM)
+            powers_dbm[~now.backhaul, ALICE] = SILENT_DBM
+        else:
+            fleet.advance(commands.velocities)
         self.slot += 1
-        self._eves = self.layout.eves_at(self.slot * self.scenario.slot_s)
-        return score(
-            self.scenario, self.view(), commands.powers_dbm, self.layout.draws, self.slot - 1
-        )
+        self._look()
+        return score(self.scenario, self._truth, powers_dbm, self.layout.draws, self.slot - 1)
+
+    def _look(self) -> None:
+        fleet, layout, time_s = self.fleet, self.layout, self.slot * self.scenario.slot_s
+        eves = self._sightings.truth(layout.eves_at(time_s), time_s)
+        self._view = self._truth = View(fleet.positions, fleet.velocities, layout.bob, eves)
+        if fleet.conditions:
+            reported = self._sightings.reported(eves, time_s)
+            self._view = shown(
+                layout, fleet.estimates, fleet.velocities, fleet.in_mission, reported
+            )
+
+
+def opening_view(layout: Layout) -> View:
+    """The scene as it is laid out, with both UAVs at rest at their starts."""
+    return View(
+        layout.starts.copy(), np.zeros(layout.starts.shape), layout.bob, layout.eves_at(0.0)
+    )
 
 
 def resting_places(scenario: SecrecyScenario, view: View) -> Floats:

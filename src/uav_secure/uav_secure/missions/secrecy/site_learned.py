@@ -11,12 +11,11 @@ from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Feedback
-from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
 from uav_secure.missions.secrecy.lookahead import HOVER, ONWARDS, OTHER_STEPS, Lookahead, Steps
 from uav_secure.missions.secrecy.rewards import paper_reward
 from uav_secure.missions.secrecy.scenario import UAVS, RandomLayout, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import ALICE, View
+from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator, View
 from uav_secure.radio.path_loss import free_space_at_1m_db
 
 VERSION = 1
@@ -154,7 +153,7 @@ class SiteTask:
                 pick < CLOSE_SHARE, np.hstack([close, height_m]), starts[:, index]
             )
         keep_apart(starts, scenario)
-        self._simulator = simulator_for(scenario, replace(layout, starts=starts))
+        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
 
     def step(self, choose: Chooser) -> Feedback:
         policy, before = SiteLearned(self._scenario, choose), self._simulator.truth()

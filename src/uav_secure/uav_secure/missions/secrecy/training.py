@@ -9,12 +9,11 @@ from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.baselines import nearest_eve
-from uav_secure.missions.secrecy.drill import simulator_for
 from uav_secure.missions.secrecy.layout import draw_layout, keep_apart, scattered
 from uav_secure.missions.secrecy.learned import Learned
 from uav_secure.missions.secrecy.rewards import paper_reward, shaped_reward
 from uav_secure.missions.secrecy.scenario import UAVS, RandomLayout, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import SecrecySimulator
+from uav_secure.missions.secrecy.simulator import SecrecySimulator, opening_view
 
 # Training episodes are short, so this share of starts is drawn near where a long one spends its time.
 CLOSE_SHARE = (0.75, 0.6)
@@ -45,13 +44,13 @@ class SecrecyTask:
         scenario = self._scenario
         layout = draw_layout(scenario, draws)
         starts, extent = layout.starts.copy(), np.array(scenario.extent_m)
-        centres = layout.bob, nearest_eve(SecrecySimulator(scenario, layout).view())
+        centres = layout.bob, nearest_eve(opening_view(layout))
         for uav, centre in enumerate(centres):
             pick, reach, turn = draws.uniform(f"close start {uav}", 3, 1).transpose(1, 0, 2)
             close = scattered(centre[:, :2], reach * CLOSE_M[uav], turn, extent)[:, 0]
             starts[:, uav, :2] = np.where(pick < CLOSE_SHARE[uav], close, starts[:, uav, :2])
         keep_apart(starts, scenario)
-        self._simulator = simulator_for(scenario, replace(layout, starts=starts))
+        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
 
     def step(self, choose: Chooser) -> Feedback:
         before = self._simulator.truth()

@@ -47,7 +47,7 @@ def pad_ring(scenario: WildfireScenario) -> Floats:
     """(UEs, 3): where idle UEs wait, low over a ring of pads round the base."""
     angles = 2 * math.pi * np.arange(scenario.ue_count) / scenario.ue_count
     ring = scenario.base + scenario.pad_ring_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return np.column_stack([ring, np.full(len(ring), scenario.floor_m + 0.5)])
+    return np.column_stack([ring, np.full(len(ring), scenario.safe_floor_m + 0.5)])
 
 
 @compiled

@@ -200,5 +200,5 @@ def velocities_to(
     scenario: WildfireScenario, rest: Floats, goals: Floats, zones: Floats, speed_mps: float
 ) -> Floats:
     """For (episodes, vehicles, 3) rest points: a slot's flight to each goal, round fires and fences."""
-    stops = next_stops(scenario.place, scenario.extent_m, rest, goals)
+    stops = next_stops(scenario, rest, goals)
     return head_for(rest, stops, zones, speed_mps, scenario.airframe.climb_mps, scenario.slot_s)

@@ -11,12 +11,10 @@ from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
 from uav_secure.missions.base import Chart, Mission, Policy, Table
 from uav_secure.missions.wildfire import baselines, learned, training
-from uav_secure.missions.wildfire.dispatch import Dispatcher, pad_ring
-from uav_secure.missions.wildfire.drill import simulator_for
+from uav_secure.missions.wildfire.dispatch import Dispatcher
 from uav_secure.missions.wildfire.fires import FireSource
 from uav_secure.missions.wildfire.scenario import WildfireScenario
-from uav_secure.missions.wildfire.simulator import WildfireSimulator, envelopes
-from uav_secure.sites.geometry import free_pads
+from uav_secure.missions.wildfire.simulator import WildfireSimulator, stations_of
 from uav_secure.sites.props import Prop
 
 COLOURS = {"bs": "#1f6fd0", "ue": "#7b3fb8", "fire": "#e8590c"}
@@ -42,19 +40,11 @@ class Wildfire(Mission[WildfireScenario]):
     }
 
     def simulator(self, scenario: WildfireScenario, draws: Draws) -> WildfireSimulator:
-        return simulator_for(scenario, draws)
+        return WildfireSimulator(scenario, draws)
 
     def vehicles(self, scenario: WildfireScenario) -> list[Vehicle]:
-        names = scenario.vehicle_names
-        wishes = [scenario.base, *((x, y) for x, y, _ in pad_ring(scenario).tolist())]
-        pads = free_pads(scenario.place, wishes, scenario.extent_m, 2 * scenario.separation_m)
-        starts = flown_dispatcher(scenario).starts[0].tolist()
-        return [
-            Vehicle(name, pad, tuple(start), envelope, COLOURS[name[:2]])
-            for name, pad, start, envelope in zip(
-                names, pads, starts, envelopes(scenario), strict=True
-            )
-        ]
+        names, fires = scenario.vehicle_names, next(FireSource(scenario, flown_draws(scenario)))
+        return stations_of(scenario, fires).vehicles(names, [COLOURS[name[:2]] for name in names])
 
     def props(self, scenario: WildfireScenario) -> list[Prop]:
         radius_m = scenario.fire_radius_m

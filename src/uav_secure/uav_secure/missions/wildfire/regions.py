@@ -33,7 +33,7 @@ class Shape(NamedTuple):
         half_depth_m = scenario.region_depth_m / 2
         inset = half_depth_m - REGION_INSET_M, scenario.zone_m - REGION_INSET_M
         return cls(
-            scenario.zone_m + half_depth_m, *inset, scenario.floor_m + 0.5, scenario.ceiling_m
+            scenario.zone_m + half_depth_m, *inset, scenario.safe_floor_m + 0.5, scenario.ceiling_m
         )
 
 

@@ -97,9 +97,7 @@ class Scorer:
             & np.isfinite(powers_dbm)
             & (bitrates_bps > 0)
         )
-        powers_dbm = np.clip(
-            powers_dbm, self._scenario.ues.powers_dbm[0], self._scenario.ues.powers_dbm[-1]
-        )
+        powers_dbm = np.minimum(powers_dbm, self._scenario.ues.powers_dbm[-1])
         fading = np.ones(posts.shape)
         if channel.rician_k is not None:
             # Keyed by post, so that a fire's fading is the same whichever UE was sent to it.

@@ -1,69 +1,99 @@
 """The wildfire mission, slot by slot, over a batch of episodes."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
-from uav_secure.flight.fleet import Fleet
-from uav_secure.flight.safety import Envelope
-from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
-from uav_secure.missions.wildfire.fires import FireSource
+from uav_secure.faults.conditions import Conditions
+from uav_secure.flight.stations import Stations, place_vehicles
+from uav_secure.flight.vehicle import Envelope
+from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
+from uav_secure.missions.wildfire.fires import Fires, FireSource
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
+from uav_secure.simulation.calm import CalmFleet, is_calm
+from uav_secure.simulation.fleet import Fleet
 
 
 def envelopes(scenario: WildfireScenario) -> list[Envelope]:
-    speeds_mps = [scenario.bs.speed_mps] + [scenario.ues.speed_mps] * scenario.ue_count
-    return [Envelope((0.0, 0.0, scenario.floor_m), scenario.fence_m, speed) for speed in speeds_mps]
+    heights_m, ues = (scenario.safe_floor_m, scenario.ceiling_m), scenario.ues
+    camera = Envelope(*heights_m, ues.speed_mps, ues.powers_dbm[-1])
+    return [Envelope(*heights_m, scenario.bs.speed_mps), *[camera] * scenario.ue_count]
+
+
+def stations_of(scenario: WildfireScenario, fires: Fires) -> Stations:
+    """For the first slot's fires. The BS's pad is at the base, and the UEs' are round it."""
+    pads = np.vstack([scenario.base, pad_ring(scenario)[:, :2]])
+    starts, zones = Dispatcher(scenario, fires).starts, fires.zones(scenario.zone_m)
+    return place_vehicles(scenario, envelopes(scenario), pads, starts, zones)
 
 
 class WildfireSimulator:
+    """The BS sees estimates, and the score is of the truth."""
+
     def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
         self.scenario, self.slot = scenario, 0
-        self._source = FireSource(scenario, draws)
-        self._dispatcher = Dispatcher(scenario, next(self._source))
+        source = self._source = FireSource(scenario, draws)
+        fires, limits = next(source), envelopes(scenario)
+        dispatcher = self._dispatcher = Dispatcher(scenario, fires)
         self._levers, self._scorer = Levers(scenario), Scorer(scenario, draws)
-        self.fleet = self._make_fleet()
-        self._view = self._dispatcher.view(self._estimates(), self.fleet.velocities)
+        self._heard: Orders | None = None
 
-    def _make_fleet(self) -> Fleet:
-        return Fleet(self.scenario, self._dispatcher.starts, envelopes(self.scenario))
+        def take_off() -> Fleet:
+            return Fleet(
+                source.schedule, stations_of(scenario, fires), fires.zones(scenario.zone_m)
+            )
 
-    def _estimates(self) -> Floats:
-        return self.fleet.positions
-
-    def _available(self) -> Bools | None:
-        """The UEs that can be sent to a fire; None for all."""
-        return None
-
-    def _as_carried_out(self, orders: Orders) -> Orders:
-        return orders
+        calm = is_calm(scenario, limits)
+        self.fleet = (
+            CalmFleet(scenario, dispatcher.starts, limits, take_off) if calm else take_off()
+        )
+        self._look(fires)
 
     def view(self) -> View:
         return self._view
 
     def step(self, commands: Commands) -> Outcome:
-        scenario, view, fleet = self.scenario, self._view, self.fleet
-        orders = self._as_carried_out(self._levers.orders(view, commands))
-        zones = view.fires.zones(scenario.zone_m)
+        scenario, view, fleet, now = self.scenario, self._view, self.fleet, self.fleet.conditions
+        orders, zones = self._levers.orders(view, commands), view.fires.zones(scenario.zone_m)
+        orders = self._as_heard(orders, now) if now else orders
         bs = velocities_to(
             scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
         )
         ues = velocities_to(scenario, view.ues, orders.ue_goals, zones, scenario.ues.speed_mps)
         fleet.advance(np.concatenate([bs, ues], axis=1), zones)
+        if now:
+            relayed = fleet.in_mission[:, 1:] & (fleet.in_mission[:, 0] & now.backhaul)[:, None]
+            orders = replace(orders, bitrates_bps=orders.bitrates_bps * relayed)
         streams = orders.posts, orders.powers_dbm, orders.bitrates_bps
         outcome = self._scorer.score(self.slot, fleet.positions, view.fires, *streams)
         self._dispatcher.note(view, commands)
         self.slot += 1
-        self._begin_slot()
+        self._look(next(self._source), view)
         return outcome
 
-    def _begin_slot(self) -> None:
-        dispatcher, fleet, before = self._dispatcher, self.fleet, self._view
-        fires = next(self._source)
-        dispatcher.assign(fires, self._estimates()[:, 1:], self._available())
-        if self.scenario.dispatch == "instant":
+    def _as_heard(self, orders: Orders, now: Conditions) -> Orders:
+        """A UE that misses its assignment keeps the last; the first is given before take-off."""
+        if last := self._heard:
+            missed = now.missed[:, 1:]
+            orders = Orders(
+                orders.bs_goal,
+                np.where(missed, last.posts, orders.posts),
+                np.where(missed[..., None], last.ue_goals, orders.ue_goals),
+                np.where(missed, last.powers_dbm, orders.powers_dbm),
+                np.where(missed, last.bitrates_bps, orders.bitrates_bps),
+            )
+        self._heard = orders
+        return orders
+
+    def _look(self, fires: Fires, before: View | None = None) -> None:
+        dispatcher, fleet = self._dispatcher, self.fleet
+        available = np.ascontiguousarray(fleet.in_mission[:, 1:])
+        dispatcher.assign(fires, fleet.estimates[:, 1:], available)
+        # Only the paper's ideal vehicles can be at a fire at once.
+        if before and self.scenario.dispatch == "instant" and isinstance(fleet, CalmFleet):
             renewed = np.take_along_axis(
                 fires.ids != before.fires.ids, before.posts // CREW, axis=1
             )
@@ -71,4 +101,4 @@ class WildfireSimulator:
             fleet.positions = fleet.positions.copy()
             fleet.positions[:, 1:][moved] = dispatcher.stations(before.ues, centres=True)[moved]
             fleet.velocities[:, 1:][moved] = 0.0
-        self._view = dispatcher.view(self._estimates(), fleet.velocities)
+        self._view = dispatcher.view(fleet.estimates, fleet.velocities)

@@ -10,7 +10,6 @@ from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.wildfire.dispatch import View
-from uav_secure.missions.wildfire.drill import simulator_for
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.forecast import (
     contributions,
@@ -22,6 +21,7 @@ from uav_secure.missions.wildfire.forecast import (
 from uav_secure.missions.wildfire.learned import Decision, Learned
 from uav_secure.missions.wildfire.qoe import SWITCH_WEIGHT
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.radio.units import linear
 
 # One round in this many has at least this many fires, so that the policy serves that many too.
@@ -93,7 +93,9 @@ class WildfireTask:
 
     def reset(self, draws: Draws) -> None:
         is_crowded = draws.episodes[0] // len(draws) % CROWDED_EVERY == 0
-        self._simulator = simulator_for(crowded(self._usual) if is_crowded else self._usual, draws)
+        self._simulator = WildfireSimulator(
+            crowded(self._usual) if is_crowded else self._usual, draws
+        )
 
     def step(self, choose: Chooser) -> Feedback:
         view = self._simulator.view()

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.missions.secrecy.drill import shown
 from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator
+from uav_secure.missions.secrecy.simulator import ALICE, opening_view, shown
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -25,7 +24,7 @@ class SecrecyAgent(Agent):
         self._layout, self._policy = layout, load_policy(self.scenario)
         self.needs_backhaul = self.index == ALICE
         # Compiled now, so that no tick has to wait for it.
-        self._policy(SecrecySimulator(self.scenario, layout).view())
+        self._policy(opening_view(layout))
         self._eves = self.inbox("/eves", awaited=True)
 
     def informed(self, now_ns: int) -> bool:

@@ -9,7 +9,7 @@ from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import Outcome, View, score
+from uav_secure.missions.secrecy.simulator import Outcome, View, opening_view, score
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -25,8 +25,7 @@ class SecrecyChannel(Channel):
         layout = flown_layout(self.scenario)
         self._bob, self._draws = layout.bob, layout.draws
         # Compiled now, so that no tick has to wait for it.
-        start = View(layout.starts.copy(), 0 * layout.starts, layout.bob, layout.eves_at(0.0))
-        score(self.scenario, start, np.zeros((1, 2)), self._draws)
+        score(self.scenario, opening_view(layout), np.zeros((1, 2)), self._draws)
         self._secrecy = self.outlet("/channel/secrecy")
         # A user's own node reports the Eves once, and that is the truth too.
         self._eves = self.inbox(
@@ -43,9 +42,7 @@ class SecrecyChannel(Channel):
         truth = View(
             positions[None], velocities[None], self._bob, read_eves(self._eves.at(now_ns) or Eves())
         )
-        outcome = score(
-            self.scenario, truth, self.powers_dbm(now_ns, state)[None], self._draws, slot
-        )
+        outcome = score(self.scenario, truth, self.powers_dbm(now_ns)[None], self._draws, slot)
         links, sinr = outcome.links, outcome.sinr[:, 0]
         receivers = ["bob", *(f"eve{index}" for index in range(len(sinr) - 1))]
         losses = np.concatenate([links.alice_db[:, 0], links.jammer_db[:, 0]])

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.missions.wildfire.fires import NONE
-from uav_secure.missions.wildfire.levers import Levers, velocities_to
+from uav_secure.arrays import Floats
+from uav_secure.missions.wildfire.dispatch import Commands, View
+from uav_secure.missions.wildfire.fires import NONE, FireSource
+from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
 from uav_secure.missions.wildfire.mission import flown_dispatcher, flown_draws
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
-from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -28,12 +29,20 @@ class BaseStationAgent(Agent):
         self._policy, self._levers = load_policy(scenario), Levers(scenario)
         self._dispatcher = flown_dispatcher(scenario)
         # Compiled now, so that no tick has to wait for it.
-        rehearsal = WildfireSimulator(scenario, flown_draws(scenario))
-        rehearsal.step(self._policy(rehearsal.view()))
+        starts, fires = self._dispatcher.starts, next(FireSource(scenario, flown_draws(scenario)))
+        self._dispatcher.assign(fires, starts[:, 1:])
+        self._orders(self._dispatcher.view(starts, 0 * starts))
         self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")
 
     def informed(self, now_ns: int) -> bool:
         return super().informed(now_ns) and self._fires.is_fresh(now_ns)
+
+    def _orders(self, view: View) -> tuple[Commands, Orders, Floats]:
+        """What the policy asks for, what may be done of it, and the BS's own velocity."""
+        scenario, commands = self.scenario, self._policy(view)
+        orders, zones = self._levers.orders(view, commands), view.fires.zones(scenario.zone_m)
+        way = view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
+        return commands, orders, velocities_to(scenario, *way)
 
     def decide(self, now_ns: int, state: Any) -> None:
         scenario, dispatcher = self.scenario, self._dispatcher
@@ -41,12 +50,8 @@ class BaseStationAgent(Agent):
         fires = read_fires(self._fires.at(now_ns), scenario.max_fires)
         dispatcher.assign(fires, positions[:, 1:], np.array([state.in_mission[1:]]))
         view = dispatcher.view(positions, velocities)
-        commands = self._policy(view)
+        commands, orders, velocity = self._orders(view)
         dispatcher.note(view, commands)
-        orders, zones = self._levers.orders(view, commands), fires.zones(scenario.zone_m)
-        velocity = velocities_to(
-            scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
-        )
         x, y, z = velocity[0, 0].tolist()
         self.setpoint = x, y, z, 0.0
 

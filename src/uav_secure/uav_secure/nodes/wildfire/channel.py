@@ -77,7 +77,7 @@ class StreamingChannel(Channel):
                     min(video.bitrate_bps, scenario.ladder_bps[-1]) * state.in_mission[0]
                 )
         positions, _ = read_traffic(self.truth.at(now_ns))
-        powers_dbm = self.powers_dbm(now_ns, state)[None]
+        powers_dbm = self.powers_dbm(now_ns)[None]
         outcome = self._scorer.score(
             slot, positions[None], self._fires, posts, powers_dbm, bitrates_bps
         )

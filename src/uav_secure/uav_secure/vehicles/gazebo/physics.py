@@ -11,7 +11,7 @@ import numpy as np
 from uav_secure.errors import RunFailure
 from uav_secure.scenario.airframe import ROTORS
 from uav_secure.scenario.base import TICK_S
-from uav_secure.vehicles.autopilot import steer
+from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.gazebo import scene
 from uav_secure.vehicles.gazebo.world import Briefing
 from uav_secure.vehicles.rotors import Craft, spin_rotors
@@ -33,6 +33,8 @@ class Physics:
         self._state, self._setpoints = np.zeros((count, STATE_WIDTH)), np.zeros((count, 4))
         self._motors, self._thrusts_n = np.zeros((count, ROTORS)), np.zeros((count, ROTORS))
         self._wrenches, self._wind_mps = np.zeros((count, 6)), np.zeros(3)
+        self._memory = new_memory(count)
+        self._wrecks: list[int] = []
         self._links: list[Any] = []
         self._steps = 0
         self._unproven_s: float | None = 0.0
@@ -101,6 +103,7 @@ class Physics:
             self._bridge.gps_faults_m[:] = np.frombuffer(gps_errors).reshape(-1, 3)
         if setpoints:
             self._setpoints[:] = np.frombuffer(setpoints).reshape(-1, 4)
+            self._wrecks = np.flatnonzero(np.isnan(self._setpoints[:, 0])).tolist()
         if props is not None:
             scene.move_props(ecm, self._props, np.frombuffer(props).reshape(-1, 3))
 
@@ -122,7 +125,10 @@ class Physics:
         if self._bridge:
             self._bridge.step(self._state, self._motors)
         else:
-            steer(self._craft, self._state, self._setpoints, lag_s, self._motors)
+            sensed = self._state, self._setpoints, self._thrusts_n
+            steer(self._craft, *sensed, lag_s, step_s, self._memory, self._motors)
+        if self._wrecks:
+            self._motors[self._wrecks] = 0.0
         spin_rotors(
             self._craft,
             self._state,

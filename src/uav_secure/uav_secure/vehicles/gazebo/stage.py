@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from uav_secure.errors import RunFailure
-from uav_secure.flight.vehicle import Vehicle
+from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
 from uav_secure.processes import Child
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.sites.sdf import export_world
-from uav_secure.vehicles.world import REST_HEIGHT_M
 
 HIDDEN_AT = (0.0, 0.0, -2000.0)
 STARTUP_S = 120.0

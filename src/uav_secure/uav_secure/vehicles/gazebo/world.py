@@ -121,7 +121,7 @@ class BridgedWorld(GazeboWorld):
 
     def step(self, setpoints: Floats) -> Floats:
         if not self._free_running:
-            return super().step(np.zeros((len(self._latest), 4)))
+            return super().step(setpoints)
         if self._props or self._gps_errors or self._wind_mps != self._sent_wind_mps:
             self._send(None)
             self._sent_wind_mps = self._wind_mps

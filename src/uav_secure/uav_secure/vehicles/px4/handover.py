@@ -7,7 +7,7 @@ aircraft whose setpoints stop stays over the spot where it stops, which the guar
 
 from collections.abc import Sequence
 
-from uav_secure.flight.fieldwork import return_height_m
+from uav_secure.flight.margins import return_height_m
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.vehicles.px4 import fence
@@ -20,7 +20,7 @@ LAND_ON_LOW_BATTERY = 2
 
 
 def _highest_flown_m(scenario: Scenario, vehicles: Sequence[Vehicle]) -> float:
-    tops_m = (vehicle.envelope.high_m[2] for vehicle in vehicles)
+    tops_m = (vehicle.envelope.highest_m for vehicle in vehicles)
     return max(return_height_m(scenario, len(vehicles) - 1), *tops_m)
 
 

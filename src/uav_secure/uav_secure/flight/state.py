@@ -1,0 +1,96 @@
+"""What a guard remembers and what it is told, in the form that compiled code reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_secure.arrays import Record, compiled
+from uav_secure.flight.frames import Vector
+from uav_secure.flight.orders import Order
+from uav_secure.flight.phases import Phase
+
+# Compiled code knows a phase or an order by its index here.
+PHASES, ORDERS = tuple(Phase), (None, *Order)
+CHECKING, GROUNDED, TAKEOFF, TRANSIT, READY, MISSION, HOLD = range(7)
+RETURN, LAND, LANDED, CRASHED, RELEASED, LOST = range(7, len(PHASES))
+NO_ORDER, HOLD_ORDER, RESUME_ORDER, RETURN_ORDER, LAND_ORDER = range(len(ORDERS))
+
+
+def _fields(kind: type, *names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names]
+
+
+# Places are in `map`, and times are on the flight's clock.
+GUARD = np.dtype(
+    [
+        *_fields(float, "pad_x", "pad_y", "start_x", "start_y", "start_z"),
+        # The heights at which it may leave the column over its pad, and at which it flies home.
+        *_fields(float, "clear_m", "return_m"),
+        # Its `Reason`, the one for which it entered this phase, and how many phases it has entered.
+        *_fields(np.int64, "phase", "reason", "entered_for", "changes"),
+        *_fields(float, "goal_x", "goal_y", "goal_z"),
+        # When it gives up on its goal, when it was last far from it, and since when an input is bad.
+        *_fields(float, "time_s", "deadline_s", "far_s", "fault_s"),
+        # What a hold has interrupted.
+        *_fields(np.int64, "held_phase", "held_reason"),
+        *_fields(float, "held_x", "held_y", "held_z"),
+        # The leg that it is flying: its end, the height that it needs, and when it was planned.
+        *_fields(float, "leg_x", "leg_y", "leg_m", "planned_s"),
+        # As shares of a full battery: what is left, what the battery can hold,
+        # and what it takes to get home or to land where it is.
+        *_fields(float, "charge", "share", "home_charge", "landing_charge"),
+        *_fields(float, "used_j", "costed_s"),
+        # When and why it first left the mission early.
+        ("left_s", float),
+        *_fields(np.int64, "left_why", "landings_tried"),
+        *_fields(bool, "aloft", "descending", "held_by_operator", "recalled"),
+    ],
+    align=True,
+)
+
+
+class Inputs(NamedTuple):
+    """What a guard is told at one step, besides where everything is."""
+
+    time_s: float
+    cleared: bool
+    """It may take off."""
+    running: bool
+    recovering: bool
+    request: Vector
+    """Its agent's velocity, in m/s in `map`."""
+    wind_mps: Vector
+    recall: int
+    """The `Reason` for which it must go home, whatever else it is doing."""
+    battery_share: float
+    contact: int
+    """The `Contact` of its last step."""
+    fault: int
+    """The `Reason` for which its inputs cannot be trusted."""
+    link_age_s: float
+    order: int
+    battery_gauge: float
+    """NaN if there is none."""
+    disarms: bool
+    """It has an autopilot of its own, which says when it is down."""
+
+
+@compiled
+def is_guided(phase: int) -> bool:
+    """Whether its guard is flying it."""
+    return TAKEOFF <= phase <= LAND
+
+
+@compiled
+def is_leaving(phase: int) -> bool:
+    return phase >= RETURN
+
+
+@compiled
+def is_over(phase: int) -> bool:
+    return phase >= LANDED and phase != RELEASED
+
+
+@compiled
+def goal_of(guard: Record) -> Vector:
+    return guard.goal_x, guard.goal_y, guard.goal_z

@@ -1,0 +1,1 @@
+"""The vehicles of the batched simulator: many episodes at once, flown by their guards."""
