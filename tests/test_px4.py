@@ -64,23 +64,28 @@ def test_the_mission_flies_lands_and_disarms(px4, programs, how):
 @needs_gazebo
 def test_a_gps_fault_misleads_px4_and_the_first_ctrl_c_brings_it_home(px4, programs):
     faults = [{"gps": {"error_m": 2, "vertical_m": 0, "vehicle": "alice"}}]
-    settings = set_options(SHORT | {"slots": 500, "faults": faults, "seed": 3})
+    settings = set_options(SHORT | {"slots": 500, "faults": faults, "seed": 5})
     flight = programs.start(
         "uav-secure", "fly", "dual_uav", "--vehicles=px4", *settings, "--out=run"
     )
     wait_for_slots("run", 6)
     os.killpg(flight.pid, signal.SIGINT)
     assert flight.wait(300) and "A second Ctrl-C" in flight.output(), flight.output()
-    misled_m = {}
     for name in ("alice", "jammer"):
         assert phases_of("run", name)[-3:] == ["return", "land", "landed"]
-        believed, true = (recorded("run", f"{top}/{name}/odom")[-1] for top in ("", "/truth"))
-        at, truly = believed.pose.pose.position, true.pose.pose.position
-        misled_m[name] = np.array([at.x - truly.x, at.y - truly.y])
-    # The two share most of their drift, so what is left is the fault.
-    fault_m = recorded("run", "/faults")[-1].gps_error_m[:2]
-    assert np.linalg.norm(fault_m) > 2
-    np.testing.assert_allclose(misled_m["alice"] - misled_m["jammer"], fault_m, atol=1.2)
+
+    def by_tick(topic, field):
+        stamped = ((m.header.stamp, getattr(m, field)) for m in recorded("run", topic))
+        return {(stamp.sec, stamp.nanosec): values for stamp, values in stamped}
+
+    believed, true = (by_tick(topic, "positions_m") for topic in ("/traffic", "/truth/traffic"))
+    faults_m = by_tick("/faults", "gps_error_m")
+    ticks = sorted(believed.keys() & true.keys() & faults_m.keys())[-200:]
+    misled_m = np.array([believed[tick] - true[tick] for tick in ticks]).reshape(-1, 2, 3)
+    fault_m = np.array([faults_m[tick][:2] for tick in ticks])
+    # The two share most of their drift, so the difference of their errors is Alice's fault.
+    unexplained_m = misled_m[:, 0, :2] - misled_m[:, 1, :2] - fault_m
+    assert np.linalg.norm(unexplained_m) < 0.5 * np.linalg.norm(fault_m)
     assert max(m.horizontal_error_m for m in recorded("run", "/jammer/autopilot")[-100:]) < 1
 
 

@@ -189,10 +189,13 @@ class Pilot:
             self._check()
             while not self._cleared.wait(POLL_S):
                 self._pause(0)
-            self._take_off()
-            self._watch()
+            try:
+                self._take_off()
+                self._watch()
+            finally:
+                if not (self.link.armed or self._source.ours):
+                    self._restore_settings()
             if self.control == Control.DISARMED and not self._source.ours:
-                self._restore_settings()
                 self._fetch_log()
         except _Cancelled:
             pass
