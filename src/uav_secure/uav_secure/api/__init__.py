@@ -4,6 +4,7 @@ A scenario is a shipped name or a file. `settings` lays dotted keys over it, as 
 input raises `BadInput` before any work starts. Heavy modules load only once the scenario is good.
 """
 
+from uav_secure.api.channel import check_channel, fit_channel
 from uav_secure.api.checking import doctor
 from uav_secure.api.console import replay
 from uav_secure.api.flying import fly
@@ -17,9 +18,11 @@ from uav_secure.missions import load_scenario
 __all__ = [
     "BadInput",
     "RunFailure",
+    "check_channel",
     "compare",
     "doctor",
     "export_track",
+    "fit_channel",
     "fly",
     "import_site",
     "load_scenario",

@@ -9,7 +9,16 @@ from typing import Any
 
 import typer
 
-from uav_secure.cli import console, doctor, flying, rehearsing, researching, sites, studying
+from uav_secure.cli import (
+    channel,
+    console,
+    doctor,
+    flying,
+    rehearsing,
+    researching,
+    sites,
+    studying,
+)
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.exiting import whole_process
 
@@ -50,10 +59,14 @@ for _command in (
     doctor.doctor,
 ):
     app.command()(_with_exit_status(_command))
-site_app = typer.Typer(help="Import a site from a map, and map its radio.", no_args_is_help=True)
-for _name, _command in sites.COMMANDS.items():
-    site_app.command(_name)(_with_exit_status(_command))
-app.add_typer(site_app, name="site")
+for _group, _help, _commands in (
+    ("site", "Import a site from a map, and map its radio.", sites.COMMANDS),
+    ("channel", "Learn a channel from flight logs, and check it.", channel.COMMANDS),
+):
+    _group_app = typer.Typer(help=_help, no_args_is_help=True)
+    for _name, _command in _commands.items():
+        _group_app.command(_name)(_with_exit_status(_command))
+    app.add_typer(_group_app, name=_group)
 app.command(hidden=True)(_with_exit_status(flying.plan))
 app.command(
     hidden=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True}

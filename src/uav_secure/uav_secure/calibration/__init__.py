@@ -1,0 +1,1 @@
+"""Learning a channel from flight logs, and checking it against another flight."""
