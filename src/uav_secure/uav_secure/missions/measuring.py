@@ -23,6 +23,8 @@ from uav_secure.scenario.requirements import Requirement
 
 EPISODES = "episodes"
 CRASHES = "crashes"
+# A column that judging adds: the first vehicle, through which all is sent, has left the mission.
+LEFT = "left"
 # A sample can never prove this share, so it is met when no episode crashed.
 NO_CRASH = Requirement.model_construct(at_most=0.0, share=1.0)
 
@@ -182,5 +184,9 @@ def beyond_backhaul(scenario: Scenario, table: Mapping[str, Floats]) -> Bools:
     return east * east + north * north + z * z > station.backhaul_range_m**2
 
 
-ENDED = Setback("ended", "every vehicle had left the mission")
+def carrier_left(scenario: Scenario, left_s: Floats, slots: int) -> Bools:
+    """The column LEFT, (episodes, slots), from the (episodes,) seconds at which it left, or NaN."""
+    return (np.arange(slots) + 0.5) * scenario.slot_s > left_s[:, None]
+
+
 NO_BACKHAUL = Setback("no_backhaul", "the control station was out of backhaul range")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.flight.phases import Phase
+from uav_secure.flight.phases import LEAVING, Phase
 from uav_secure.missions import measuring as m
 from uav_secure.missions import part_of
 from uav_secure.missions.base import Table
@@ -30,10 +30,14 @@ class Judge:
         self._poorest: dict[str, tuple[float, int, Table]] = {}
         self._episodes = 0
 
-    def add(self, table: Table, totals: Mapping[str, Floats]) -> None:
-        """Takes the next episodes' (episodes, slots) columns and (episodes,) shared measures."""
+    def add(self, table: Table, totals: Mapping[str, Floats], left_s: Floats) -> None:
+        """Takes the next episodes' (episodes, slots) columns and (episodes,) shared measures.
+
+        `left_s` is when the first vehicle left early, in seconds from slot 0, or NaN.
+        """
         table = {name: table[name] for name in filter(self._mission.COLUMNS.fullmatch, table)}
         if table:
+            table[m.LEFT] = m.carrier_left(self._scenario, left_s, next(iter(table.values())).shape[1])
             values = m.measured(self._scenario, table, totals)
         else:
             values = {key: np.reshape(totals.get(key, np.nan), (-1, 1)) for key in self._required}
@@ -88,6 +92,12 @@ def has_landed(summary: Summary, name: str) -> bool:
     return any(e.source == name and e.text.startswith(Phase.LANDED) for e in summary.events)
 
 
+def _left_s(summary: Summary, name: str) -> float:
+    own = (event for event in summary.events if event.source == name)
+    times_s = (event.time_s for event in own if event.text.partition(":")[0] in LEAVING)
+    return next(times_s, np.nan) - (summary.mission_start_s or 0.0)
+
+
 def add_events(summary: Summary) -> None:
     """Tells, under each requirement that one episode missed, what went wrong in that episode."""
     start_s, told = summary.mission_start_s or 0.0, []
@@ -129,6 +139,7 @@ def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
     judge.add(
         {name: cells[None] for name, cells in table.items()},
         {key: np.array([value], float) for key, value in totals.items()},
+        np.array([_left_s(summary, scenario.vehicle_names[0])]),
     )
     summary.requirements = judge.judged()
     for row in summary.requirements:

@@ -8,11 +8,12 @@ from uav_secure.arrays import Bools, Floats
 from uav_secure.missions import measuring as m
 from uav_secure.missions.base import Table
 from uav_secure.missions.measuring import Measure, Setback
-from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 
 COLUMNS = re.compile(r"alice_[xyz]|bob_[xy]|alice_dbm|secrecy")
 AS_FLOWN: dict[str, str] = {}
 ON_STATION_M = 50.0
+LEFT = Setback("left", "Alice had left the mission")
 SILENT = Setback(
     "silent",
     "Alice was silent",
@@ -28,7 +29,7 @@ OVERHEARD = Setback(
     "Bob heard Alice too little better than an Eve did",
     "Look for a better spot for Bob with `site coverage`, or train a policy on this scenario.",
 )
-SETBACKS = m.ENDED, m.NO_BACKHAUL, SILENT, FAR, OVERHEARD
+SETBACKS = LEFT, m.NO_BACKHAUL, SILENT, FAR, OVERHEARD
 
 
 def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
@@ -48,7 +49,7 @@ def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
 
 def _near(table: Table) -> Bools:
     east, north = table["alice_x"] - table["bob_x"], table["alice_y"] - table["bob_y"]
-    return np.hypot(east, north) <= ON_STATION_M
+    return (np.hypot(east, north) <= ON_STATION_M) & ~table[m.LEFT]
 
 
 def _on_station(table: Table) -> Bools:
@@ -74,11 +75,11 @@ def setbacks(scenario: SecrecyScenario, table: Table) -> dict[Setback, Bools]:
     required = scenario.requirements.secrecy
     poor = ~m.meets(required, table["secrecy"]) & _on_station(table) if required else False
     poor, sending, near = poor | _exposed(table), np.isfinite(table["alice_dbm"]), _near(table)
-    ended, cut_off = np.isnan(table["alice_x"]), m.beyond_backhaul(scenario, table)
+    left, cut_off = table[m.LEFT], m.beyond_backhaul(scenario, table)
     return {
-        m.ENDED: poor & ended,
-        m.NO_BACKHAUL: poor & ~sending & cut_off,
-        SILENT: poor & ~sending & ~cut_off & ~ended,
+        LEFT: poor & ~sending & left,
+        m.NO_BACKHAUL: poor & ~sending & ~left & cut_off,
+        SILENT: poor & ~sending & ~left & ~cut_off,
         FAR: poor & sending & ~near,
         OVERHEARD: poor & sending & near,
     }
@@ -109,9 +110,7 @@ def remarks(scenario: SecrecyScenario, table: Table, key: str, missed: bool) -> 
 
 def unflown(scenario: SecrecyScenario, table: Table, slots: int) -> dict[str, Floats]:
     """The (slots,) columns that follow one episode's, once every vehicle has left."""
-    gone = {f"{name}_{cell}": np.nan for name in UAVS for cell in ("x", "y", "z", "dbm")}
-    last = {name: cells[-1] for name, cells in table.items()} | gone | {"secrecy": 0.0}
-    return {name: np.full(slots, value) for name, value in last.items()}
+    return {name: np.full(slots, np.nan) for name in table} | {"secrecy": np.zeros(slots)}
 
 
 def score_tolerance(predicted: float) -> float:

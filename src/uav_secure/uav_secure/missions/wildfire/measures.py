@@ -19,6 +19,7 @@ AS_FLOWN = {"dispatch": "fly"}
 REACHABLE_S = 120.0
 MOST_FIRES_NAMED = 5
 FIRES = "the fires"
+LEFT = Setback("left", "the BS had left the mission")
 NO_CREW = Setback(
     "no_crew", "no UE was free for it", "Raise ues.count, so that every fire has a crew."
 )
@@ -39,7 +40,7 @@ LOW_BITRATE = Setback(
     "Give the links more room with channel.access: ofdma or a wider channel.bandwidth_hz, or take "
     "the unusable rungs out of ladder_bps and train again.",
 )
-SETBACKS = m.ENDED, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, POOR_LINK, LOW_BITRATE
+SETBACKS = LEFT, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, POOR_LINK, LOW_BITRATE
 
 
 def _usable_bps(scenario: WildfireScenario) -> float:
@@ -99,15 +100,15 @@ def _counted_s(scenario: WildfireScenario) -> float:
 def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
     """(places, ...): in which slots each keeps usable video of a fire from the viewer."""
     ids, crew, seen_bps = (_by_place(scenario, table, name) for name in ("id", "crew", "seen_bps"))
-    unseen, ended = seen_bps == 0, np.isnan(table["bs_x"])
-    cut_off = unseen & m.beyond_backhaul(scenario, table)
-    rest = unseen & ~ended & ~cut_off
+    unseen, left = seen_bps == 0, table[m.LEFT]
+    cut_off = unseen & ~left & m.beyond_backhaul(scenario, table)
+    rest = unseen & ~left & ~cut_off
     # Ids count up, so this is the newest fire of each place that has been seen.
     seen_before = np.fmax.accumulate(np.where(seen_bps > 0, ids, np.nan), axis=-1) == ids
     poor = (seen_bps > 0) & (seen_bps < _usable_bps(scenario))
     whole_rung = np.isin(seen_bps, scenario.ladder_bps)
     return {
-        m.ENDED: unseen & ended,
+        LEFT: unseen & left,
         m.NO_BACKHAUL: cut_off,
         NO_CREW: rest & (crew == 0),
         ON_THE_WAY: rest & (crew > 0) & ~seen_before,
