@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from console_support import browser_pages
-from support import ROOT
+from support import ROOT, cli, needs_ros, summary_of
 
 from uav_secure import api
+from uav_secure.missions import load_scenario
 from uav_secure.research.compare import conclusion_of
 from uav_secure.runs.summary import Event, Summary
 
@@ -40,6 +41,13 @@ def as_flown(run, slots, forfeited):
     file.write_text("".join(file.read_text().splitlines(keepends=True)[: 1 + slots]))
     summary.vehicles, summary.requirements = "kinematic", []
     summary.scored_slots, summary.forfeited_slots = slots + forfeited, forfeited
+    left_s = summary.mission_start_s + slots * load_scenario(run.folder / "scenario.yaml").slot_s
+    summary.events = [
+        Event(
+            time_s=left_s, level="warning", source=name, text="return: the wind is over its limit"
+        )
+        for name in summary.energy
+    ]
     summary.save(run.folder)
     return words(api.report(run.folder))
 
@@ -84,7 +92,31 @@ def test_the_rule_that_is_stated_is_the_one_that_was_used(forfeited, rule, tally
     page = as_flown(api.simulate("dual_uav", settings=["slots=40"]), 10, forfeited)
     assert rule in page
     assert tally in page
-    assert ("for 30 s every vehicle had left the mission" in page) == bool(forfeited)
+    assert ("for 30 s Alice had left the mission" in page) == bool(forfeited)
+
+
+@needs_ros
+def test_simulate_and_fly_print_and_keep_the_same_requirements():
+    settings = "--set", "slots=20", "--set", "faults=[{clear_airspace: , start_s: 5}]"
+    simulated = cli("simulate", "dual_uav", *settings, "--out", "simulated")
+    flown = cli("fly", "dual_uav", *settings, "--vehicles", "kinematic", "--out", "flown")
+    for done in (simulated, flown):
+        assert re.search(r"missed +Secrecy ≥ 2 bit/s/Hz .* 5 of 20 slots", done.stdout)
+        assert "for 15 s Alice had left the mission" in done.stdout
+        assert "0 crashes" in done.stdout
+    kept = [
+        [(row["key"], row["outcome"], row["held"], row["remarks"]) for row in rows]
+        for rows in (summary_of(name)["requirements"] for name in ("simulated", "flown"))
+    ]
+    assert kept[0] == kept[1]
+
+
+def test_simulate_judges_all_its_episodes():
+    faults = "faults=[{clear_airspace: , start_s: 5, chance: 0.5}]"
+    summary = api.simulate("dual_uav", episodes=1100, settings=["slots=10", faults]).summary
+    secrecy = summary.requirements[0]
+    assert 500 < summary.abandoned_episodes < 600
+    assert (secrecy.counted, secrecy.held) == (11_000, 11_000 - 5 * summary.abandoned_episodes)
 
 
 def test_a_miss_comes_first_and_says_which_fire_when_and_why():

@@ -61,6 +61,9 @@ def conclude(run: "Run") -> None:
         lost = summary.forfeited_slots
         slots = f"{summary.scored_slots:,} slots" + f", {lost:,} of them unflown" * bool(lost)
         say(f"Mean {summary.metric} {summary.mean_score:.3f} over {slots}")
+    if summary.abandoned_episodes and summary.vehicles == "simulated":
+        share = f"{summary.abandoned_episodes:,} of {summary.episodes:,} episodes"
+        say(f"Every vehicle left before the last slot in {share}; the slots after that score 0")
     if summary.min_separation_m is not None:
         pace = f", {summary.real_time_factor:.1f}× real time" if summary.real_time_factor else ""
         counts = f"{summary.fence_breaches} fence breaches, {summary.crashes} crashes"

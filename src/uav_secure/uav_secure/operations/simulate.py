@@ -11,6 +11,7 @@ from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
 from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import create_run
+from uav_secure.runs.judging import Judge, add_events, totals_of
 from uav_secure.runs.report import write_report
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.story import tell_story
@@ -31,20 +32,29 @@ def simulate_into(
     folder: Path, scenario: Scenario, policy: Policy, episodes: int, progress: Progress
 ) -> Summary:
     summary, writer = Summary.load(folder), SlotsWriter(folder)
+    judge = Judge(scenario) if scenario.requirements.given else None
     try:
         for draws in batches(scenario, episodes):
-            _run_batch(scenario, policy, draws, summary, writer)
+            _run_batch(scenario, policy, draws, summary, writer, judge)
             summary.save(folder)
             progress(summary.episodes / episodes, f"{summary.episodes:,} episodes")
         summary.status, summary.reason = "complete", ""
     except KeyboardInterrupt:
         summary.status, summary.reason = "interrupted", "stopped by the user"
+    if judge:
+        summary.requirements = judge.judged()
+        add_events(summary)
     summary.save(folder)
     return summary
 
 
 def _run_batch(
-    scenario: Scenario, policy: Policy, draws: Draws, summary: Summary, writer: SlotsWriter
+    scenario: Scenario,
+    policy: Policy,
+    draws: Draws,
+    summary: Summary,
+    writer: SlotsWriter,
+    judge: Judge | None,
 ) -> None:
     columns: list[str] = []
     cells = np.empty(0)
@@ -61,6 +71,11 @@ def _run_batch(
     writer.append(columns, cells.reshape(-1, cells.shape[-1]))
     if not summary.episodes:
         tell_story(summary, scenario, rollout.landing)
+    left_s = rollout.landing.left_s
+    if judge:
+        table = dict(zip(columns, cells.transpose(2, 0, 1)[2:], strict=True))
+        judge.add(table, totals_of(rollout), left_s[:, 0])
+    summary.abandoned_episodes += int(np.isfinite(left_s).all(axis=1).sum())
     summary.crashes += int(rollout.crashes.sum())
     summary.episodes += len(draws)
     summary.add_scores(float(rollout.scores.sum()), rollout.scores.size)

@@ -36,6 +36,13 @@ FAULT_REMEDIES = {
     "weak_battery": "Rule out '{}' by testing the packs before take-off.",
     "clear_airspace": "Make '{}' rarer by reserving the airspace, or fly fewer slots.",
 }
+# For the reasons to leave that no suspect stands for.
+DEPARTURE_REMEDIES = {
+    Reason.START_UNREACHED: "Vehicles cannot reach their starts: move those to more open ground.",
+    Reason.CANNOT_CLIMB: "Vehicles cannot climb: move their pads from under what is in the way.",
+    Reason.SEPARATION_LOST: "Vehicles leave as they lose separation: lower their speeds.",
+    Reason.OUTSIDE_FENCE: "Vehicles leave as they stray outside the fence: widen area_m.",
+}
 OTHER_REMEDY = "Guard against '{}' on the ground, or train a policy on this scenario."
 # Runs each scenario on its episodes. It gives the results, or why there are none.
 Rerun = Callable[[str, list[tuple[Scenario, Ints]]], list[Results | str]]
@@ -76,8 +83,9 @@ def _fault_suspect(scenario: Scenario, index: int, results: Results) -> Suspect:
 
 
 def _limit_suspects(scenario: Scenario, results: Results) -> list[Suspect]:
-    drained = results[left_key(Reason.BATTERY_LOW)] + results[left_key(Reason.BATTERY_EMPTY)] > 0
-    drained |= results.get("share.battery_left", 1) < 1
+    drained = (results.get("share.battery_left", 1) < 1) | (results["worst.battery_left"] <= 0)
+    for reason in (Reason.BATTERY_LOW, Reason.BATTERY_CRITICAL, Reason.BATTERY_EMPTY):
+        drained |= results[left_key(reason)] > 0
     airframe = scenario.airframe.model_copy(update={"battery_wh": ENDLESS_WH})
     remedy = "The batteries do not last: raise airframe.battery_wh, fly fewer slots, or bring spare vehicles."
     endless = scenario.model_copy(update={"airframe": airframe})
@@ -272,6 +280,11 @@ class Inquiry:
         if not any(one.decisive for one in telling):
             if (self._is_inherent(verdict) or not lines) and (setback := self._setback()):
                 lines.append(setback.remedy)
+            lines += [
+                remedy
+                for reason, remedy in DEPARTURE_REMEDIES.items()
+                if (self._results[left_key(reason)][self.failing] > 0).mean() >= TELLING
+            ]
             lines += [m.SHARED[key].remedy for key in self._needed if key in m.SHARED]
         return [line for line in dict.fromkeys(lines) if line] or [
             "Fly the worst episode, whose report says when and why it falls short."

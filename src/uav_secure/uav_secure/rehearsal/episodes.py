@@ -14,6 +14,7 @@ from uav_secure.missions import part_of
 from uav_secure.missions.base import Outcome
 from uav_secure.policies import load_policy
 from uav_secure.rollout import roll_out
+from uav_secure.runs.judging import totals_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import fault_names
 
@@ -38,16 +39,11 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
         report_progress((slot + 1) / scenario.slots)
 
     rollout = roll_out(scenario, load_policy(scenario), draws, keep)
-    totals = {
-        "battery_left": rollout.battery_left,
-        "separation_m": rollout.min_separation_m,
-        "fence_breaches": rollout.fence_breaches,
-        m.CRASHES: rollout.crashes,
-    }
+    table[m.LEFT] = m.carrier_left(scenario, rollout.landing.left_s[:, 0], scenario.slots)
     results = {"episode": episodes, "score": rollout.scores.mean(axis=1)}
     results["fingerprint"] = fingerprint + results["score"] + np.nan_to_num(rollout.battery_left)
     measures, required = m.measures_of(scenario), m.requirements_of(scenario)
-    for key, values in m.measured(scenario, table, totals).items():
+    for key, values in m.measured(scenario, table, totals_of(rollout)).items():
         results[f"worst.{key}"] = measures[key].worst(required.get(key), values)
         if key in required:
             results[f"share.{key}"] = m.shares_met(required[key], values)

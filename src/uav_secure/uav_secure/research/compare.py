@@ -47,10 +47,11 @@ class Standing:
     worst_slots: float
     """The mean of each episode's worst tenth."""
     energy_wh: float
-    """Of all rotors, in an episode."""
+    """Of all rotors, from pad to pad."""
     decision_ms: float
     min_separation_m: float
     fence_breaches: float
+    crashes: float
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def worst_tenth(values: Floats) -> Floats:
 
 
 def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
-    audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches"), np.nan)
+    audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches", "crashes"), np.nan)
     if scenario.policy == CEILING:
         scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
     else:
@@ -155,6 +156,7 @@ def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> St
         decision_ms=_decision_ms(entrant),
         min_separation_m=float(values["min_separation_m"].min()),
         fence_breaches=float(values["fence_breaches"].sum()),
+        crashes=float(values["crashes"].sum()),
     )
 
 
@@ -208,6 +210,11 @@ def _published(
     all_alike = len(first) > 1 and all(np.ptp(values["score"]) == 0 for values in measured)
     scores = {entrant.policy: values["score"] for entrant, values in pairs}
     best, conclusion = conclusion_of(scores)
+    conclusion += "".join(
+        f" Vehicles of {one.policy} crashed {one.crashes:.0f} times."
+        for one in standings
+        if one.crashes > 0
+    )
     write_table(folder / "compare.csv", [_flat(standing) for standing in standings])
     by_episode = [
         {"episode": scenario.episode + row} | {e.policy: v["score"][row] for e, v in pairs}

@@ -10,12 +10,23 @@ from uav_secure.flight.phases import LEAVING, Phase
 from uav_secure.missions import measuring as m
 from uav_secure.missions import part_of
 from uav_secure.missions.base import Table
+from uav_secure.rollout import Rollout
 from uav_secure.runs.slots import read_slots
 from uav_secure.runs.summary import Judged, Summary
 from uav_secure.runs.timeline import alerts
 from uav_secure.scenario.base import Scenario
 
 MOST_EVENTS_NAMED = 3
+
+
+def totals_of(rollout: Rollout) -> dict[str, Floats]:
+    """(episodes,) of each measure that every mission has."""
+    return {
+        "battery_left": rollout.battery_left,
+        "separation_m": rollout.min_separation_m,
+        "fence_breaches": rollout.fence_breaches,
+        m.CRASHES: rollout.crashes,
+    }
 
 
 class Judge:
@@ -37,7 +48,9 @@ class Judge:
         """
         table = {name: table[name] for name in filter(self._mission.COLUMNS.fullmatch, table)}
         if table:
-            table[m.LEFT] = m.carrier_left(self._scenario, left_s, next(iter(table.values())).shape[1])
+            table[m.LEFT] = m.carrier_left(
+                self._scenario, left_s, next(iter(table.values())).shape[1]
+            )
             values = m.measured(self._scenario, table, totals)
         else:
             values = {key: np.reshape(totals.get(key, np.nan), (-1, 1)) for key in self._required}

@@ -77,6 +77,8 @@ class Summary(BaseModel):
     """`simulated`, or what was flown."""
     seed: int
     episodes: int = 0
+    abandoned_episodes: int = 0
+    """Those in which every vehicle left by a failsafe before the last slot."""
     scored_slots: int = 0
     forfeited_slots: int = 0
     """Of those, the ones after every vehicle had left by a failsafe. They have no rows."""
@@ -114,7 +116,7 @@ class Summary(BaseModel):
 
     def forfeit(self, slots: int) -> None:
         """Scores as zero the slots that a flight did not reach."""
-        self.forfeited_slots += slots
+        self.forfeited_slots, self.abandoned_episodes = slots, 1
         self.add_scores(0.0, slots)
 
     def add_audit(self, separation_m: float, breaches: int) -> None:
