@@ -1,3 +1,5 @@
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -85,3 +87,54 @@ def test_a_bad_action_or_a_step_past_the_end_is_refused():
     assert env.step([0, 3, 0, 0])[3]
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([0, 3, 0, 0])
+
+
+def sb3_vector(**options):
+    sb3 = pytest.importorskip("uav_secure.environments.sb3", exc_type=ImportError)
+    return sb3.Sb3VecEnv(gymnasium.make_vec(IDS["dual_uav"], 2, **options))
+
+
+MAKERS = {
+    "single": lambda **options: gymnasium.make(IDS["dual_uav"], **options),
+    "vector": lambda **options: gymnasium.make_vec(IDS["dual_uav"], 2, **options),
+    "pettingzoo": lambda **options: MissionParallelEnv("dual_uav", **options),
+    "sb3": sb3_vector,
+}
+
+
+def first_observation(env, seed=None):
+    if hasattr(env, "step_async"):
+        if seed is not None:
+            env.seed(seed)
+        return env.reset().tobytes()
+    seen = env.reset(seed=seed)[0]
+    return (seen["alice"] if isinstance(seen, dict) else seen).tobytes()
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_copies_play_the_same_episodes_only_when_seeded_alike(kind):
+    env = MAKERS[kind](settings=SETTINGS["dual_uav"], render_mode=None)
+    copies = [env, copy.deepcopy(env), MAKERS[kind](settings=SETTINGS["dual_uav"])]
+    assert len({first_observation(one) for one in copies for _ in range(2)}) == 6
+    assert len({first_observation(one, seed=3) for one in copies}) == 1
+    assert len({first_observation(one) for one in copies}) == 1
+
+
+def test_gymnasiums_own_vector_of_unseeded_copies_plays_different_episodes():
+    vector = gymnasium.make_vec(IDS["wildfire"], 3, "sync", render_mode=None)
+    assert len(np.unique(vector.reset()[0], axis=0)) == 3
+    assert vector.render() == (None,) * 3
+
+
+def test_an_episode_named_without_a_seed_is_that_of_the_scenarios_seed():
+    env, options = MissionEnv("wildfire", {"seed": 4}), {"episode": 7}
+    np.testing.assert_array_equal(
+        env.reset(options=options)[0], env.reset(seed=4, options=options)[0]
+    )
+
+
+def test_what_gymnasium_makes_names_its_features_and_needs_a_reset():
+    env = gymnasium.make(IDS["dual_uav"])
+    assert (len(env.network.features),) == env.observation_space.shape
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(env.action_space.sample())

@@ -14,4 +14,7 @@ for _name, _scenario in (("Secrecy", "dual_uav"), ("Wildfire", "wildfire")):
         entry_point=f"{__name__}:MissionEnv",
         vector_entry_point=f"{__name__}:MissionVectorEnv",
         kwargs={"scenario": _scenario},
+        # The environment checks its own use, and wrappers would hide `env.network`.
+        order_enforce=False,
+        disable_env_checker=True,
     )

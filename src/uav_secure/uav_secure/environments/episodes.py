@@ -1,5 +1,6 @@
 """What every environment is underneath: a batch of episodes that begin and end together."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,12 @@ ScenarioLike = Scenario | Path | str
 # Features are scaled to about one; this only gives their space an edge.
 BOUND = 100.0
 MAX_EPISODES = 1_000_000
+# Without a seed, episodes begin at any of this many numbers, so that no two copies meet.
+UNSEEDED_STARTS = 2**62
 
 
 def resolved(scenario: ScenarioLike, settings: Settings = ()) -> Scenario:
+    """The scenario of that name or file with `settings` laid over it, or a loaded one as it is."""
     if not isinstance(scenario, Scenario):
         return load_scenario(scenario, settings)
     if settings:
@@ -33,10 +37,12 @@ def resolved(scenario: ScenarioLike, settings: Settings = ()) -> Scenario:
 
 
 def observation_space(network: Network) -> spaces.Box:
+    """A flat box of the network's features."""
     return spaces.Box(-BOUND, BOUND, (len(network.features),), np.float32)
 
 
 def action_space(network: Network) -> spaces.MultiDiscrete:
+    """One choice for each of the network's heads."""
     return spaces.MultiDiscrete([head.options for head in network.heads])
 
 
@@ -57,22 +63,31 @@ def _reward(scenario: Scenario, reward: str | Reward) -> Reward | None:
 
 
 class Episodes:
+    """`count` episodes of a scenario, with the features and options of a `family` of policies."""
+
     def __init__(self, scenario: Scenario, family: str, reward: str | Reward, count: int) -> None:
         if not 1 <= count <= MAX_EPISODES:
             raise BadInput(f"num_envs: use 1 to {MAX_EPISODES:,}")
         self.game = MissionGame(scenario, controls_of(scenario, family), _reward(scenario, reward))
         self._options = [action_space(network).nvec for network in self.game.networks]
-        self._count, self._seed, self._next = count, scenario.seed, FIRST_TRAINING_EPISODE
+        self._count, self._seed = count, scenario.seed
+        self._next: int | None = None
         self._slots_left = 0
 
     @property
     def over(self) -> bool:
+        """Whether a reset is needed."""
         return not self._slots_left
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> list[Floats]:
-        """Episodes are new to `simulate`, unless the option `episode` names one of its own."""
+        """Begins the next episodes, and returns each agent's (episodes, features) observation.
+
+        They are new to `simulate`, unless the option `episode` names one of its own.
+        """
         if seed is not None:
             self._seed, self._next = int(seed) % 2**63, FIRST_TRAINING_EPISODE
+        elif self._next is None:  # Not drawn sooner, as the environment may yet be copied.
+            self._next = FIRST_TRAINING_EPISODE + secrets.randbelow(UNSEEDED_STARTS)
         first = int((options or {}).get("episode", self._next))
         self._next, self._slots_left = first + self._count, self.game.slots
         return self._bounded(self.game.reset(Draws.of(self._seed, first, self._count)))

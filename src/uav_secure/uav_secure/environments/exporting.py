@@ -19,7 +19,10 @@ Perceptron = Sequence[tuple[Any, Any]]
 
 
 def as_policy(scenario: ScenarioLike, predict: Predict | Mapping[str, Predict]) -> Policy:
-    """From a function of a batch of Gymnasium observations, or one for each PettingZoo agent."""
+    """Makes a policy of a function from (episodes, features) observations to (episodes, heads) actions.
+
+    One function sees what Gymnasium does. A mapping has one for each PettingZoo agent.
+    """
     family, by_name = ("joint", {"joint": predict}) if callable(predict) else ("agents", predict)
 
     def choose(network: str, features: Floats, active: Bools | None = None) -> Ints:
@@ -36,7 +39,12 @@ def save_policy(
 ) -> Path:
     """Writes a ReLU perceptron, or one for each PettingZoo agent, as a policy file.
 
-    Its outputs score the options of each part of the action in turn, and the best is taken.
+    Args:
+        path: The file to write, which is also returned.
+        scenario: The one that it was trained on.
+        layers: Each layer's (outputs, inputs) weights and (outputs,) biases. The last one scores
+            the options of each part of the action in turn, and the best is taken.
+        algorithm: A name to keep in the file.
     """
     family, by_name = (
         ("agents", layers) if isinstance(layers, Mapping) else ("joint", {"joint": layers})

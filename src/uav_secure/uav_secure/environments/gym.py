@@ -1,6 +1,5 @@
 """Gymnasium environments, in which one agent decides for every vehicle.
 
-`reward` is "score", the mission's own measure; "scenario", what its key `reward` names; or your own.
 An episode is truncated after the scenario's slots, and never terminates.
 """
 
@@ -27,6 +26,16 @@ Info = dict[str, Any]
 
 
 class MissionEnv(gymnasium.Env[Floats, Ints]):
+    """One episode at a time. `network` names each feature and each part of an action.
+
+    Args:
+        scenario: A shipped name, a file or a loaded scenario.
+        settings: Dotted keys to lay over it.
+        reward: "score", the mission's own measure; "scenario", what its key `reward` names; or
+            your own, as a function or as `module:object`.
+        render_mode: Has no effect, as nothing is rendered.
+    """
+
     def __init__(
         self,
         scenario: ScenarioLike,
@@ -37,7 +46,6 @@ class MissionEnv(gymnasium.Env[Floats, Ints]):
         self.scenario = resolved(scenario, settings)
         self._episodes = Episodes(self.scenario, "joint", reward, 1)
         (self.network,) = self._episodes.game.networks
-        """Names each feature and each part of an action."""
         self.observation_space = observation_space(self.network)
         self.action_space = action_space(self.network)
 
@@ -49,11 +57,14 @@ class MissionEnv(gymnasium.Env[Floats, Ints]):
         (seen,), (reward,), score = self._episodes.step([np.asarray(action)[None]])
         return seen[0], float(reward[0]), False, self._episodes.over, {"score": float(score[0])}
 
+    def render(self) -> None:
+        """Draws nothing; `simulate` draws a policy's report."""
+
 
 class MissionVectorEnv(VectorEnv[Floats, Ints, Floats]):
-    """All the episodes take one call of the simulator a step."""
+    """`num_envs` episodes of `MissionEnv`, which take one call of the simulator a step."""
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
 
     def __init__(
         self,
@@ -61,6 +72,7 @@ class MissionVectorEnv(VectorEnv[Floats, Ints, Floats]):
         num_envs: int = 1,
         settings: Settings = (),
         reward: str | Reward = "score",
+        render_mode: str | None = None,
     ) -> None:
         self.scenario, self.num_envs = resolved(scenario, settings), num_envs
         self._episodes = Episodes(self.scenario, "joint", reward, num_envs)
@@ -85,3 +97,6 @@ class MissionVectorEnv(VectorEnv[Floats, Ints, Floats]):
         (seen,), (rewards,), score = self._episodes.step([actions])
         self._just_ended = self._episodes.over
         return seen, rewards, never, never | self._just_ended, {"score": score, "_score": ~never}
+
+    def render(self) -> None:
+        """Draws nothing; `simulate` draws a policy's report."""

@@ -14,6 +14,8 @@ from uav_secure.errors import BadInput
 
 
 class Sb3VecEnv(VecEnv):
+    """Wraps our vector environment. Episodes are reset in the step that ends them."""
+
     def __init__(self, env: MissionVectorEnv) -> None:
         self.env = env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)

@@ -25,6 +25,7 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
         scenario: episodes.ScenarioLike,
         settings: Settings = (),
         reward: str | Reward = "score",
+        render_mode: str | None = None,
     ) -> None:
         self.scenario = episodes.resolved(scenario, settings)
         self._episodes = episodes.Episodes(self.scenario, "agents", reward, 1)
@@ -67,3 +68,6 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
             dict.fromkeys(names, over),
             {name: {"score": float(score[0])} for name in names},
         )
+
+    def render(self) -> None:
+        """Draws nothing; `simulate` draws a policy's report."""
