@@ -12,7 +12,9 @@ from uav_secure.errors import BadInput, RunFailure
 from uav_secure.learning.network import BestChoice, Head, Network
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
-from uav_secure.missions.algorithms import algorithms
+from uav_secure.missions.algorithms import algorithm_named, algorithms, training_loop
+from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.policies import load_policy
 
 SHORT = {"slots": 12}
 PAPERS = ["q-learning", "paper-dqn", "paper-dqn-no-target", "paper-ddqn", "paper-actor-critic"]
@@ -26,6 +28,44 @@ def checksum(training):
 def test_both_missions_offer_every_algorithm(scenario):
     names = {"ddqn", "dqn", "dqn-no-target", "actor-critic", *PAPERS}
     assert set(algorithms(load_scenario(scenario))) == names
+
+
+def scores_before_and_after_training(scenario, algo, rounds):
+    loop = training_loop(scenario, algorithm_named(scenario, algo, rounds)[1])
+
+    def score():
+        choose = BestChoice(contract_of(scenario, "mission").networks, loop.weights())
+        return rollout.episode_scores(scenario, policy_of(scenario, "mission", choose), 40).mean()
+
+    untrained = score()
+    for index in range(rounds):
+        loop.run_round(index)
+    return untrained, score()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "rounds", "baseline"),
+    [("dual_uav", {"random_layout": {}}, 36, "greedy"), ("wildfire", {}, 6, "fractional")],
+)
+def test_the_default_learner_beats_its_start_and_a_competent_script(
+    name, settings, rounds, baseline
+):
+    scenario = load_scenario(name, settings, {"policy": baseline})
+    untrained, trained = scores_before_and_after_training(scenario, None, rounds)
+    assert untrained < rollout.episode_scores(scenario, load_policy(scenario), 40).mean() < trained
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "algo", "rounds"),
+    [
+        ("dual_uav", {"random_layout": {}}, "actor-critic", 6),
+        ("wildfire", {"slots": 60}, "dqn-no-target", 1),
+    ],
+)
+def test_a_mission_improves_under_the_other_missions_kind_of_learner(name, settings, algo, rounds):
+    scenario = load_scenario(name, settings)
+    untrained, trained = scores_before_and_after_training(scenario, algo, rounds)
+    assert trained > untrained + 1
 
 
 def test_the_papers_double_dqn_learns_to_fly_to_bob():
