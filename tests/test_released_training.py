@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from uav_secure import api
+from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
 from uav_secure.missions.algorithms import algorithm_named
@@ -33,7 +34,7 @@ TRAININGS = [
 
 @pytest.fixture(autouse=True)
 def unpacked(tmp_path):
-    with tarfile.open(Path(__file__).parent / "data/training-0.1.0.tar.xz") as archive:
+    with tarfile.open(Path(__file__).parent / "data/released/training.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
 
 
@@ -79,6 +80,8 @@ def test_a_stored_sweep_resumes_to_the_same_table():
     for lost in ("sweep.csv", "trials/0000/result.npz"):
         Path("sweep", lost).unlink()
     vary, options = {"algo": ["q-learning", "paper-ddqn"]}, {"rounds": 1, "episodes": 1, "seeds": 1}
+    with pytest.raises(BadInput, match="differs from when it began"):
+        api.sweep("dual_uav", vary, settings={"slots": 6}, out="sweep", resume=True, **options)
     api.sweep(
         "dual_uav", vary, settings={"slots": 5}, workers=1, out="sweep", resume=True, **options
     )

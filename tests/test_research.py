@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from support import cli, wait_for
 
-from uav_secure import api
+from uav_secure import api, shipped
 from uav_secure.cli.researching import varied
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.flight.energy import Rotors, watts
 from uav_secure.learning.loops import EpisodeLoop
+from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario, part_of
 from uav_secure.missions.reproduction import exceeds, one_scenario, settling_episode
 from uav_secure.missions.secrecy.ceiling import ceiling
@@ -163,6 +164,21 @@ def test_a_sweep_survives_a_failed_trial_and_an_interruption(tmp_path, programs)
         api.sweep("dual_uav", settings={"slots": 6}, **options)
     assert api.sweep("dual_uav", settings={"slots": 5}, **options).points[0].trials == 4
     assert [path.stat().st_mtime_ns for path in done] == written
+
+
+def test_a_sweep_resumes_only_with_the_policy_file_and_seed_that_it_began_with(tmp_path):
+    policy = tmp_path / "mine.safetensors"
+    policy.write_bytes(shipped.policies()["dual_uav"].read_bytes())
+    options = {"policy": policy, "seeds": 2, "settings": {"slots": 5}, "out": "out", "workers": 1}
+    assert api.sweep("dual_uav", **options) == api.sweep("dual_uav", resume=True, **options)
+    with pytest.raises(BadInput, match="differs from when it began"):
+        api.sweep("dual_uav", resume=True, seed=1, **options)
+    stored = PolicyFile.load(policy)
+    PolicyFile(stored.description, {n: [-x for x in xs] for n, xs in stored.weights.items()}).save(
+        policy
+    )
+    with pytest.raises(BadInput, match="differs from when it began"):
+        api.sweep("dual_uav", resume=True, **options)
 
 
 def test_settling_and_verdicts_follow_the_numbers():

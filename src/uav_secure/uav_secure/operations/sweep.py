@@ -1,6 +1,5 @@
 """`sweep`: a simulation, or a training and then a simulation, for each seed and set of values."""
 
-import hashlib
 import itertools
 import json
 import math
@@ -12,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
 from uav_secure.errors import BadInput
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, report_progress, run_jobs
+from uav_secure.jobs.engine import RESULT
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, users_reward
 from uav_secure.operations.simulate import simulate_into
-from uav_secure.operations.train import train
+from uav_secure.operations.train import PLAN, train
 from uav_secure.policies import load_policy, policy_path
 from uav_secure.research.folders import resumable, study_folder, write_table
 from uav_secure.rollout import require_episodes
@@ -69,6 +70,25 @@ def _packed(scenario: Scenario, trains: bool) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         save_scenario(scenario, Path(scratch), POLICY if weights else scenario.policy)
         return _files_in(Path(scratch)) | ({POLICY: weights.read_bytes()} if weights else {})
+
+
+def _require_same(run: Path, trial: _Trial) -> None:
+    """Refuses to go on from a finished trial that had other inputs.
+
+    Scenarios are compared as loaded, since one from an earlier release lacks the newer keys.
+    """
+    if not (run / RESULT).exists():
+        return
+    algorithm = json.loads((run / PLAN).read_text())["algorithm"] if (run / PLAN).exists() else None
+    stored, trains = scenario_of(run), algorithm is not None
+    files, wanted = _packed(stored, trains), dict(trial.files)
+    # A trial sets its own seed, and its policy if it trains. Requirements change no score.
+    ignored = dict.fromkeys(["seed", "requirements", *(["policy"] if trains else [])])
+    keys, wanted_keys = (yaml.safe_load(one.pop(SCENARIO)) | ignored for one in (files, wanted))
+    if (keys, files, stored.seed, algorithm) != (wanted_keys, wanted, trial.seed, trial.algorithm):
+        raise BadInput(
+            f"{run}: scenario, policy or algorithm: differs from when it began; give the same options"
+        )
 
 
 def _run(trial: _Trial) -> dict[str, Any]:
@@ -130,7 +150,7 @@ def sweep(
     if trains and "policy" in vary:
         raise BadInput("--vary policy: each trial trains its own; vary algo, or leave training out")
 
-    jobs, labels, shared, digest = list[Job](), [], dict[bytes, bytes](), hashlib.sha256()
+    jobs, labels, shared = list[Job](), [], dict[bytes, bytes]()
     for combination in itertools.product(*vary.values()):
         chosen = dict(zip(vary, combination, strict=True))
         scenario, name = resolve({k: v for k, v in chosen.items() if k != ALGO}), None
@@ -141,7 +161,6 @@ def sweep(
         else:
             load_policy(scenario)
         files = {path: shared.setdefault(b, b) for path, b in _packed(scenario, trains).items()}
-        digest.update(b"".join([*files.values(), str(name).encode()]))
         for seed in range(scenario.seed, scenario.seed + seeds):
             trial = _Trial(files, seed, episodes, name, rounds)
             jobs.append(Job(f"{len(jobs):04d}", _run, (trial,)))
@@ -151,9 +170,10 @@ def sweep(
         "seeds": seeds,
         "episodes": episodes,
         "rounds": rounds,
-        "scenario, policy or algorithm": digest.hexdigest(),
     }
     folder = study_folder(out, f"{scenario.mission}-swept", plan, resume)
+    for job in jobs if resume else ():
+        _require_same(folder / "trials" / job.name, *job.arguments)
     with resumable(folder):
         results = run_jobs(jobs, folder / "trials", cluster, progress)
 

@@ -93,7 +93,8 @@ def train(
 def _unfinished(scenario: Scenario, plan: dict[str, object], out: Path | str | None) -> Path:
     if out is None or not (Path(out) / PLAN).is_file():
         raise BadInput("--resume: name the folder of the interrupted training with --out")
-    folder, ignored = Path(out).resolve(), {"policy", "site"}
+    # The policy and the requirements play no part in training, and the site is compared below.
+    folder, ignored = Path(out).resolve(), {"policy", "site", "requirements"}
     began = scenario_of(folder)
     theirs = began.model_dump(exclude=ignored) | json.loads((folder / PLAN).read_text())
     ours = scenario.model_dump(exclude=ignored) | plan
