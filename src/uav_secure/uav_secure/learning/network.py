@@ -65,7 +65,7 @@ class Network:
 def forward(layers: Layers, features: Any) -> Any:
     """A ReLU perceptron, from (..., inputs) to (..., outputs), on arrays or on tensors.
 
-    Layers with a leading axis are a stack of runs, and the features then have that axis too.
+    Tensors with a leading axis are a stack of runs, and the features then have that axis too.
     """
     values = features.reshape(*layers[0].shape[:-2], -1, features.shape[-1])
     for index in range(0, len(layers), 2):
@@ -74,8 +74,11 @@ def forward(layers: Layers, features: Any) -> Any:
             np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
         elif index:
             values = values.relu_()
-        values = values @ layers[index]
-        values += layers[index + 1]
+        if values.ndim == 3:  # One call in place of five, which matters at the size of a stack's layers.
+            values = layers[index + 1].baddbmm(values, layers[index])
+        else:
+            values = values @ layers[index]
+            values += layers[index + 1]
     return values.reshape(*features.shape[:-1], values.shape[-1])
 
 
