@@ -74,7 +74,9 @@ def forward(layers: Layers, features: Any) -> Any:
             np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
         elif index:
             values = values.relu_()
-        if values.ndim == 3:  # One call in place of five, which matters at the size of a stack's layers.
+        if (
+            values.ndim == 3
+        ):  # One call in place of five, which matters at the size of a stack's layers.
             values = layers[index + 1].baddbmm(values, layers[index])
         else:
             values = values @ layers[index]
