@@ -55,13 +55,15 @@ def accuracy(folder: Path) -> Iterator[Figure]:
     logs = {h: read_log(folder / f"lte_{h}m.csv", STATION, LogOptions()) for h in (30, 70, 110)}
     for seen in (*itertools.combinations(logs, 2), *itertools.combinations(logs, 1)):
         channel = fit([logs[h] for h in seen], STATION, FREQUENCY_HZ).channel
-        offsets, power_db = map(np.concatenate, zip(*(logs[h].placed() for h in seen), strict=True))
+        offsets, power_db, _ = map(
+            np.concatenate, zip(*(logs[h].placed() for h in seen), strict=True)
+        )
         heard = ~np.isnan(power_db)
         line = np.polyfit(distance_db(offsets[heard]), power_db[heard], 1)
         for height_m in sorted(logs.keys() - set(seen)):
-            offsets, power_db = logs[height_m].placed()
+            offsets, power_db, course_deg = logs[height_m].placed()
             cruise = np.abs(offsets[:, 2] + STATION.height_m - height_m) < 3
-            scored = score(channel, Log("", offsets[cruise], power_db[cruise]))
+            scored = score(channel, Log("", offsets[cruise], power_db[cruise], course_deg[cruise]))
             line_errors = (power_db - np.polyval(line, distance_db(offsets)))[cruise]
             yield Figure(
                 f"The {height_m} m flight from {' and '.join(map(str, seen))} m",

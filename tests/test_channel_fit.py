@@ -11,6 +11,7 @@ from support import cli
 
 from uav_secure import api
 from uav_secure.calibration import checking, posterior
+from uav_secure.calibration.aircraft import courses_deg
 from uav_secure.calibration.fitting import fit
 from uav_secure.calibration.log import Log
 from uav_secure.errors import BadInput
@@ -26,9 +27,13 @@ def few_cells(monkeypatch):
     monkeypatch.setattr(posterior, "MOST_CELLS", 250)
 
 
+def log_of(offsets, power_db):
+    return Log("flight", offsets, power_db, courses_deg(offsets, np.arange(len(offsets))))
+
+
 def flight(truth, height_m, seed, **shape):
     offsets = survey(height_m, **shape)
-    return Log("flight", offsets, noisy(truth(offsets), seed))
+    return log_of(offsets, noisy(truth(offsets), seed))
 
 
 def rms(values):
@@ -57,6 +62,23 @@ def test_one_flight_through_a_plain_channel_gives_distance_alone(seed):
     assert rms(fitted.channel.received(higher)[0] - plain_db(higher)) < 0.4
 
 
+def test_an_aircraft_that_hears_best_ahead():
+    def nose_db(offsets):
+        forward = np.gradient(offsets, axis=0)
+        forward /= np.linalg.norm(forward, axis=1, keepdims=True)
+        ahead = -(forward * offsets)[:, :2].sum(axis=1) / np.hypot(*offsets[:, :2].T)
+        return plain_db(offsets) + 5 * ahead
+
+    channel = fit([flight(nose_db, 50, 0)], AT, 2.4e9, 20.0).channel
+    assert checking.score(channel, flight(nose_db, 60, 1, turn_deg=70)).rms_db < 3.3
+    station, east_of_it = np.array([0, 0, 10.0]), np.full((3, 3), [200.0, 0, 50])
+    courses = np.array([270, np.nan, 90])
+    loss_db, spread_db = channel.loss(east_of_it, station, station, course_deg=courses)
+    assert np.diff(loss_db) == pytest.approx([5, 5], abs=0.7)
+    assert spread_db[1] > spread_db[0] + 1
+    assert channel.loss(east_of_it, station, station)[1] == pytest.approx(spread_db[1])
+
+
 def test_lost_packets_are_weak_signals():
     log = flight(plain_db, 40, 0)
     log.power_db[log.power_db < -85] = np.nan
@@ -68,7 +90,7 @@ def test_lost_packets_are_weak_signals():
         return np.mean(fit([log], AT, 2.4e9).channel.received(far)[0] - plain_db(far))
 
     assert abs(bias_db(log)) < 0.8
-    assert bias_db(Log("", log.offsets[heard], log.power_db[heard])) > 3
+    assert bias_db(log_of(log.offsets[heard], log.power_db[heard])) > 3
 
 
 def test_losses_that_ignore_the_signal_do_not_weaken_it():
@@ -76,6 +98,22 @@ def test_losses_that_ignore_the_signal_do_not_weaken_it():
     log.power_db[np.random.default_rng(5).random(len(log.power_db)) < 0.5] = np.nan
     mean_db, _ = fit([log], AT, 2.4e9).channel.received(log.offsets)
     assert rms(mean_db - plain_db(log.offsets)) < 0.5
+
+
+def test_flights_that_disagree_widen_the_spread():
+    weak, strong = flight(plain_db, 40, 0), flight(lambda at: plain_db(at) + 8, 40, 1)
+    _, spread_db = fit([weak, strong], AT, 2.4e9).channel.received(weak.offsets)
+    assert spread_db.mean() == pytest.approx(np.hypot(3, 4), abs=0.5)
+
+
+def test_the_interval_holds_where_most_packets_were_lost():
+    log = flight(plain_db, 40, 0)
+    log.power_db[log.power_db < -81] = np.nan
+    assert (
+        0.85
+        < checking.score(fit([log], AT, 2.4e9).channel, flight(plain_db, 40, 1)).coverage
+        < 0.95
+    )
 
 
 def test_the_spread_grows_away_from_the_flights(rich):
@@ -104,7 +142,7 @@ def test_links_in_a_world_frame(rich):
 def test_without_a_transmit_power_the_best_places_are_free_space():
     offsets = survey(40)
     power_db = noisy(14 - 40.05 - 20 * np.log10(np.linalg.norm(offsets, axis=1)), 0, 0.5)
-    channel = fit([Log("", offsets, power_db)], AT, 2.4e9).channel
+    channel = fit([log_of(offsets, power_db)], AT, 2.4e9).channel
     assert channel.tx_power_assumed and channel.tx_power_dbm == pytest.approx(14, abs=0.6)
 
 

@@ -29,7 +29,7 @@ def read(path, **options):
 
 
 def assert_same(log):
-    offsets, power_db = log.placed()
+    offsets, power_db, _ = log.placed()
     np.testing.assert_allclose(offsets, OFFSETS, atol=0.02)
     np.testing.assert_allclose(power_db, POWER_DB, atol=1e-6)
 
@@ -74,6 +74,15 @@ def test_a_damaged_file_is_read_or_refused(start, length, rubbish):
     Path("log.csv").write_bytes(data[:start] + rubbish + data[start + length :])
     with contextlib.suppress(BadInput):
         assert all(np.isfinite(read("log.csv").placed()[0]).ravel())
+
+
+@pytest.mark.parametrize("sorted_by", [-TABLE[:, 0], TABLE[:, 4]], ids=["newest first", "power"])
+def test_courses_follow_the_clock_and_not_the_rows(sorted_by):
+    table = TABLE + np.array([60, 0, 0, 0, 0])
+    courses = read(write_csv("log.csv", table)).course_deg
+    assert np.isnan(courses[:5]).all() and courses[17] == pytest.approx(173, abs=1)
+    order = np.argsort(sorted_by)
+    np.testing.assert_allclose(read(write_csv("log.csv", table[order])).course_deg, courses[order])
 
 
 def test_mavlink_units_and_chosen_columns():

@@ -13,17 +13,23 @@ from uav_secure.calibration.checking import predict
 from uav_secure.calibration.log import Log
 from uav_secure.drawing import OURS, legend, time_axes
 from uav_secure.missions.base import Chart
-from uav_secure.radio.measured import MeasuredChannel, direction_deg, distance_db
+from uav_secure.radio.measured import (
+    MeasuredChannel,
+    Table,
+    direction_deg,
+    distance_db,
+    stretched_elevation,
+)
 
 MOST_DOTS = 8000
 LOST = "#d7263d"
 DOTS: dict[str, Any] = {"s": 3, "linewidths": 0, "rasterized": True, "color": "#8a909a"}
 
 
-def _sample(logs: Sequence[Log]) -> tuple[Floats, Floats]:
-    offsets, power_db = map(np.concatenate, zip(*(log.placed() for log in logs), strict=True))
-    step = 1 + len(power_db) // MOST_DOTS
-    return offsets[::step], power_db[::step]
+def _sample(logs: Sequence[Log]) -> tuple[Floats, ...]:
+    columns = list(map(np.concatenate, zip(*(log.placed() for log in logs), strict=True)))
+    step = 1 + len(columns[0]) // MOST_DOTS
+    return tuple(column[::step] for column in columns)
 
 
 def _mark_lost(axes: Axes, where: Floats) -> None:
@@ -43,7 +49,7 @@ def _ground_axes(axes: Axes) -> None:
 
 def by_distance(channel: MeasuredChannel, logs: Sequence[Log]) -> Chart:
     """Readings and the log-distance line."""
-    offsets, power_db = _sample(logs)
+    offsets, power_db, _ = _sample(logs)
     distances_m = 10 ** (distance_db(offsets) / 10)
     figure, axes = time_axes("received power, dB", 3.6)
     axes.scatter(distances_m, power_db, label="logged", **DOTS)
@@ -61,7 +67,7 @@ def by_distance(channel: MeasuredChannel, logs: Sequence[Log]) -> Chart:
 
 def by_direction(channel: MeasuredChannel, logs: Sequence[Log]) -> Chart:
     """What distance leaves, against bearing and elevation."""
-    offsets, power_db = _sample(logs)
+    offsets, power_db, _ = _sample(logs)
     left_db, pattern_db = power_db - channel.trend.power_db(offsets), channel.pattern_db(offsets)
     bearing, elevation = direction_deg(offsets)
     figure = Figure(figsize=(10, 3.6), layout="constrained")
@@ -73,12 +79,28 @@ def by_direction(channel: MeasuredChannel, logs: Sequence[Log]) -> Chart:
         axes.set(xlabel=label)
     panels[0].set(ylabel="gain, dB")
     caption = "Grey is what distance leaves of each reading, and blue is the fitted pattern there."
-    return Chart("The antenna's pattern", caption, figure)
+    return Chart("The station's antenna", caption, figure)
+
+
+def by_aspect(antenna: Table, logs: Sequence[Log]) -> Chart:
+    """The aircraft's antenna, at three of the elevations flown."""
+    relative_deg = np.linspace(-180, 180, 73)
+    figure, axes = time_axes("gain, dB")
+    for elevation in np.quantile(direction_deg(_sample(logs)[0])[1], [0.1, 0.5, 0.9]):
+        gain_db = antenna.at(relative_deg, stretched_elevation(np.full(73, elevation)))
+        axes.plot(relative_deg, gain_db, label=f"{elevation:.0f}° up")
+    axes.set(xlabel="the station is")
+    axes.set_xticks(
+        range(-180, 181, 90), ["behind", "to the left", "ahead", "to the right", "behind"]
+    )
+    legend(axes)
+    caption = "Its gain by where the station lies from the aircraft's course."
+    return Chart("The aircraft's antenna", caption, figure)
 
 
 def maps(channel: MeasuredChannel, logs: Sequence[Log]) -> Chart:
     """The mean, the map and the spread, at the median height flown."""
-    offsets, _ = _sample(logs)
+    offsets = _sample(logs)[0]
     up_m = float(np.median(offsets[:, 2]))
     east, north = map(np.linspace, channel.spread.first[:2], channel.spread.last[:2], (120, 120))
     grid = np.stack(np.broadcast_arrays(east, north[:, None], up_m), axis=-1)
@@ -123,7 +145,7 @@ def along_flight(channel: MeasuredChannel, log: Log) -> Chart:
 
 def errors_from_above(channel: MeasuredChannel, log: Log) -> Chart:
     """Where a flight was stronger or weaker than predicted."""
-    offsets, power_db = _sample([log])
+    offsets, power_db, course_deg = _sample([log])
     figure = Figure(figsize=(10, 5.5), layout="compressed")
     axes = figure.subplots()
     colours: dict[str, Any] = {
@@ -134,7 +156,10 @@ def errors_from_above(channel: MeasuredChannel, log: Log) -> Chart:
         "rasterized": True,
     }
     dots = axes.scatter(
-        offsets[:, 0], offsets[:, 1], c=power_db - channel.received(offsets)[0], **colours
+        offsets[:, 0],
+        offsets[:, 1],
+        c=power_db - channel.received(offsets, course_deg)[0],
+        **colours,
     )
     figure.colorbar(dots, label="logged less predicted, dB", extend="both")
     _ground_axes(axes)

@@ -31,7 +31,8 @@ class Score:
 def predict(channel: MeasuredChannel, log: Log) -> Floats:
     """(rows, 3): the mean power and the ends of its 90% interval, or NaN with no position."""
     predicted = np.full((len(log.power_db), 3), np.nan)
-    mean_db, spread_db = channel.received(log.placed()[0])
+    offsets, _, course_deg = log.placed()
+    mean_db, spread_db = channel.received(offsets, course_deg)
     ends_db = np.outer(spread_db, [0, *channel.interval])
     predicted[~np.isnan(log.offsets[:, 0])] = mean_db[:, None] + ends_db
     return predicted
@@ -39,11 +40,11 @@ def predict(channel: MeasuredChannel, log: Log) -> Floats:
 
 def score(channel: MeasuredChannel, log: Log) -> Score:
     """Beside the fit of distance alone to the same flights."""
-    offsets, power_db = log.placed()
+    offsets, power_db, course_deg = log.placed()
     heard = ~np.isnan(power_db)
     if not heard.any():
         raise BadInput(f"{log.name}: no row has both a position and a received power to check")
-    mean_db, spread_db = channel.received(offsets[heard])
+    mean_db, spread_db = channel.received(offsets[heard], course_deg[heard])
     errors_db = power_db[heard] - mean_db
     line_errors_db = power_db[heard] - channel.elsewhere.power_db(offsets[heard])
     low, high = channel.interval

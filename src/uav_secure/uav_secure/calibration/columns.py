@@ -10,6 +10,7 @@ ROLES = {"lat": "latitude", "lon": "longitude", "height": "height", "power": "re
 METRES = {"m": 1.0, "ft": 0.3048, "feet": 0.3048, "cm": 0.01, "mm": 0.001}
 ABOVE_TAKE_OFF = {"rel", "relative", "agl", "takeoff", "home", "ground"}
 ABOVE_SEA = {"msl", "amsl", "asl", "sea", "sealevel", "abs", "absolute", "ellipsoid", "wgs", "hae"}
+CLOCKS = {"t", "time", "timestamp", "stamp", "date", "datetime", "utc"}
 _NAMES = {
     "lat": {"lat", "latitude"},
     "lon": {"lon", "lng", "long", "longitude"},

@@ -99,6 +99,7 @@ def fit_logs(
     findings, notes = _describe(fitted, logs)
     drawn = [charts.by_distance(channel, logs)]
     drawn += [charts.by_direction(channel, logs)] if channel.pattern else []
+    drawn += [charts.by_aspect(channel.aircraft, logs)] if channel.aircraft else []
     drawn += [charts.maps(channel, logs)]
     drawn += [charts.along_flight(channel, log) for log in logs[:FLIGHTS_DRAWN]]
     write_page(

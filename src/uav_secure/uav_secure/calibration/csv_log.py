@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.arrays import Floats, Ints
 from uav_secure.calibration.columns import (
     ABOVE_SEA,
     ABOVE_TAKE_OFF,
+    CLOCKS,
     METRES,
     Column,
     candidates,
@@ -27,6 +28,7 @@ HEADING_WITHIN_LINES = 100
 # An `alt` that never comes lower than this is hardly a height above take-off.
 HIGHEST_START_M = 150.0
 _NOTHING = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "lost", "\\n"}
+_WHOLE = re.compile(r"(?<![\d.,])\d+")
 _NUMBER = re.compile(r"'?([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?\s*(dbm?|deg|[nsewm]|)")
 
 
@@ -105,6 +107,21 @@ def _in_decibels(power: Floats, column: Column, options: LogOptions) -> Floats:
     return power
 
 
+def _time_order(heading: list[str], rows: list[list[str]]) -> Ints:
+    """The file's own order, unless a column of times shows that it was sorted by something else."""
+    clocks = [index for index, text in enumerate(heading) if Column(index, text).words & CLOCKS]
+    # Zeros in front make the digits of numbers and of ISO dates sort as text.
+    stamps = [
+        _WHOLE.sub(lambda n: n[0].zfill(20), " ".join(row[i].strip() for i in clocks))
+        for row in rows
+    ]
+    ranks = np.unique(np.array(stamps, dtype=object), return_inverse=True)[1]
+    steps = np.diff(ranks)
+    # A clock that is set back now and then, as at a restart, is no disorder.
+    in_order = (steps < 0).sum() <= 0.3 * (steps > 0).sum()
+    return np.arange(len(rows)) if in_order else np.argsort(ranks, kind="stable")
+
+
 def read_csv(path: Path, options: LogOptions) -> Readings:
     """Every row under the heading is kept, but for blank ones, comments and repeated headings."""
     if path.stat().st_size > MOST_BYTES:
@@ -159,4 +176,13 @@ def read_csv(path: Path, options: LogOptions) -> Readings:
             values["height"] /= 1000
     heights_m = _above_take_off(values, columns["height"], options, notes)
     power_db = _in_decibels(values["power"], columns["power"], options)
-    return Readings(values["lat"], values["lon"], heights_m, power_db, heading, rows, notes)
+    return Readings(
+        values["lat"],
+        values["lon"],
+        heights_m,
+        power_db,
+        heading,
+        rows,
+        notes,
+        _time_order(heading, rows),
+    )

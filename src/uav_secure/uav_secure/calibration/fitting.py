@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.calibration import kriging, validation
+from uav_secure.calibration import aircraft, kriging, validation
 from uav_secure.calibration.kriging import BROAD_MAP, MAP, PATTERN
 from uav_secure.calibration.log import Log
 from uav_secure.calibration.posterior import Posterior, bounds_m, infer
@@ -74,6 +74,13 @@ def _tabulate(values_at: Callable[[Floats], Floats], *axes: Floats) -> Table:
     )
 
 
+def _over_directions(gain_db: Callable[[Floats], Floats], bearings: int) -> Table:
+    overhead = stretched_elevation(np.array(90.0))
+    return _tabulate(
+        gain_db, np.linspace(-180, 180, bearings), np.linspace(-overhead, overhead, 49)
+    )
+
+
 class _Tables:
     """The posterior's terms on grids, which are quick to read where the processes are not."""
 
@@ -109,8 +116,7 @@ class _Tables:
             towards = [level * np.sin(bearing), level * np.cos(bearing), np.sin(elevation)]
             return self.posterior.across(PATTERN, np.column_stack(towards)) @ self.weights
 
-        overhead = stretched_elevation(np.array(90.0))
-        return _tabulate(gain_db, np.linspace(-180, 180, 121), np.linspace(-overhead, overhead, 49))
+        return _over_directions(gain_db, 121)
 
     def map(self) -> Table:
         def gain_db(nodes: Floats) -> Floats:
@@ -132,8 +138,7 @@ class _Tables:
             doubt -= ((across @ self.precision) * across).sum(axis=1)
             whole_db = posterior.reference.power_db(offsets) + across @ self.weights
             left_out = (whole_db - mean_db(offsets)) ** 2
-            own = posterior.one_flight_variance * scatter.factor(offsets)
-            return np.sqrt(own + np.maximum(doubt, 0) + left_out)
+            return np.sqrt(scatter.variance(offsets) + np.maximum(doubt, 0) + left_out)
 
         return _tabulate(spread_db, *self._axes(1.5 * self.kernels.fine_m))
 
@@ -146,19 +151,33 @@ def fit(
     Without `tx_power_dbm`, the strongest twentieth of the places flown is taken to be free space.
     """
     placed = [log.placed() for log in logs]
-    offsets, power_db = map(np.concatenate, zip(*placed, strict=True))
+    offsets, power_db, course_deg = map(np.concatenate, zip(*placed, strict=True))
     _refuse_too_little(offsets, power_db)
-    flights = np.repeat(np.arange(len(logs)), [len(powers) for _, powers in placed])
+    flights = np.repeat(np.arange(len(logs)), [len(columns[0]) for columns in placed])
     posterior = infer(offsets, power_db, flights, station.height_m)
-    errors = validation.held_out_errors(posterior)
+    antenna = aircraft.AircraftAntenna(offsets, course_deg, validation.row_shares(posterior))
+    errors = validation.held_out_errors(posterior, antenna)
     model = validation.choose(errors)
 
-    tables, cells, reference = _Tables(posterior), posterior.kernels.cells, posterior.reference
+    cells, reference = posterior.kernels.cells, posterior.reference
     line = validation.log_distance(posterior)
     line_db = line.power_db(cells) - reference.power_db(cells)
+    line_spread_db = validation.reading_error_db(posterior, line_db)
     strongest_db = reference.at_1m_db + np.quantile(posterior.means_db, 0.95)
     free_space_dbm = round(strongest_db + free_space_at_1m_db(frequency_hz), 1)
     distances_m = 10 ** (distance_db(cells) / 10)
+    aircraft_table, aircraft_db = None, np.zeros(1)
+    if model >= 3:
+        # In turns, or the map would keep the stripes of legs that were flown to and fro.
+        for _ in range(2):
+            shared = posterior.trend_across(cells) + posterior.across(PATTERN + MAP, cells)
+            shared_db = shared @ kriging.solve(posterior.covariance, posterior.targets_db)
+            left_db = posterior.rows_db + aircraft_db - shared_db[posterior.cells.of_row]
+            weights = antenna.weights(left_db)
+            aircraft_db = antenna.design @ weights
+            posterior = infer(offsets, power_db, flights, station.height_m, aircraft_db)
+        aircraft_table = _over_directions(lambda nodes: aircraft.basis(*nodes.T) @ weights, 37)
+    tables = _Tables(posterior)
     channel = MeasuredChannel(
         station=station,
         frequency_hz=frequency_hz,
@@ -168,13 +187,15 @@ def fit(
         trend=tables.trend() if model else line,
         pattern=tables.pattern() if model >= 1 else None,
         map=tables.map() if model >= 2 else None,
+        aircraft=aircraft_table,
+        aircraft_spread_db=aircraft_db.std(),
         # These two depend on the mean, so they are filled in below.
         interval=NORMAL_INTERVAL,
         spread=Table(first=(0, 0, 0), last=(1, 1, 1), shape=(2, 2, 2), values_db=(0,) * 8),
         fading_db=posterior.fading_db,
         correlation_m=posterior.kernels.fine_m,
         elsewhere=line,
-        elsewhere_spread_db=validation.reading_error_db(posterior, line_db),
+        elsewhere_spread_db=line_spread_db,
     )
 
     def mean_db(offsets: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.arrays import Floats, Ints
 
 MOST_ROWS = 1_000_000
 
@@ -36,6 +36,8 @@ class Readings:
     rows: list[list[str]]
     """As they are to be written out again."""
     notes: list[str]
+    order: Ints
+    """Sorts the rows by time."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,17 @@ class Log:
     """(rows, 3): east, north and up from its antenna in metres, or NaN with no position."""
     power_db: Floats
     """(rows,), NaN where the packet was lost."""
+    course_deg: Floats
+    """(rows,), clockwise from north, or NaN where the aircraft has none."""
     heading: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was assumed or left out."""
 
-    def placed(self) -> tuple[Floats, Floats]:
-        """The offsets and powers of the rows that have a position."""
+    def placed(self) -> tuple[Floats, Floats, Floats]:
+        """The offsets, powers and courses of the rows that have a position."""
         known = ~np.isnan(self.offsets[:, 0])
-        return self.offsets[known], self.power_db[known]
+        return self.offsets[known], self.power_db[known], self.course_deg[known]
 
 
 def sik_dbm(counts: Floats) -> Floats:

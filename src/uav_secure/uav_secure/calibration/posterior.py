@@ -90,8 +90,16 @@ def bounds_m(cells: Floats) -> Floats:
     return np.quantile(cells[:, :2], [0.01, 0.99], axis=0)
 
 
-def infer(offsets: Floats, power_db: Floats, flights: Ints, station_height_m: float) -> Posterior:
+def infer(
+    offsets: Floats,
+    power_db: Floats,
+    flights: Ints,
+    station_height_m: float,
+    known_db: Floats | float = 0.0,
+) -> Posterior:
     """Takes (rows, 3) offsets from the station, powers that are NaN where lost, and flight numbers.
+
+    `known_db` is a part of each row's power that is already explained, and is set aside.
 
     It alternates between the terms' sizes and Newton steps on the cells' means, so lost packets
     are treated by Laplace's approximation. Without any, each step is exact.
@@ -107,7 +115,7 @@ def infer(offsets: Floats, power_db: Floats, flights: Ints, station_height_m: fl
 
     level_db = float(np.nanmean(power_db + 2 * distance_db(offsets)))
     reference = LogDistance(at_1m_db=level_db, exponent=2.0)
-    reference_db = reference.power_db(offsets)
+    reference_db = reference.power_db(offsets) + known_db
     fading_db = max(float(np.nanstd(power_db - reference_db)), LEAST_FADING_DB)
     sizes_db = {term: kriging.PRIORS[term][0] for term in terms}
     local_db = np.zeros(len(middles))

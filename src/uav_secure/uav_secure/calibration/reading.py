@@ -9,6 +9,7 @@ from pymap3d import geodetic2ecef
 
 from uav_secure.arrays import Bools, Floats
 from uav_secure.calibration import ulog
+from uav_secure.calibration.aircraft import courses_deg
 from uav_secure.calibration.columns import ROLES
 from uav_secure.calibration.csv_log import read_csv
 from uav_secure.calibration.log import MOST_ROWS, Log, LogOptions, Readings
@@ -90,7 +91,10 @@ def read_log(path: Path, station: Station, options: LogOptions) -> Log:
         raise BadInput(f"{path}: {error.strerror}") from None
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-    return Log(path.name, offsets, power_db, readings.heading, readings.rows, readings.notes)
+    course_deg = courses_deg(offsets, readings.order)
+    return Log(
+        path.name, offsets, power_db, course_deg, readings.heading, readings.rows, readings.notes
+    )
 
 
 def read_logs(paths: Sequence[Path], station: Station, options: LogOptions) -> list[Log]:

@@ -33,6 +33,8 @@ class Scatter:
         self._units = traits.std(axis=0) + 1e-3
         design = self._design(middles)[seen]
         squares = cells.mean(errors_db**2)[seen] + 1e-6
+        # Flights that disagree in one place scatter more than the processes expect.
+        self._overall = max(posterior.one_flight_variance, squares.mean())
         squares /= squares.mean()
 
         def cost(slopes: Floats) -> float:
@@ -40,10 +42,11 @@ class Scatter:
             return np.sum(logs + squares * np.exp(-logs)) + 10 * slopes[1:] @ slopes[1:]
 
         self._slopes = minimize(cost, np.zeros(3), bounds=[(-1, 1)] * 3).x
-        standard = (errors_db / np.sqrt(self.factor(middles))[cells.of_row])[seen[cells.of_row]]
+        standard = errors_db / np.sqrt(self.variance(middles))[cells.of_row]
+        standard = standard[(posterior.received_share >= MOSTLY_HEARD)[cells.of_row]]
         self.interval: tuple[float, float] = NORMAL_INTERVAL
         """The ends of the 90% interval, in standard deviations from the mean."""
-        if len(standard) >= LEAST_ROWS_FOR_INTERVAL and standard.std() > 0.5:
+        if len(standard) >= LEAST_ROWS_FOR_INTERVAL and standard.std() > 0.2:
             low, high = np.quantile(standard - standard.mean(), [0.05, 0.95]) / standard.std()
             self.interval = min(low, -1.0), max(high, 1.0)
 
@@ -55,6 +58,6 @@ class Scatter:
         traits = (np.clip(self._traits(offsets), *self._range) - self._middle) / self._units
         return np.column_stack([np.ones(len(offsets)), traits])
 
-    def factor(self, offsets: Floats) -> Floats:
-        """(n,): the variance at (n, 3) offsets over that of the logs as a whole."""
-        return np.exp(self._design(offsets) @ self._slopes)
+    def variance(self, offsets: Floats) -> Floats:
+        """(n,): in dB², of a reading at (n, 3) offsets about a mean that is known exactly."""
+        return self._overall * np.exp(self._design(offsets) @ self._slopes)

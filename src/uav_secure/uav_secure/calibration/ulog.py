@@ -111,4 +111,6 @@ def read_ulog(path: Path, options: LogOptions) -> Readings:
         for row in table
     ]
     heading = ["time_s", "lat", "lon", "height_m", "power_db"]
-    return Readings(latitude, longitude, height_m, power_db, heading, rows, notes)
+    return Readings(
+        latitude, longitude, height_m, power_db, heading, rows, notes, np.arange(len(rows))
+    )

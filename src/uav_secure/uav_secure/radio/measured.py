@@ -50,6 +50,12 @@ def stretched_height(height_m: Floats) -> Floats:
     return np.log1p(np.maximum(height_m, 0) / 10)
 
 
+def aspect(offsets: Floats, course_deg: Floats) -> tuple[Floats, Floats]:
+    """The station's bearing from the aircraft's course within ±180°, and the stretched elevation."""
+    bearing, elevation = direction_deg(offsets)
+    return (bearing - course_deg) % 360 - 180, stretched_elevation(elevation)
+
+
 class Station(Section):
     """Where the measured antenna is (WGS 84), and its height above the ground at take-off."""
 
@@ -111,7 +117,7 @@ class LogDistance(Section):
 
 
 class MeasuredChannel(Section):
-    """The mean received power is `trend` + `pattern` + `map`, in the unit of the logs."""
+    """The mean received power is `trend` + `pattern` + `map` + `aircraft`, in the unit of the logs."""
 
     format: int = FORMAT
     station: Station
@@ -125,6 +131,10 @@ class MeasuredChannel(Section):
     """Over bearing and stretched elevation."""
     map: Table | None
     """Over east, north and stretched height."""
+    aircraft: Table | None
+    """The gain of the aircraft's antenna, over its `aspect`."""
+    aircraft_spread_db: NonNegative
+    """What that adds to the spread where the course is not known."""
     spread: Table
     """The standard deviation of one reading on another flight, over the map's axes."""
     interval: tuple[Annotated[float, Field(lt=0)], Positive]
@@ -139,7 +149,7 @@ class MeasuredChannel(Section):
 
     @model_validator(mode="after")
     def _tables_have_their_axes(self) -> Self:
-        for table, axes in ((self.pattern, 2), (self.map, 3), (self.spread, 3)):
+        for table, axes in ((self.pattern, 2), (self.aircraft, 2), (self.map, 3), (self.spread, 3)):
             if table and len(table.shape) != axes:
                 raise ValueError("a table has the wrong number of axes")
         return self
@@ -164,26 +174,43 @@ class MeasuredChannel(Section):
         """What the place adds to the received power, of shape (...)."""
         return self.map.at(*self._place(offsets)) if self.map else np.zeros(offsets.shape[:-1])
 
-    def received(self, offsets: Floats) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation of what the measured radio would log, each (...)."""
+    def received(self, offsets: Floats, course_deg: Floats | None = None) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of what the measured radio would log, each (...).
+
+        `course_deg` (...) is the aircraft's, clockwise from north, and NaN where it has none.
+        """
         mean_db = self.trend.power_db(offsets) + self.pattern_db(offsets) + self.map_db(offsets)
-        return mean_db, self._widened(self.spread.at(*self._place(offsets)), offsets)
+        unknown_db = np.array(self.aircraft_spread_db)
+        if self.aircraft and course_deg is not None:
+            known = ~np.isnan(course_deg)
+            mean_db += known * self.aircraft.at(*aspect(offsets, np.nan_to_num(course_deg)))
+            unknown_db = ~known * unknown_db
+        spread_db = np.hypot(self.spread.at(*self._place(offsets)), unknown_db)
+        return mean_db, self._widened(spread_db, offsets)
 
     def loss(
-        self, one: Floats, other: Floats, station_m: Floats, frequency_hz: float | None = None
+        self,
+        one: Floats,
+        other: Floats,
+        station_m: Floats,
+        frequency_hz: float | None = None,
+        course_deg: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         """The mean loss in dB, antennas included, and its standard deviation, each (...).
 
         The ends and the station's antenna are (..., 3) in one ENU frame in metres, and broadcast.
         A link with an end at the station gets the whole fit. Any other gets distance alone, with
         the wider spread of that fit. Another frequency shifts the loss as it would in free space.
+        `course_deg` is that of the end in the air, as for `received`, and broadcasts to (...).
         """
         from_one, from_other = distance_db(one - station_m), distance_db(other - station_m)
         offsets = np.where((from_one <= from_other)[..., None], other - one, one - other)
         measured = np.minimum(from_one, from_other) <= 10 * math.log10(AT_STATION_M)
         mean_db = np.array(self.elsewhere.power_db(offsets))
         spread_db = np.array(self._widened(self.elsewhere_spread_db, offsets))
-        mean_db[measured], spread_db[measured] = self.received(offsets[measured])
+        if course_deg is not None:
+            course_deg = np.broadcast_to(course_deg, measured.shape)[measured]
+        mean_db[measured], spread_db[measured] = self.received(offsets[measured], course_deg)
         shift_db = 20 * math.log10((frequency_hz or self.frequency_hz) / self.frequency_hz)
         return self.tx_power_dbm + shift_db - mean_db, spread_db
 
