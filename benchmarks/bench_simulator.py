@@ -9,7 +9,7 @@ from measuring import Figure, best_seconds
 from uav_secure import api
 from uav_secure.draws import Draws
 from uav_secure.missions import mission_of
-from uav_secure.missions.secrecy.observation import observe
+from uav_secure.missions.secrecy.policies.observation import observe
 from uav_secure.policies import load_policy
 
 EPISODES, SLOTS = 1024, 50

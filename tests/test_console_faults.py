@@ -6,7 +6,7 @@ import pytest
 from uav_secure.draws import Draws
 from uav_secure.faults.schedule import FADE_S, Schedule
 from uav_secure.missions import load_scenario
-from uav_secure.missions.wildfire.fires import FireSource
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 
 
 def drawn_from(name, fault):

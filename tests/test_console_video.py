@@ -8,7 +8,7 @@ from PIL import Image
 from support import ROOT
 
 from uav_secure.missions.display import Stream
-from uav_secure.missions.wildfire.display import lines_at
+from uav_secure.missions.wildfire.views.display import lines_at
 
 pytest.importorskip("av")
 from uav_secure.console.video import MOST_DELAY_S, Transmission, Uplink

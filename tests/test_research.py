@@ -12,9 +12,10 @@ from uav_secure.errors import BadInput
 from uav_secure.flight.energy import Rotors, watts
 from uav_secure.learning.loops import EpisodeLoop
 from uav_secure.learning.policy_file import PolicyFile
-from uav_secure.missions import load_scenario, part_of
+from uav_secure.missions import load_scenario
 from uav_secure.missions.reproduction import exceeds, one_scenario, settling_episode
 from uav_secure.missions.secrecy.ceiling import ceiling
+from uav_secure.missions.secrecy.paper import experiments
 from uav_secure.policies import load_policy
 from uav_secure.rollout import roll_out
 
@@ -189,7 +190,7 @@ def test_settling_and_verdicts_follow_the_numbers():
 
 
 def test_variants_side_by_side_learn_what_each_would_alone():
-    group = part_of("secrecy", "experiments").plan(0, quick=True).groups[0]
+    group = experiments.plan(0, quick=True).groups[0]
     labels = "step 1", "step 9", "three moving Eves"
     variants = [variant for variant in group.variants if variant.label in labels]
 
@@ -204,7 +205,7 @@ def test_variants_side_by_side_learn_what_each_would_alone():
 
 @pytest.mark.parametrize(("paper", "figures"), [("secrecy", 8), ("wildfire", 7)])
 def test_a_quick_reproduction_writes_every_figure_and_judges_nothing(monkeypatch, paper, figures):
-    monkeypatch.setattr(part_of(paper, "experiments"), "QUICK_EPISODES", 1)
+    monkeypatch.setattr(f"uav_secure.missions.{paper}.paper.experiments.QUICK_EPISODES", 1)
     result = api.reproduce(paper, quick=True, workers=1)
     pdfs = list(result.folder.glob("*.pdf"))
     assert len(pdfs) == result.report.read_text().count("<img") == figures

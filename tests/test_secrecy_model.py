@@ -5,8 +5,8 @@ import pytest
 
 from uav_secure import api
 from uav_secure.flight.energy import Rotors, watts
-from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.simulator import View, score
+from uav_secure.missions.secrecy.world.layout import Eves
 from uav_secure.policies import load_policy
 from uav_secure.radio.environments import Environment
 from uav_secure.radio.path_loss import air_to_ground_db

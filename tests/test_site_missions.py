@@ -16,7 +16,7 @@ from uav_secure.api.sites import export_track, import_site, site_coverage
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.missions import load_scenario
-from uav_secure.missions.secrecy.layout import draw_layout
+from uav_secure.missions.secrecy.world.layout import draw_layout
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, roll_out
 from uav_secure.runs.slots import read_slots

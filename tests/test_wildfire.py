@@ -8,8 +8,8 @@ from towns import box, saved, site_of
 from uav_secure import api
 from uav_secure.draws import Draws
 from uav_secure.flight.audit import NewZones, Surroundings, audit
-from uav_secure.missions.wildfire.fires import FireSource
 from uav_secure.missions.wildfire.scenario import regions_overlap
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, roll_out
 from uav_secure.scenario.airframe import Airframe

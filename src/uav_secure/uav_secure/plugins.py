@@ -1,4 +1,4 @@
-"""A user's own policy, channel or reward, named as `module:object` or `file.py:object`.
+"""A user's own policy, channel, reward or mission, named as `module:object` or `file.py:object`.
 
 Loading one runs code, so a file alone never can. The user must have named it to this program, on
 the command line or through the API, or have installed it as an entry point.
@@ -13,7 +13,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
@@ -22,7 +22,7 @@ from pydantic import AfterValidator
 
 from uav_secure.errors import BadInput, suggestion
 
-Kind = Literal["policies", "channels", "rewards"]
+Kind = Literal["policies", "channels", "rewards", "missions"]
 # In the environment, so that workers and nodes inherit what their parent was told.
 ALLOWED = "UAV_SECURE_PLUGINS"
 _REFERENCE = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<object>[^\W\d][\w.]*)")
@@ -51,7 +51,8 @@ def is_plugin(kind: Kind, name: str) -> bool:
     return is_reference(name) or name in registered(kind)
 
 
-def load(kind: Kind, name: str) -> Callable[..., Any]:
+def load(kind: Kind, name: str, expected: type | None = None) -> Any:
+    """The object of that name: an instance of `expected`, or by default a function or a class."""
     if name in registered(kind):
         name = f"{registered(kind)[name].module}:{registered(kind)[name].attr}"
     elif not is_reference(name):
@@ -66,7 +67,9 @@ def load(kind: Kind, name: str) -> Callable[..., Any]:
         found: Any = functools.reduce(getattr, path.split("."), _imported(module))
     except Exception as error:
         raise BadInput(f"'{name}' could not be loaded: {type(error).__name__}: {error}") from error
-    if not callable(found):
+    if expected and not isinstance(found, expected):
+        raise BadInput(f"'{name}' is not a {expected.__module__}.{expected.__name__}")
+    if not (expected or callable(found)):
         raise BadInput(f"'{name}' is not a function or a class")
     return found
 

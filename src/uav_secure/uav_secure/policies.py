@@ -13,9 +13,9 @@ from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import PolicyFile
-from uav_secure.missions import mission_of, part_of
-from uav_secure.missions.base import Policy
+from uav_secure.missions import mission_of
 from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.spec import Policy
 from uav_secure.scenario.base import Scenario
 
 PLANNER = "planner"
@@ -50,7 +50,7 @@ def load_policy(scenario: Scenario) -> Policy:
     if name in mission.baselines:
         return mission.baselines[name](scenario)
     if name == PLANNER:
-        return part_of(scenario.mission, PLANNER).planner(scenario)
+        return mission.require(mission.planner, PLANNER)(scenario)
     if path is None:
         return UsersPolicy(scenario, plugins.load("policies", name))
     file = PolicyFile.load(path)

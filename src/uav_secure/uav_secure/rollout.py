@@ -9,7 +9,7 @@ from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
-from uav_secure.missions.base import Outcome, Policy, Simulator
+from uav_secure.missions.spec import Outcome, Policy, Simulator
 from uav_secure.policies import UsersPolicy
 from uav_secure.scenario.base import Scenario
 from uav_secure.simulation.fleet import Landing

@@ -12,7 +12,7 @@ from uav_secure.arrays import Floats
 from uav_secure.calibration.checking import predict
 from uav_secure.calibration.log import Log
 from uav_secure.drawing import OURS, legend, time_axes
-from uav_secure.missions.base import Chart
+from uav_secure.missions.spec import Chart
 from uav_secure.radio.measured import (
     MeasuredChannel,
     Table,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from uav_secure.errors import BadInput
-from uav_secure.missions import part_of
+from uav_secure.missions import mission_of
 from uav_secure.scenario.base import Scenario
 
 Role = Literal["crew", "instructor"]
@@ -53,7 +53,8 @@ def require_console(scenario: Scenario, listen: str) -> None:
     for module in ("aiohttp", "rosbags"):
         if not importlib.util.find_spec(module):
             raise BadInput(f"the console needs {module}; install the console extra, or use ./run")
-    part_of(scenario.mission, "display")
+    mission = mission_of(scenario)
+    mission.require(mission.display, "display")
     listening_socket(listen).close()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from uav_secure.missions import part_of
+from uav_secure.missions import mission_of
 from uav_secure.missions.display import Display
 from uav_secure.scenario.base import Scenario
 
@@ -11,7 +11,8 @@ EVENTS, FAULTS, STATE = "/mission/events", "/faults", "/mission/state"
 
 
 def display_of(scenario: Scenario, names: Sequence[str]) -> Display[Any]:
-    return part_of(scenario.mission, "display").DISPLAY(scenario, names)
+    mission = mission_of(scenario)
+    return mission.require(mission.display, "display")(scenario, names)
 
 
 def known_topics(display: Display[Any]) -> set[str]:

@@ -10,8 +10,8 @@ from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.environments.episodes import ScenarioLike, resolved
 from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import Description, PolicyFile, well_formed
-from uav_secure.missions.base import Policy
 from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.spec import Policy
 
 Predict = Callable[[Floats], Any]
 # For each layer, its (outputs, inputs) weights and its biases, as PyTorch keeps them.

@@ -1,8 +1,6 @@
-"""The missions. Each folder here is one, with `scenario.SCENARIO` and `mission.MISSION`."""
+"""Loading a scenario, and finding the declaration of its mission."""
 
 import importlib
-import importlib.util
-import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,13 +12,25 @@ from uav_secure.scenario.document import Document, read_document
 from uav_secure.scenario.validation import validated
 
 if TYPE_CHECKING:
-    from uav_secure.missions.base import Mission
+    from uav_secure.missions.spec import Mission
 
 Settings = Iterable[str] | Mapping[str, Any]
+# Each with its scenario's class, so that a bad file is refused before any compiled code is loaded.
+SHIPPED = {"secrecy": "SecrecyScenario", "wildfire": "WildfireScenario"}
 
 
-def mission_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
+def mission_named(name: str) -> "Mission[Any]":
+    """A shipped mission, or a user's as `module:object` or by its entry point."""
+    if name in SHIPPED:
+        return importlib.import_module(f"{__name__}.{name}.mission").MISSION
+    from uav_secure.missions.spec import Mission
+
+    return plugins.load("missions", name, Mission)
+
+
+def mission_of(scenario: Scenario) -> "Mission[Any]":
+    """The declaration of the scenario's mission."""
+    return mission_named(scenario.mission)
 
 
 def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
@@ -34,19 +44,23 @@ def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
             given = Document("settings")
             given.apply(one)
             plugins.allow(_texts(given.keys))
-    mission = document.keys.get("mission")
-    if mission not in mission_names():
-        remedy = (
-            "is missing; begin the file with 'extends: dual_uav' or another shipped scenario"
-            if mission is None
-            else f"'{mission}' is unknown; {suggestion(str(mission), mission_names())}"
-        )
-        raise BadInput(f"{document.origin(('mission',))}: mission: {remedy}")
-    return validated(document, importlib.import_module(f"{__name__}.{mission}.scenario").SCENARIO)
+    return validated(document, _scenario_class(document))
+
+
+def _scenario_class(document: Document) -> type[Scenario]:
+    name, blame = str(document.keys.get("mission")), f"{document.origin(('mission',))}: mission"
+    if name in SHIPPED:
+        return getattr(importlib.import_module(f"{__name__}.{name}.scenario"), SHIPPED[name])
+    if plugins.is_plugin("missions", name):
+        return mission_named(name).scenario
+    if document.keys.get("mission") is None:
+        remedy = "begin the file with 'extends: dual_uav' or another shipped scenario"
+        raise BadInput(f"{blame}: is missing; {remedy}")
+    raise BadInput(f"{blame}: '{name}' is unknown; {suggestion(name, SHIPPED)}")
 
 
 def changed(scenario: Scenario, settings: Mapping[str, Any]) -> Scenario:
-    """With dotted keys laid over it."""
+    """A new scenario, with dotted keys laid over this one's."""
     document = Document("scenario", scenario.model_dump(mode="json"))
     document.apply(settings)
     return validated(document, type(scenario))
@@ -58,15 +72,3 @@ def _texts(value: Any) -> Iterator[str]:
     elif isinstance(value, dict):
         for item in value.values():
             yield from _texts(item)
-
-
-def mission_of(scenario: Scenario) -> "Mission[Any]":
-    return importlib.import_module(f"{__name__}.{scenario.mission}.mission").MISSION
-
-
-def part_of(mission: str, part: str) -> Any:
-    """A module that a mission may lack, such as `planner`. docs/extending.md lists them."""
-    name = f"{__name__}.{mission}.{part}"
-    if importlib.util.find_spec(name) is None:
-        raise BadInput(f"the {mission} mission has no {part}")
-    return importlib.import_module(name)

@@ -12,8 +12,14 @@ from uav_secure.errors import BadInput, suggestion
 from uav_secure.learning.hyperparameters import MAX_ROUNDS, Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback, Task, TrainingLoop
-from uav_secure.missions import mission_of, part_of
-from uav_secure.missions.controls import MissionGame, Reward, call_reward, controls_of
+from uav_secure.missions import mission_of
+from uav_secure.missions.controls import (
+    MissionGame,
+    Reward,
+    call_reward,
+    controls_of,
+    learning_part,
+)
 from uav_secure.scenario.base import Scenario
 
 ENT_COEF = 0.05
@@ -68,7 +74,7 @@ def paper_algorithms(
 
 def algorithms(scenario: Scenario) -> Mapping[str, Hyperparameters]:
     """By the name that `--algo` takes: the mission's own, their variants, then the papers'."""
-    own = dict(mission_of(scenario).hyperparameters(scenario))
+    own = dict(learning_part(scenario).hyperparameters(scenario))
     default = next(iter(own.values()))
     q = next((one for one in own.values() if one.algorithm == "dqn"), default)
     variants = {
@@ -77,7 +83,7 @@ def algorithms(scenario: Scenario) -> Mapping[str, Hyperparameters]:
         "dqn-no-target": replace(q, algorithm="dqn", double_q=False, target_update_interval=None),
         "actor-critic": replace(default, algorithm="actor_critic", ent_coef=ENT_COEF),
     }
-    return own | (variants | own) | part_of(scenario.mission, "paper").ALGORITHMS
+    return own | (variants | own) | dict(mission_of(scenario).paper_algorithms)
 
 
 def algorithm_named(
@@ -103,18 +109,18 @@ def training_loop(scenario: Scenario, settings: Hyperparameters) -> TrainingLoop
     """An untrained learner on the scenario, seeded by its `seed`."""
     from uav_secure.learning.loops import EpisodeLoop, VectorLoop  # PyTorch is slow to import.
 
-    reward, mission = users_reward(scenario), mission_of(scenario)
+    reward, learning = users_reward(scenario), learning_part(scenario)
     if settings.family != "mission":
         game = MissionGame(scenario, controls_of(scenario, settings.family), reward)
         return EpisodeLoop(game, [settings], scenario.seed)
-    task: Task = mission.task(scenario)
+    task: Task = learning.task(scenario)
     if reward:
         task = _TaskWithUsersReward(scenario, reward)
         # Whole episodes, since they start where the scenario says, and as many slots in all.
         episodes = max(1, settings.n_envs * settings.n_steps // scenario.slots)
         n_envs, n_steps = min(episodes, settings.n_envs), max(scenario.slots, 2)
         settings = replace(settings, gamma=PLAIN_GAMMA, n_envs=n_envs, n_steps=n_steps)
-    return VectorLoop(task, mission.contract(scenario).networks, settings, scenario.seed)
+    return VectorLoop(task, learning.contract(scenario).networks, settings, scenario.seed)
 
 
 class _TaskWithUsersReward:
@@ -135,7 +141,7 @@ class _TaskWithUsersReward:
             return choices
 
         before = self._simulator.view()
-        commands = self._mission.learned(self._scenario, noting)(before)
+        commands = learning_part(self._scenario).policy(self._scenario, noting)(before)
         outcome = self._simulator.step(commands)
         reward = call_reward(self._reward, self._scenario, before, commands, outcome)
         spread = {name: (np.ones(shape).T * reward).T for name, shape in shapes.items()}

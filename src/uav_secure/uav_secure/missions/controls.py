@@ -14,8 +14,8 @@ from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
-from uav_secure.missions import mission_of, part_of
-from uav_secure.missions.base import Outcome, Policy, Simulator
+from uav_secure.missions import mission_of
+from uav_secure.missions.spec import Learning, Outcome, Policy, Simulator
 from uav_secure.scenario.base import Scenario
 
 # From the scenario, the view before a slot, its commands and its outcome, to a number an episode.
@@ -74,26 +74,33 @@ class Joint(Controls):
 
 def controls_of(scenario: Scenario, family: str) -> Controls:
     """The features and options of a family of policies: agents, joint, paper or table."""
-    if family in ("agents", "joint"):
-        agents = part_of(scenario.mission, "agents").Agents(scenario)
-        return Joint(agents) if family == "joint" else agents
-    paper = part_of(scenario.mission, "paper")
-    return paper.Cells(scenario) if family == "table" else paper.Coordinates(scenario)
+    if family == "joint":
+        return Joint(controls_of(scenario, "agents"))
+    mission = mission_of(scenario)
+    return mission.require(mission.agents.get(family), f"controls of the family '{family}'")(
+        scenario
+    )
+
+
+def learning_part(scenario: Scenario) -> Learning[Any]:
+    """How the scenario's mission learns. Refuses a mission that does not."""
+    mission = mission_of(scenario)
+    return mission.require(mission.learning, "learned policies")
 
 
 def contract_of(scenario: Scenario, family: str) -> Contract:
     """What a policy file of that family must agree with to run on the scenario."""
     if family == "mission":
-        return mission_of(scenario).contract(scenario)
+        return learning_part(scenario).contract(scenario)
     controls = controls_of(scenario, family)
     parts = controls.version, controls.networks, controls.settings
-    return Contract(scenario.mission, *parts, family)
+    return Contract(mission_of(scenario).name, *parts, family)
 
 
 def policy_of(scenario: Scenario, family: str, choose: Chooser) -> Policy:
     """A policy of that family, whose decisions `choose` makes."""
     if family == "mission":
-        return mission_of(scenario).learned(scenario, choose)
+        return learning_part(scenario).policy(scenario, choose)
     return controls_of(scenario, family).policy(choose)
 
 

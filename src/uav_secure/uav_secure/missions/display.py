@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Protocol
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.base import S
+from uav_secure.missions.spec import S
 
 Json = dict[str, Any]
 

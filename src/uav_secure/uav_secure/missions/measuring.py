@@ -1,26 +1,23 @@
 """Measures, and how far they meet a scenario's requirements.
 
-A mission's `measures` module works on columns of slots.csv, so a rehearsal, a simulation and a
-flight are judged by the same code. Each measure is (episodes, cases), with NaN for a case that does
-not count. The module has:
-
-- `COLUMNS`, a pattern for the columns that it reads, and `measures` and `measure`;
-- `SETBACKS`, the states in which the mission does not deliver, and `setbacks`, when each held;
-- `remarks`, sentences on one episode, and `unflown`, the columns of slots that nobody flew;
-- for rehearsals `AS_FLOWN`, `score_tolerance` and `unassessed`.
+A mission's `Measures` work on columns of slots.csv, so a rehearsal, a simulation and a flight are
+judged by the same code. Each measure is (episodes, cases), with NaN for a case that does not count.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.missions import part_of
+from uav_secure.missions import mission_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.requirements import Requirement
 
+# slots.csv by column.
+Table = Mapping[str, Floats]
 EPISODES = "episodes"
 CRASHES = "crashes"
 # A column that judging adds: the first vehicle, through which all is sent, has left the mission.
@@ -81,6 +78,37 @@ class Setback:
     remedy: str = ""
 
 
+def unflown_as_zero(scenario: Scenario, table: Table, slots: int) -> dict[str, Floats]:
+    """(slots,) columns that are empty, but for a score of zero."""
+    empty = {name: np.full(slots, np.nan) for name in table}
+    return empty | {mission_of(scenario).metric: np.zeros(slots)}
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A mission's own measures. Its functions take the scenario first, and the defaults give none."""
+
+    columns: re.Pattern[str] = field(default=re.compile(".*"))
+    """The columns that they read."""
+    measures: Callable[[Any], dict[str, Measure]] = lambda _: {}
+    """By the key that a requirement has."""
+    measure: Callable[[Any, Table], dict[str, Floats]] = lambda *_: {}
+    """(episodes, cases) of each, from (episodes, slots) columns."""
+    all_setbacks: Sequence[Setback] = ()
+    setbacks: Callable[[Any, Table], dict[Setback, Bools]] = lambda *_: {}
+    """In which slots each held."""
+    remarks: Callable[[Any, Table, str, bool], list[str]] = lambda *_: []
+    """Sentences on one episode's columns, given a requirement's key and whether it was missed."""
+    unflown: Callable[[Any, Table, int], dict[str, Floats]] = unflown_as_zero
+    """The columns of so many more slots, which nobody flew."""
+    as_flown: dict[str, str] = field(default_factory=dict)
+    """The keys that a rehearsal sets, so that it simulates what would be flown."""
+    score_tolerance: Callable[[float], float] = lambda predicted: max(0.05 * predicted, 0.1)
+    """How far under its rehearsal's a flight's mean score may be."""
+    unassessed: Callable[[Any], list[str]] = lambda _: []
+    """What a rehearsal leaves out."""
+
+
 # The measures of safety, which every mission has. The gravest is last.
 SHARED = {
     "battery_left": Measure(
@@ -117,7 +145,7 @@ SHARED = {
 
 def measures_of(scenario: Scenario) -> dict[str, Measure]:
     """By the key that a requirement has, the mission's own first."""
-    return part_of(scenario.mission, "measures").measures(scenario) | SHARED
+    return mission_of(scenario).measures.measures(scenario) | SHARED
 
 
 def requirements_of(scenario: Scenario) -> dict[str, Requirement]:
@@ -129,7 +157,7 @@ def measured(
     scenario: Scenario, table: Mapping[str, Floats], totals: Mapping[str, Floats]
 ) -> dict[str, Floats]:
     """(episodes, cases) of every measure, from (episodes, slots) columns and SHARED's (episodes,)."""
-    own = part_of(scenario.mission, "measures").measure(scenario, table)
+    own = mission_of(scenario).measures.measure(scenario, table)
     return own | {key: np.reshape(totals[key], (-1, 1)).astype(float) for key in SHARED}
 
 

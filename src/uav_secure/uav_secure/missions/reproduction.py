@@ -1,6 +1,6 @@
 """How a mission describes its paper's experiments, and what it makes of their results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -129,3 +129,17 @@ def settling_episode(curves: Floats, window: int = 20) -> Floats:
     risen = smooth >= (start + 0.9 * (end - start))[:, None]
     risen[:, :5] = False
     return np.where((end > start) & risen.any(axis=1), risen.argmax(axis=1) + 1.0, curves.shape[1])
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What `reproduce` needs of a mission's paper."""
+
+    title: str
+    notes: Sequence[str]
+    """The settings that the paper leaves open, and how its claims are read."""
+    scenario: str
+    plan: Callable[[int, bool], Plan]
+    """From the seed, and whether the run is to be quick."""
+    claims: Callable[[Measured], Iterable[Claim]]
+    figures: Callable[[Plan, Measured], Iterable[PaperFigure]]

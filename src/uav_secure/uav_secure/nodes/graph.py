@@ -133,8 +133,7 @@ class Flight:
 
     @cached_property
     def _mission_graph(self) -> tuple[list[NodeSpec], list[Topic]]:
-        module = importlib.import_module(f"uav_secure.nodes.{self.scenario.mission}")
-        return module.graph(self.names)
+        return importlib.import_module(mission_of(self.scenario).nodes).graph(self.names)
 
     @cached_property
     def all_nodes(self) -> list[NodeSpec]:

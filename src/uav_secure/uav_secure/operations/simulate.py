@@ -6,7 +6,7 @@ import numpy as np
 
 from uav_secure.draws import Draws
 from uav_secure.missions import mission_of
-from uav_secure.missions.base import Outcome, Policy
+from uav_secure.missions.spec import Outcome, Policy
 from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
 from uav_secure.rollout import batches, require_episodes, roll_out

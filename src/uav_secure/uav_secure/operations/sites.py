@@ -1,12 +1,9 @@
 """`site import`, `site coverage` and `site track`."""
 
-import importlib
-import importlib.util
 import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,7 +11,7 @@ from matplotlib.figure import Figure
 from uav_secure.drawing import site_preview
 from uav_secure.errors import BadInput
 from uav_secure.files import claim_folder, write_whole
-from uav_secure.missions import load_scenario, mission_names
+from uav_secure.missions import SHIPPED, load_scenario, mission_named, mission_of
 from uav_secure.missions.starters import USUAL_CEILING_M
 from uav_secure.operations.result import Progress
 from uav_secure.policies import load_policy
@@ -51,11 +48,6 @@ class Coverage:
     findings: list[str]
 
 
-def _part_of(mission: str, part: str) -> ModuleType | None:
-    name = f"uav_secure.missions.{mission}.{part}"
-    return importlib.import_module(name) if importlib.util.find_spec(name) else None
-
-
 def _save_picture(figure: Figure, path: Path) -> None:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=110)
@@ -70,11 +62,11 @@ def write_site(imported: Imported, out: Path | str) -> ImportedSite:
     export_world(site, folder)
     _save_picture(site_preview(site), folder / "preview.png")
     scenarios, unfit, cautions = [], [], []
-    for mission in mission_names():
-        if starter := _part_of(mission, "starter"):
-            file = folder / starter.FILE
+    for mission in SHIPPED:
+        for name, scenario_text in mission_named(mission).starters.items():
+            file = folder / name
             try:
-                write_whole(file, starter.scenario_text(site))
+                write_whole(file, scenario_text(site))
                 if (ceiling_m := load_scenario(file).ceiling_m) > USUAL_CEILING_M:
                     cautions.append(
                         f"{file.name} has ceiling_m: {ceiling_m:g}, so that aircraft can return "
@@ -98,9 +90,8 @@ def coverage(
     out: Path | str | None,
     progress: Progress,
 ) -> Coverage:
-    mapper = _part_of(scenario.mission, "coverage")
-    if mapper is None:
-        raise BadInput(f"mission: {scenario.mission} has no coverage maps; name a secrecy scenario")
+    mission = mission_of(scenario)
+    mapper = mission.require(mission.coverage, "coverage maps; name a secrecy scenario")()
     slot = scenario.slots - 1 if slot is None else slot
     if not 0 <= slot < scenario.slots:
         raise BadInput(f"--slot: use 0 to {scenario.slots - 1}")

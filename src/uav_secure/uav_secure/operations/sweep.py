@@ -171,7 +171,7 @@ def sweep(
         "episodes": episodes,
         "rounds": rounds,
     }
-    folder = study_folder(out, f"{scenario.mission}-swept", plan, resume)
+    folder = study_folder(out, f"{mission_of(scenario).name}-swept", plan, resume)
     for job in jobs if resume else ():
         _require_same(folder / "trials" / job.name, *job.arguments)
     with resumable(folder):

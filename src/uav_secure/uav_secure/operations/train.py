@@ -12,7 +12,7 @@ from uav_secure.learning.policy_file import Description, PolicyFile
 from uav_secure.learning.trainer import CHECKPOINT, Trainer, Weights
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, training_loop
-from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.controls import contract_of, learning_part, policy_of
 from uav_secure.operations.result import Progress
 from uav_secure.rollout import episode_scores
 from uav_secure.runs.folder import POLICY, save_scenario, scenario_of
@@ -58,7 +58,7 @@ def train(
     if resume:
         folder = _unfinished(scenario, plan, out)
     else:
-        folder = claim_folder(out, f"{scenario.mission}-{algorithm}")
+        folder = claim_folder(out, f"{mission_of(scenario).name}-{algorithm}")
         save_scenario(scenario, folder, POLICY)
         write_whole(folder / PLAN, json.dumps(plan) + "\n")
 
@@ -72,7 +72,9 @@ def train(
 
     def evaluate(weights: Weights) -> float:
         policy = policy_of(scenario, settings.family, BestChoice(contract.networks, weights))
-        return float(episode_scores(tested, policy, mission.evaluation_episodes).mean())
+        return float(
+            episode_scores(tested, policy, learning_part(scenario).evaluation_episodes).mean()
+        )
 
     def on_round(done: int) -> None:
         note = f"mean {mission.metric} {trainer.curve[-1]['score']:.2f}" if trainer.curve else ""

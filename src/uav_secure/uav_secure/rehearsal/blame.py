@@ -13,7 +13,7 @@ import numpy as np
 from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.flight.reasons import Reason
 from uav_secure.missions import measuring as m
-from uav_secure.missions import part_of
+from uav_secure.missions import mission_of
 from uav_secure.rehearsal.conditions import ORDINARY, in_the_field, is_ordinary
 from uav_secure.rehearsal.episodes import left_key
 from uav_secure.rehearsal.findings import Results, at_issue, findings_of, shortfalls
@@ -232,7 +232,7 @@ class Inquiry:
         """What cost the failing episodes most time, if a requirement of the mission's own is at issue."""
         lost_s = {
             one: self._results[f"lost_s.{one.key}"][self.failing].sum()
-            for one in part_of(self._scenario.mission, "measures").SETBACKS
+            for one in mission_of(self._scenario).measures.all_setbacks
         }
         own = any(
             short.any()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from uav_secure.errors import BadInput
-from uav_secure.missions import changed, part_of
+from uav_secure.missions import changed, mission_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault, fault_names
 
@@ -41,7 +41,7 @@ def in_the_field(scenario: Scenario) -> Scenario:
             f"remove {len(faults) - MAX_FAULTS}"
         )
     keys = {"margins": "field", "motion": "lagged", "faults": faults}
-    return changed(scenario, keys | part_of(scenario.mission, "measures").AS_FLOWN)
+    return changed(scenario, keys | mission_of(scenario).measures.as_flown)
 
 
 def is_ordinary(fault: Fault) -> bool:

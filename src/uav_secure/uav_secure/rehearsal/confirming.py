@@ -9,7 +9,7 @@ import numpy as np
 from uav_secure.arrays import Ints
 from uav_secure.jobs import Progress
 from uav_secure.missions import measuring as m
-from uav_secure.missions import part_of
+from uav_secure.missions import mission_of
 from uav_secure.rehearsal.findings import Results
 from uav_secure.rehearsal.verdict import Flown
 from uav_secure.runs.summary import Judged, Summary
@@ -60,7 +60,7 @@ def compared(scenario: Scenario, predicted: Mapping[str, float], role: str, fold
         found.append(f"it did not finish: {summary.reason}")
     if summary.fence_breaches and not predicted["worst.fence_breaches"] and not found:
         found.append(f"it had {summary.fence_breaches} fence breaches, and the rehearsal none")
-    tolerance = part_of(scenario.mission, "measures").score_tolerance(predicted["score"])
+    tolerance = mission_of(scenario).measures.score_tolerance(predicted["score"])
     if score is not None and score < predicted["score"] - tolerance:
         found.append(f"it scored {score:.3f}, not {predicted['score']:.3f}")
     if left is not None and left < charge - measures["battery_left"].tolerance:

@@ -10,8 +10,8 @@ from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import report_progress
 from uav_secure.missions import measuring as m
-from uav_secure.missions import part_of
-from uav_secure.missions.base import Outcome
+from uav_secure.missions import mission_of
+from uav_secure.missions.spec import Outcome
 from uav_secure.policies import load_policy
 from uav_secure.rollout import roll_out
 from uav_secure.runs.judging import totals_of
@@ -26,13 +26,13 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
     vehicles left early for it; `lost_s.SETBACK`; `start_s.FAULT`, NaN where it did not strike; and
     `fingerprint`, which is equal for episodes that went alike.
     """
-    draws, mission = Draws(scenario.seed, episodes), part_of(scenario.mission, "measures")
+    draws, mission = Draws(scenario.seed, episodes), mission_of(scenario).measures
     table: dict[str, Floats] = defaultdict(lambda: np.empty((len(draws), scenario.slots)))
     fingerprint = np.zeros(len(draws))
 
     def keep(slot: int, outcome: Outcome) -> None:
         cells = outcome.columns()
-        for name in list(table) or filter(mission.COLUMNS.fullmatch, cells):
+        for name in list(table) or filter(mission.columns.fullmatch, cells):
             table[name][:, slot] = cells[name]
         if slot == scenario.slots - 1:
             fingerprint[:] = sum(np.nan_to_num(values) for values in cells.values())

@@ -13,7 +13,7 @@ from uav_secure.errors import BadInput, RunFailure
 from uav_secure.files import write_whole
 from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
-from uav_secure.missions import mission_of, part_of
+from uav_secure.missions import mission_of
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.rehearsal import confirming
 from uav_secure.rehearsal import findings as f
@@ -97,7 +97,7 @@ def rehearse(
         "policy": policy_hash(scenario),
         "episodes": episodes,
     }
-    folder = study_folder(out, f"{scenario.mission}-rehearsal", plan, resume)
+    folder = study_folder(out, f"{mission_of(scenario).name}-rehearsal", plan, resume)
     keep_inputs(scenario, folder)
     unflown = flyer.missing() if confirm else "--confirm 0 was given"
     share = 1.0 if unflown else 0.5
@@ -198,7 +198,7 @@ def _flown(
 
 
 def _unassessed(scenario: Scenario) -> list[str]:
-    lines = [*UNASSESSED, *part_of(scenario.mission, "measures").unassessed(scenario)]
+    lines = [*UNASSESSED, *mission_of(scenario).measures.unassessed(scenario)]
     if guessed := sum(building.guessed for building in scenario.place.buildings):
         lines.append(f"The true heights of {guessed} buildings, which the map does not give.")
     if scenario.place.imported:

@@ -17,8 +17,8 @@ from uav_secure.errors import BadInput, RunFailure
 from uav_secure.files import claim_folder, write_whole
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
-from uav_secure.missions import mission_of, part_of
-from uav_secure.missions.base import Chart
+from uav_secure.missions import mission_of
+from uav_secure.missions.spec import Ceiling, Chart
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.research.folders import write_table
 from uav_secure.research.trials import CEILING
@@ -73,10 +73,16 @@ def worst_tenth(values: Floats) -> Floats:
     return np.sort(values, axis=-1)[..., : math.ceil(values.shape[-1] / 10)].mean(axis=-1)
 
 
+def ceiling_of(scenario: Scenario) -> Ceiling:
+    """That of the scenario's mission. Refuses a mission that has none."""
+    mission = mission_of(scenario)
+    return mission.require(mission.ceiling, CEILING)
+
+
 def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
     audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches", "crashes"), np.nan)
     if scenario.policy == CEILING:
-        scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
+        scores = ceiling_of(scenario).ceiling(scenario, draws)
     else:
         rollout = roll_out(scenario, load_policy(scenario), draws)
         scores, audit = rollout.scores, {name: getattr(rollout, name) for name in audit}
@@ -106,7 +112,7 @@ def _entrants(scenario: Scenario, policies: Sequence[str]) -> list[Scenario]:
         if entrant.policy in policies[:index]:
             raise BadInput(f"--policies: '{entrant.policy}' is named twice")
         if entrant.policy == CEILING:
-            part_of(scenario.mission, CEILING).require_ceiling(scenario)
+            ceiling_of(scenario).require_ceiling(scenario)
         else:
             load_policy(entrant)
     return entrants
@@ -126,7 +132,7 @@ def compare(
     small = episodes * scenario.slots * len(policies) < WORTH_SHARING
     cluster = Cluster(1 if small and workers is None else workers)
     entrants, parts = _entrants(scenario, policies), list(batches(scenario, episodes, SLOTS_A_JOB))
-    folder = claim_folder(out, f"{scenario.mission}-compared")
+    folder = claim_folder(out, f"{mission_of(scenario).name}-compared")
     flown = next(name for name in policies if name != CEILING)
     save_scenario(scenario, folder, flown)
     jobs = [

@@ -11,8 +11,8 @@ from uav_secure.arrays import Floats
 from uav_secure.errors import BadInput, RunFailure, suggestion
 from uav_secure.files import write_whole
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
-from uav_secure.missions import mission_names, part_of
-from uav_secure.missions.reproduction import Claim, Group, Measured, Plan
+from uav_secure.missions import SHIPPED, mission_named
+from uav_secure.missions.reproduction import Claim, Group, Measured, Paper, Plan
 from uav_secure.research import trials
 from uav_secure.research.folders import resumable, study_folder, write_table
 from uav_secure.runs.folder import REPORT
@@ -76,12 +76,14 @@ def reproduce(
         resume: Keeps the jobs that are finished in `out`.
         progress: Is told the share that is done.
     """
-    if mission not in mission_names():
-        raise BadInput(f"there is no paper '{mission}'; {suggestion(mission, mission_names())}")
+    if mission not in SHIPPED:
+        raise BadInput(f"there is no paper '{mission}'; {suggestion(mission, SHIPPED)}")
+    declared = mission_named(mission)
+    paper = declared.require(declared.paper, "paper")()
     seeds = (QUICK_SEEDS if quick else SEEDS) if seeds is None else seeds
     if not 2 <= seeds <= MAX_SEEDS:
         raise BadInput(f"--seeds: use 2 to {MAX_SEEDS}")
-    plan = part_of(mission, "experiments").plan(seed, quick)
+    plan = paper.plan(seed, quick)
     options = {"reproduce": mission, "seeds": seeds, "seed": seed, "quick": quick}
     folder = study_folder(out, f"{mission}-reproduced", options, resume)
     with resumable(folder) as again:
@@ -94,13 +96,19 @@ def reproduce(
             # In a folder of release 0.1.0 the first job also holds the variants of later ones.
             measured[label].setdefault(name, values)
         with warnings.catch_warnings(action="ignore"):  # A phase may have had no stream.
-            return _published(mission, plan, dict(measured), folder, seeds, quick)
+            return _published(mission, paper, plan, dict(measured), folder, seeds, quick)
 
 
 def _published(
-    mission: str, plan: Plan, measured: Measured, folder: Path, seeds: int, quick: bool
+    mission: str,
+    paper: Paper,
+    plan: Plan,
+    measured: Measured,
+    folder: Path,
+    seeds: int,
+    quick: bool,
 ) -> Reproduction:
-    claims = list(part_of(mission, "claims").claims(measured))
+    claims = list(paper.claims(measured))
     if quick:
         claims = [replace(claim, verdict="not judged") for claim in claims]
     write_table(folder / "claims.csv", [asdict(claim) for claim in claims])
@@ -110,19 +118,18 @@ def _published(
         *map(astuple, claims),
     ]
     write_whole(folder / "claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
-    figures = list(part_of(mission, "figures").figures(plan, measured))
+    figures = list(paper.figures(plan, measured))
     for one in figures:
         write_table(folder / f"{one.name}.csv", one.rows)
         one.figure.savefig(folder / f"{one.name}.pdf", metadata={"CreationDate": None})
     diverged = {label: int(np.sum(arrays.get("diverged", 0))) for label, arrays in measured.items()}
-    experiments = part_of(mission, "experiments")
     report = write_page(
         folder / REPORT,
         "research/reproduce.html.jinja",
         title=f"The {mission} paper, reproduced",
-        paper=experiments.PAPER,
-        notes=experiments.NOTES,
-        scenario=experiments.SCENARIO,
+        paper=paper.title,
+        notes=paper.notes,
+        scenario=paper.scenario,
         charts=figures,
         claims=claims,
         seeds=seeds,

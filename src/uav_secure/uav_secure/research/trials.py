@@ -11,12 +11,13 @@ from uav_secure.draws import Draws
 from uav_secure.jobs import report_progress
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.trainer import Weights
-from uav_secure.missions import changed, part_of
+from uav_secure.missions import changed
 from uav_secure.missions.algorithms import algorithm_named, training_loop
-from uav_secure.missions.base import Outcome, Policy
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.reproduction import OURS, Group, Plan
+from uav_secure.missions.spec import Outcome, Policy
 from uav_secure.policies import load_policy
+from uav_secure.research.compare import ceiling_of
 from uav_secure.rollout import episode_scores, play_slots
 from uav_secure.scenario.base import Scenario
 
@@ -102,5 +103,5 @@ def measure_baseline(plan: Plan, name: str) -> Arrays:
     if name != CEILING:
         return _stacked(name, [_tested(plan, scenario, load_policy(scenario))])
     draws = Draws.of(scenario.seed, 0, plan.test_episodes)
-    scores = part_of(scenario.mission, CEILING).ceiling(scenario, draws)
+    scores = ceiling_of(scenario).ceiling(scenario, draws)
     return _stacked(name, [{"test.score": scores.mean(axis=0)}])

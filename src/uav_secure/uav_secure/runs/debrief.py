@@ -7,7 +7,8 @@ from uav_secure.drawing import BASELINE_COLOURS, OURS, draw_site, legend
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
-from uav_secure.missions.base import Chart, Table
+from uav_secure.missions.measuring import Table
+from uav_secure.missions.spec import Chart
 from uav_secure.policies import load_policy
 from uav_secure.rollout import play_slots
 from uav_secure.runs.summary import Summary

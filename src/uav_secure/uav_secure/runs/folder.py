@@ -37,7 +37,7 @@ def keep_inputs(scenario: Scenario, folder: Path) -> None:
 
 def create_run(scenario: Scenario, out: Path | str | None, vehicles: str) -> Path:
     summary = Summary(
-        mission=scenario.mission,
+        mission=mission_of(scenario).name,
         metric=mission_of(scenario).metric,
         vehicles=vehicles,
         seed=scenario.seed,
@@ -45,7 +45,7 @@ def create_run(scenario: Scenario, out: Path | str | None, vehicles: str) -> Pat
         policy_sha256=policy_hash(scenario),
     )
     summary.add_scores(0.0, 0)
-    folder = claim_folder(out, f"{scenario.mission}-{vehicles}")
+    folder = claim_folder(out, f"{mission_of(scenario).name}-{vehicles}")
     keep_inputs(scenario, folder)
     summary.save(folder)
     return folder

@@ -8,8 +8,8 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.flight.phases import LEAVING, Phase
 from uav_secure.missions import measuring as m
-from uav_secure.missions import part_of
-from uav_secure.missions.base import Table
+from uav_secure.missions import mission_of
+from uav_secure.missions.measuring import Table
 from uav_secure.rollout import Rollout
 from uav_secure.runs.slots import read_slots
 from uav_secure.runs.summary import Judged, Summary
@@ -33,7 +33,7 @@ class Judge:
     """Counts the cases that meet each requirement, over any number of batches of episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario, self._mission = scenario, part_of(scenario.mission, "measures")
+        self._scenario, self._mission = scenario, mission_of(scenario).measures
         self._measures, self._required = m.measures_of(scenario), m.requirements_of(scenario)
         self._counted, self._held = (dict.fromkeys(self._required, 0) for _ in range(2))
         self._worst = dict.fromkeys(self._required, np.nan)
@@ -46,7 +46,7 @@ class Judge:
 
         `left_s` is when the first vehicle left early, in seconds from slot 0, or NaN.
         """
-        table = {name: table[name] for name in filter(self._mission.COLUMNS.fullmatch, table)}
+        table = {name: table[name] for name in filter(self._mission.columns.fullmatch, table)}
         if table:
             table[m.LEFT] = m.carrier_left(
                 self._scenario, left_s, next(iter(table.values())).shape[1]
@@ -132,7 +132,7 @@ def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
     except FileNotFoundError:
         table = {}
     if table and summary.forfeited_slots:
-        unflown = part_of(scenario.mission, "measures").unflown
+        unflown = mission_of(scenario).measures.unflown
         rest = unflown(scenario, table, summary.forfeited_slots)
         table = {name: np.concatenate([cells, rest[name]]) for name, cells in table.items()}
     aloft = [name for name in summary.energy if not has_landed(summary, name)]

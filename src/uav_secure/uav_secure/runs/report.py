@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.drawing import score_chart
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.intervals import estimate
 from uav_secure.missions import mission_of
-from uav_secure.missions.base import Table
+from uav_secure.missions.measuring import Table
+from uav_secure.missions.spec import Chart
 from uav_secure.rollout import play_slots
 from uav_secure.runs import debrief, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
@@ -50,7 +52,11 @@ def write_report(folder: Path) -> Path:
         )
         first_episode = {column: values[:slots] for column, values in table.items()}
         charts = debrief.charts(scenario, summary, first_episode) if flown else []
-        charts += mission.charts(scenario, first_episode, curves)
+        if mission.charts:
+            charts += mission.charts(scenario, first_episode, curves)
+        else:
+            figure = score_chart(mission.unit, first_episode[mission.metric], curves)
+            charts.append(Chart("Score", "Baselines are simulated on the same episode.", figure))
     return write_page(
         folder / REPORT,
         "runs/report.html.jinja",

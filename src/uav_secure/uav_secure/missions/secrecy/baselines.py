@@ -4,8 +4,8 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.link import Radio
-from uav_secure.missions.secrecy.lookahead import SiteGreedy
-from uav_secure.missions.secrecy.pilot import Pilot
+from uav_secure.missions.secrecy.policies.lookahead import SiteGreedy
+from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
@@ -15,7 +15,7 @@ from uav_secure.missions.secrecy.simulator import (
     resting_places,
     unit_moves,
 )
-from uav_secure.missions.secrecy.stations import envelopes
+from uav_secure.missions.secrecy.world.stations import envelopes
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
 # Farther from Bob than this, the best single step leads away from the Eves and never to him.

@@ -9,10 +9,10 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
-from uav_secure.missions.secrecy.layout import Eves, Layout, draw_layout
+from uav_secure.missions.secrecy.policies.search import Secrecy, climb, likely_pairs, towards
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.search import Secrecy, climb, likely_pairs, towards
 from uav_secure.missions.secrecy.simulator import JAMMER, unit_moves
+from uav_secure.missions.secrecy.world.layout import Eves, Layout, draw_layout
 
 LENGTHS_M = tuple(np.geomspace(25, 0.05, 20))
 STARTS, FLEEING_STARTS, HEADINGS, THREATS = 4, 2, 6, 4

@@ -12,8 +12,8 @@ from uav_secure import plugins
 from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
-from uav_secure.missions.secrecy.layout import Eves
 from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
+from uav_secure.missions.secrecy.world.layout import Eves
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.secrecy import EveRule, leaked_rate, spectral_efficiency

@@ -6,12 +6,10 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats
 from uav_secure.missions import measuring as m
-from uav_secure.missions.base import Table
-from uav_secure.missions.measuring import Measure, Setback
+from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 
 COLUMNS = re.compile(r"alice_[xyz]|bob_[xy]|alice_dbm|secrecy")
-AS_FLOWN: dict[str, str] = {}
 ON_STATION_M = 50.0
 LEFT = Setback("left", "Alice had left the mission")
 SILENT = Setback(
@@ -108,16 +106,6 @@ def remarks(scenario: SecrecyScenario, table: Table, key: str, missed: bool) -> 
     return lines
 
 
-def unflown(scenario: SecrecyScenario, table: Table, slots: int) -> dict[str, Floats]:
-    """The (slots,) columns that follow one episode's, once every vehicle has left."""
-    return {name: np.full(slots, np.nan) for name in table} | {"secrecy": np.zeros(slots)}
-
-
-def score_tolerance(predicted: float) -> float:
-    """How far under its rehearsal's a flight's mean secrecy may be, in bit/s/Hz."""
-    return max(0.05 * predicted, 0.1)
-
-
 def unassessed(scenario: SecrecyScenario) -> list[str]:
     """What a rehearsal of this mission leaves out."""
     lines = [
@@ -126,3 +114,6 @@ def unassessed(scenario: SecrecyScenario) -> list[str]:
     if scenario.channel_model == "site":
         return [*lines, "Signals that pass through walls, and vehicles and crowds in the street."]
     return [*lines, "What the site's buildings do to the radio: this channel does not know them."]
+
+
+MEASURES = Measures(COLUMNS, measures, measure, SETBACKS, setbacks, remarks, unassessed=unassessed)

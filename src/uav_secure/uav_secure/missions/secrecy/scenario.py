@@ -25,6 +25,7 @@ from uav_secure.schema import (
 MAX_EVES = 64
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
+COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
 UAVS = ("alice", "jammer")
 EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
@@ -218,6 +219,3 @@ class SecrecyScenario(Scenario):
                 lacks = "the site has no streets" if eve.path else "she has no path"
                 raise KeyProblem(f"eves.{index}.streets", f"{lacks}; leave it out")
         return self
-
-
-SCENARIO = SecrecyScenario

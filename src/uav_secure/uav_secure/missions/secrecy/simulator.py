@@ -8,15 +8,17 @@ import numpy as np
 from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
 from uav_secure.faults.schedule import Schedule
-from uav_secure.missions.base import position_columns
-from uav_secure.missions.secrecy.layout import Eves, Layout
+from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions.secrecy.link import Links, Radio, with_chance
-from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
-from uav_secure.missions.secrecy.sightings import Sightings
-from uav_secure.missions.secrecy.stations import envelopes, people_at, stations_of
+from uav_secure.missions.secrecy.scenario import COLOURS, UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.sensing.sightings import Sightings
+from uav_secure.missions.secrecy.world.layout import Eves, Layout, draw_layout
+from uav_secure.missions.secrecy.world.stations import envelopes, people_at, stations_of
+from uav_secure.missions.spec import position_columns
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 from uav_secure.simulation.calm import CalmFleet, is_calm
 from uav_secure.simulation.fleet import Fleet
+from uav_secure.sites.props import Prop
 
 ALICE, JAMMER = 0, 1
 
@@ -173,3 +175,22 @@ def unit_moves(headings: int) -> Floats:
     """(1 + headings, 3): hover, then each heading anticlockwise from +x."""
     angles = 2 * np.pi * np.arange(headings) / headings
     return np.vstack([np.zeros(3), np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)])
+
+
+class SecrecyScene:
+    def __init__(self, scenario: SecrecyScenario, draws: Draws) -> None:
+        self.scenario, self.layout = scenario, draw_layout(scenario, draws)
+
+    def simulator(self) -> SecrecySimulator:
+        return SecrecySimulator(self.scenario, self.layout)
+
+    def vehicles(self) -> list[Vehicle]:
+        return stations_of(self.scenario, self.layout).vehicles(UAVS, [COLOURS[n] for n in UAVS])
+
+    def props(self) -> list[Prop]:
+        layout = self.layout
+        eves = layout.eves_at(0.0).positions[layout.present].tolist()
+        return [
+            Prop("bob", "person", COLOURS["bob"], tuple(layout.bob[0].tolist())),
+            *(Prop(f"eve{i}", "person", COLOURS["eve"], tuple(at)) for i, at in enumerate(eves)),
+        ]

@@ -8,9 +8,7 @@ from uav_secure.missions.starters import HEADROOM_M, USUAL_CEILING_M, needed_cei
 from uav_secure.schema import Point
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
-from uav_secure.sites.streets import streets_of
 
-FILE = "scenario.yaml"
 LOWEST_M, HIGHEST_M = 10, 110
 # Above most roofs, with the clearance that real aircraft keep.
 OVER_ROOFS_M = 10
@@ -41,6 +39,8 @@ def _written(point: Point) -> str:
 
 def scenario_text(site: Site) -> str:
     """The scenario as YAML. Raises BadInput if the site has no room for it."""
+    from uav_secure.sites.streets import streets_of  # SciPy is slow to import.
+
     size_m = site.size_m
     bob = roomy_spot(site, (size_m[0] / 2, size_m[1] / 2))
     scale = min(1.0, min(size_m) / 400)

@@ -4,7 +4,9 @@ import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.missions.wildfire.dispatch import Commands, View
-from uav_secure.missions.wildfire.forecast import (
+from uav_secure.missions.wildfire.levers import Levers
+from uav_secure.missions.wildfire.link import gain_db, loss_db
+from uav_secure.missions.wildfire.policies.forecast import (
     ascend,
     expect_all,
     model_of,
@@ -12,8 +14,6 @@ from uav_secure.missions.wildfire.forecast import (
     streaming_places,
     with_inverting_powers,
 )
-from uav_secure.missions.wildfire.levers import Levers
-from uav_secure.missions.wildfire.link import gain_db, loss_db
 from uav_secure.missions.wildfire.regions import Shape, stations
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.units import linear

@@ -8,13 +8,11 @@ import numpy as np
 from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
 from uav_secure.missions import measuring as m
-from uav_secure.missions.base import Table
-from uav_secure.missions.measuring import Measure, Setback
-from uav_secure.missions.wildfire.fires import FireSource
+from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 
 COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps)|bs_[xyz]|qoe")
-AS_FLOWN = {"dispatch": "fly"}
 # A fire that burns for less of an episode than this may be out before any UE can reach it.
 REACHABLE_S = 120.0
 MOST_FIRES_NAMED = 5
@@ -170,14 +168,23 @@ def unflown(scenario: WildfireScenario, table: Table, slots: int) -> dict[str, F
     return cells
 
 
-def score_tolerance(predicted: float) -> float:
-    """How far under its rehearsal's a flight's mean QoE may be."""
-    return 0.1
-
-
 def unassessed(scenario: WildfireScenario) -> list[str]:
     """What a rehearsal of this mission leaves out."""
     return [
         "Fire spread, and a fire's heat and updraught.",
         "What smoke, trees and buildings do to the radio and to the picture.",
     ]
+
+
+MEASURES = Measures(
+    COLUMNS,
+    measures,
+    measure,
+    SETBACKS,
+    setbacks,
+    remarks,
+    unflown,
+    as_flown={"dispatch": "fly"},
+    score_tolerance=lambda _: 0.1,
+    unassessed=unassessed,
+)

@@ -14,6 +14,7 @@ from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
 
 MAX_FIRES = 12
 CREW = 4
+COLOURS = {"bs": "#1f6fd0", "ue": "#7b3fb8", "fire": "#e8590c"}
 # Between a fire's top and whoever must be above it, and between a region and its outline.
 FIRE_CLEARANCE_M = REGION_INSET_M = 5.0
 PAD_SEPARATIONS = 4.0
@@ -269,6 +270,3 @@ class WildfireScenario(Scenario):
                     raise KeyProblem(
                         f"{key}.at", f"its regions overlap those of fires.{other}; {remedy}"
                     )
-
-
-SCENARIO = WildfireScenario

@@ -1,20 +1,22 @@
 """The wildfire mission, slot by slot, over a batch of episodes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.draws import Draws
 from uav_secure.faults.conditions import Conditions
 from uav_secure.flight.stations import Stations, place_vehicles
-from uav_secure.flight.vehicle import Envelope
+from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
-from uav_secure.missions.wildfire.fires import Fires, FireSource
+from uav_secure.missions.wildfire.fires import Fires
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.simulation.calm import CalmFleet, is_calm
 from uav_secure.simulation.fleet import Fleet
+from uav_secure.sites.props import Prop
 
 
 def envelopes(scenario: WildfireScenario) -> list[Envelope]:
@@ -102,3 +104,22 @@ class WildfireSimulator:
             fleet.positions[:, 1:][moved] = dispatcher.stations(before.ues, centres=True)[moved]
             fleet.velocities[:, 1:][moved] = 0.0
         self._view = dispatcher.view(fleet.estimates, fleet.velocities)
+
+
+@dataclass(frozen=True)
+class WildfireScene:
+    """A batch of episodes, whose fires are drawn as they are flown."""
+
+    scenario: WildfireScenario
+    draws: Draws
+
+    def simulator(self) -> WildfireSimulator:
+        return WildfireSimulator(self.scenario, self.draws)
+
+    def vehicles(self) -> list[Vehicle]:
+        names, fires = self.scenario.vehicle_names, next(FireSource(self.scenario, self.draws))
+        return stations_of(self.scenario, fires).vehicles(names, [COLOURS[n[:2]] for n in names])
+
+    def props(self) -> list[Prop]:
+        radius_m, places = self.scenario.fire_radius_m, range(self.scenario.max_fires)
+        return [Prop(f"fire{i}", "fire", COLOURS["fire"], radius_m=radius_m) for i in places]

@@ -4,7 +4,6 @@ from uav_secure.missions.starters import USUAL_CEILING_M, needed_ceiling_m, room
 from uav_secure.missions.wildfire.scenario import CREW
 from uav_secure.sites.site import Site
 
-FILE = "wildfire.yaml"
 # The shipped fires are made for a square of this side.
 SHIPPED_SIDE_M = 2500
 TEXT = """\

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.missions.secrecy.mission import flown_layout
-from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.sensing.reports import read_eves
 from uav_secure.missions.secrecy.simulator import ALICE, opening_view, shown
+from uav_secure.missions.secrecy.world.layout import flown_layout
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec

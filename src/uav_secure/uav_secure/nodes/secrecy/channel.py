@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.secrecy.mission import flown_layout
-from uav_secure.missions.secrecy.reports import read_eves
 from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.sensing.reports import read_eves
 from uav_secure.missions.secrecy.simulator import Outcome, View, opening_view, score
+from uav_secure.missions.secrecy.world.layout import flown_layout
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
 from uav_secure.nodes.graph import Flight, NodeSpec

@@ -11,10 +11,9 @@ from uav_secure.arrays import Bools
 from uav_secure.draws import Draws
 from uav_secure.faults.schedule import FaultStage, FaultState, Schedule
 from uav_secure.flight.phases import Stage
-from uav_secure.missions.secrecy.layout import Eves
-from uav_secure.missions.secrecy.mission import flown_layout
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.sightings import Sightings
+from uav_secure.missions.secrecy.sensing.sightings import Sightings
+from uav_secure.missions.secrecy.world.layout import Eves, flown_layout
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch, PlacedFaults
 from uav_secure.nodes.graph import FAULTS, Flight, NodeSpec

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.wildfire.dispatch import Commands, View
-from uav_secure.missions.wildfire.fires import NONE, FireSource
+from uav_secure.missions.spec import flown_draws
+from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
+from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
-from uav_secure.missions.wildfire.mission import flown_dispatcher, flown_draws
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -27,9 +28,10 @@ class BaseStationAgent(Agent):
         super().__init__(host, flight, spec)
         scenario = self.scenario
         self._policy, self._levers = load_policy(scenario), Levers(scenario)
-        self._dispatcher = flown_dispatcher(scenario)
+        fires = next(FireSource(scenario, flown_draws(scenario)))
+        self._dispatcher = Dispatcher(scenario, fires)
         # Compiled now, so that no tick has to wait for it.
-        starts, fires = self._dispatcher.starts, next(FireSource(scenario, flown_draws(scenario)))
+        starts = self._dispatcher.starts
         self._dispatcher.assign(fires, starts[:, 1:])
         self._orders(self._dispatcher.view(starts, 0 * starts))
         self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")

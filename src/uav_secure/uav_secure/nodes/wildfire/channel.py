@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.fires import NONE, Fires
-from uav_secure.missions.wildfire.mission import flown_draws
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.nodes.base import Host

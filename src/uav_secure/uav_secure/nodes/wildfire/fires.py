@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from uav_secure.flight.phases import Stage
-from uav_secure.missions.wildfire.fires import Fires, FireSource
-from uav_secure.missions.wildfire.mission import flown_draws
+from uav_secure.missions.spec import flown_draws
+from uav_secure.missions.wildfire.fires import Fires
 from uav_secure.missions.wildfire.scenario import WildfireScenario
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch, PlacedFaults
 from uav_secure.nodes.graph import Flight, NodeSpec

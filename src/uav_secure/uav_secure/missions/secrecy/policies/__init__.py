@@ -1,0 +1,1 @@
+"""Planners and learned policies. They act on the belief, a `View`."""

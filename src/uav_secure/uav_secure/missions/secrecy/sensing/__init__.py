@@ -1,0 +1,1 @@
+"""From the truth to what the crew believes."""

@@ -1,0 +1,30 @@
+"""Alice and Jammer as agents of an environment, who see what the shipped policy sees."""
+
+from collections.abc import Sequence
+
+from uav_secure.arrays import Floats, Ints
+from uav_secure.missions.controls import Controls
+from uav_secure.missions.secrecy.policies import learned, observation
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.simulator import Commands, Outcome, View
+from uav_secure.missions.secrecy.training.rewards import paper_reward, shaped_reward
+
+
+class Agents(Controls):
+    version = observation.VERSION
+
+    def __init__(self, scenario: SecrecyScenario) -> None:
+        self._scenario, self._options = scenario, learned.Options(scenario)
+        contract = learned.contract(scenario)
+        self.networks, self.settings = contract.networks, contract.settings
+
+    def observe(self, view: View) -> list[Floats]:
+        features, self._frames = observation.observe(self._scenario, view)
+        return list(features)
+
+    def commands(self, view: View, choices: Sequence[Ints]) -> Commands:
+        return self._options.commands(list(choices), self._frames)
+
+    def rewards(self, before: View, commands: Commands, outcome: Outcome) -> list[Floats]:
+        reward = paper_reward if self._scenario.reward == "paper" else shaped_reward
+        return list(reward(self._scenario, before, commands, outcome).mean(axis=-1))

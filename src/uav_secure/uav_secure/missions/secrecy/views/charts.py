@@ -1,0 +1,67 @@
+"""The report's charts of a secrecy episode."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from uav_secure.arrays import Floats
+from uav_secure.drawing import draw_site, draw_track, legend, score_chart, time_axes
+from uav_secure.missions.measuring import Table
+from uav_secure.missions.secrecy.scenario import COLOURS, UAVS, SecrecyScenario
+from uav_secure.missions.spec import Chart
+
+CLOSE_UP_M = 70
+
+
+def trajectory_map(scenario: SecrecyScenario, table: Table) -> Figure:
+    figure = Figure(figsize=(10, 4.4))
+    whole, close = (figure.add_axes((left, 0.11, 0.37, 0.86)) for left in (0.06, 0.5))
+    eves = [c[:-2] for c in table if c.startswith("eve") and c.endswith("_x")]
+    x, y = table["bob_x"][0], table["bob_y"][0]
+    for axes in (whole, close):
+        draw_site(axes, scenario)
+        for name in UAVS:
+            draw_track(axes, table, name, COLOURS[name], name.title())
+        for name in eves:
+            draw_track(axes, table, name, COLOURS["eve"], "Eves" if name == "eve0" else "", 1.1)
+        axes.plot(x, y, "*", color=COLOURS["bob"], markersize=13, label="Bob", zorder=3)
+    close.set(
+        xlim=(x - CLOSE_UP_M, x + CLOSE_UP_M), ylim=(y - CLOSE_UP_M, y + CLOSE_UP_M), ylabel=""
+    )
+    legend(close)
+    return figure
+
+
+def charts(
+    scenario: SecrecyScenario, table: Table, baselines: Mapping[str, Floats]
+) -> Iterator[Chart]:
+    yield Chart(
+        "Trajectories",
+        "The whole area, and round Bob. A track runs from a hollow dot to a filled one.",
+        trajectory_map(scenario, table),
+    )
+    yield Chart(
+        "Secrecy rate",
+        "Baselines are simulated on the same episode.",
+        score_chart("bit/s/Hz", table["secrecy"], baselines),
+    )
+    figure, axes = time_axes("dBm")
+    for name in UAVS:
+        axes.step(table["slot"], table[f"{name}_dbm"], color=COLOURS[name], label=name.title())
+    legend(axes)
+    yield Chart("Transmit power", "A gap is a silent radio.", figure)
+
+    figure, axes = time_axes("m")
+    for name in UAVS:
+        offsets = (table[f"{name}_{axis}"] - table[f"bob_{axis}"] for axis in "xy")
+        axes.plot(np.hypot(*offsets), color=COLOURS[name], label=name.title())
+    legend(axes)
+    yield Chart("Distance from Bob", "Over the ground.", figure)
+
+    if any(uav.height_range_m for uav in scenario.uavs):
+        figure, axes = time_axes("m")
+        for name in UAVS:
+            axes.plot(table[f"{name}_z"], color=COLOURS[name], label=name.title())
+        legend(axes)
+        yield Chart("Height", "Above the ground.", figure)

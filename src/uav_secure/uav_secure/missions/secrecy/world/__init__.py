@@ -1,0 +1,1 @@
+"""The truth, which scores use and no policy may import."""

@@ -1,0 +1,1 @@
+"""The tasks and rewards from which policies learn."""
