@@ -77,7 +77,7 @@ def _show(verdict: "Verdict") -> None:
             say(f"{title}: {amount}")
     _list(
         "Vehicles left early",
-        [f"{why}, in {n:,} episodes" for why, n in verdict.departures.items()],
+        [f"{why}, in {n:,} of the episodes" for why, n in verdict.departures.items()],
     )
     if verdict.breaker:
         say(f"{verdict.failing:,} of {verdict.episodes:,} episodes fall short. {verdict.breaker}")

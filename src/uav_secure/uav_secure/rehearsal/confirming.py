@@ -19,6 +19,9 @@ FLIGHTS = "flights"
 MOST_FLIGHTS = 100
 # Of a requirement on slots, a flight may hold this much less than its rehearsal did.
 SHARE_TOLERANCE = 0.05
+# A hair's difference can send a policy another way, and a flight then goes like some other episode.
+# So within the range of the rehearsed scores, a flight's may be this many tolerances lower.
+DIVERGENCE = 3
 
 
 class Flyer(Protocol):
@@ -44,8 +47,9 @@ def chosen(order: Ints, results: Results, count: int) -> dict[int, str]:
     return dict(list(rows.items())[:count])
 
 
-def compared(scenario: Scenario, predicted: Mapping[str, float], role: str, folder: Path) -> Flown:
-    """The flight in `folder` beside its episode's results. Only a worse flight contradicts them."""
+def compared(scenario: Scenario, results: Results, index: int, role: str, folder: Path) -> Flown:
+    """The flight in `folder` beside that row of the results. Only a worse flight contradicts it."""
+    predicted = {key: float(values[index]) for key, values in results.items()}
     summary, measures = Summary.load(folder), m.measures_of(scenario)
     score, charge = summary.mean_score, predicted["worst.battery_left"]
     left = min((use.battery_left for use in summary.energy.values()), default=None)
@@ -61,7 +65,9 @@ def compared(scenario: Scenario, predicted: Mapping[str, float], role: str, fold
     if summary.fence_breaches and not predicted["worst.fence_breaches"] and not found:
         found.append(f"it had {summary.fence_breaches} fence breaches, and the rehearsal none")
     tolerance = mission_of(scenario).measures.score_tolerance(predicted["score"])
-    if score is not None and score < predicted["score"] - tolerance:
+    lower_by = 0.0 if score is None else predicted["score"] - score
+    unheard_of = score is not None and score < results["score"].min()
+    if lower_by > (1 if unheard_of else DIVERGENCE) * tolerance:
         found.append(f"it scored {score:.3f}, not {predicted['score']:.3f}")
     if left is not None and left < charge - measures["battery_left"].tolerance:
         found.append(f"it landed with {left:.1%} of its charge, not {charge:.1%}")
@@ -73,6 +79,7 @@ def compared(scenario: Scenario, predicted: Mapping[str, float], role: str, fold
         score=score,
         predicted_battery_left=None if np.isnan(charge) else charge,
         battery_left=left,
+        diverged=abs(lower_by) > tolerance,
         contradictions=found,
     )
 

@@ -137,8 +137,8 @@ def risks_of(scenario: Scenario, results: Results) -> tuple[list[str], str]:
         elif limit and past:
             lost = 1 - results[f"share.{key}"]
             broken[key] = (
-                f"{measure.wording(limit)} fails for {np.nanmean(lost):.1%} of {measure.cases}, and "
-                f"for {np.nanmax(lost):.0%} of them in episode {results['episode'][np.nanargmax(lost)]}"
+                f"{measure.wording(limit)} fails for {100 * np.nanmean(lost):.3g}% of {measure.cases}, and "
+                f"{100 * np.nanmax(lost):.3g}% in episode {results['episode'][np.nanargmax(lost)]}"
             )
         elif measure.watched and worst > 0:
             within[key] = text

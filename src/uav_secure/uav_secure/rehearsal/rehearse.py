@@ -187,12 +187,7 @@ def _flown(
     folders = {n: folder / confirming.FLIGHTS / f"episode-{n}" for n in episodes.values()}
     flyer.fly(folder / SCENARIO, folders, lambda done, note: progress((1 + done) / 2, note))
     return [
-        confirming.compared(
-            scenario,
-            {key: float(one[row]) for key, one in results.items()},
-            role,
-            folders[episodes[row]],
-        )
+        confirming.compared(scenario, results, row, role, folders[episodes[row]])
         for row, role in rows.items()
     ]
 

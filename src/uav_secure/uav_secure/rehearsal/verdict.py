@@ -79,7 +79,7 @@ class Blame(BaseModel):
         return [
             self.cause,
             self.verdict + " (estimated)" * (self.verdict == "NO-GO" and not self.exact),
-            f"{self.struck:,} episodes",
+            f"{self.struck:,}",
             f"{self.rescued:,} of {self.examined:,}",
             ", ".join(goes) or "–",
         ]
@@ -88,7 +88,7 @@ class Blame(BaseModel):
 BLAME_HEADING = [
     "Without",
     "Verdict",
-    "It struck in",
+    "Episodes struck",
     "Failing ones that then pass",
     "Shortfall that goes",
 ]
@@ -105,6 +105,8 @@ class Flown(BaseModel):
     score: float | None
     predicted_battery_left: float | None
     battery_left: float | None
+    diverged: bool
+    """Its score is off by more than the mission's tolerance, either way."""
     contradictions: list[str]
 
     @property
@@ -116,7 +118,8 @@ class Flown(BaseModel):
 
         return [
             f"{self.episode} ({self.role})",
-            "; ".join(self.contradictions) or "agrees",
+            "; ".join(self.contradictions)
+            or ("differs, but is no contradiction" if self.diverged else "agrees"),
             pair(".3f", self.predicted_score, self.score),
             pair(".1%", self.predicted_battery_left, self.battery_left),
         ]
