@@ -12,7 +12,6 @@ from uav_secure.missions.wildfire.scenario import regions_overlap
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, roll_out
-from uav_secure.scenario.airframe import Airframe
 
 
 def outcomes(*settings, name="wildfire", episodes=1):
@@ -121,12 +120,13 @@ def test_an_impossible_scene_is_refused_with_its_cause(setting, cause):
     ("age_s", "to_m", "breaches"), [(1, 290, 0), (1, 270, 1), (3, 299, 1), (3, 301, 0)]
 )
 def test_a_new_zone_is_breached_only_past_where_a_vehicle_could_stop(age_s, to_m, breaches):
-    zones, old, new = NewZones(Airframe()), (2000.0, 2000.0, 300.0), (1000.0, 1000.0, 300.0)
-    zones.audited(np.array([old]), 0.0)
-    zones.audited(np.array([old, new]), 50.0)
-    audited = zones.audited(np.array([new]), 50.0 + age_s)
+    scenario, far = api.load_scenario("wildfire"), np.zeros((1, 3))
+    zones, old, new = NewZones(scenario), (2000.0, 2000.0, 300.0), (1000.0, 1000.0, 300.0)
+    zones.audited(np.array([old]), 0.0, far)
+    zones.audited(np.array([old, new]), 50.0, far)
+    audited = zones.audited(np.array([new]), 50.0 + age_s, far)
     step = (np.array([[1000.0 + range_m, 1000.0, 50.0]]) for range_m in (305, to_m))
-    world = Surroundings.of(api.load_scenario("wildfire"))
+    world = Surroundings.of(scenario)
     assert audit(world, *step, np.zeros((1, 3)), audited, np.zeros(1, int))[1] == breaches
 
 

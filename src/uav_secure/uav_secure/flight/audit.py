@@ -11,7 +11,6 @@ from uav_secure.flight.frames import Vector
 from uav_secure.flight.reasons import Contact
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.vehicle import REST_HEIGHT_M
-from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.geometry import ENDLESS_M
 from uav_secure.sites.solids import Solids, highest_m, roof_m, solids_of
@@ -128,24 +127,35 @@ def audit(
 
 
 class NewZones:
-    """A zone may appear too near ahead of a vehicle for it to stop. That is being caught, too."""
+    """A zone may appear over a vehicle, or too near ahead for it to stop. That is being caught."""
 
-    def __init__(self, airframe: Airframe) -> None:
-        self._stopping_m = airframe.stopping_m(airframe.max_speed_mps)
-        self._stopping_s = airframe.lag_s + airframe.max_speed_mps / airframe.max_acceleration_mps2
+    def __init__(self, scenario: Scenario) -> None:
+        airframe, speed_mps = scenario.airframe, scenario.airframe.max_speed_mps
+        braking_s = speed_mps / airframe.spare_mps2(scenario.kept.wind_mps)
+        self._stopping_s = airframe.lag_s + braking_s
+        self._stopping_m = speed_mps * (airframe.lag_s + braking_s / 2)
         self._zones = NO_ZONES
-        self._since_s: Floats = np.empty(0)
+        # For each zone, when it appeared and how deep in it a vehicle then was.
+        self._births: Floats = np.empty((0, 2))
 
-    def audited(self, zones: Floats, time_s: float) -> Floats:
-        """(..., zones, 3), each less the way to stop until there has been time to."""
+    def audited(self, zones: Floats, time_s: float, positions: Floats) -> Floats:
+        """The (..., zones, 3) that it is a breach to enter, for (..., vehicles, 3) true positions.
+
+        Until there has been time to stop, a new zone is smaller by the way that this takes.
+        """
         if not zones.size:
             self._zones = zones
             return zones
-        since_s = np.full(zones.shape[:-1], time_s)
+        births = np.full((*zones.shape[:-1], 2), np.nan)
         for old in range(self._zones.shape[-2]):
             same = zones[..., 0] == self._zones[..., old, None, 0]
             same &= zones[..., 1] == self._zones[..., old, None, 1]
-            since_s = np.where(same, self._since_s[..., old, None], since_s)
-        self._zones, self._since_s, audited = zones, since_s, zones.copy()
-        audited[..., 2] -= self._stopping_m * (time_s - since_s < self._stopping_s)
+            births = np.where(same[..., None], self._births[..., old, None, :], births)
+        new = np.nonzero(np.isnan(births[..., 0]) & np.isfinite(zones[..., 0]))
+        offsets = positions[new[:-1]][..., :2] - zones[new][:, None, :2]
+        nearest_m = np.hypot(offsets[..., 0], offsets[..., 1]).min(axis=-1, initial=np.inf)
+        births[(*new, 0)], births[(*new, 1)] = time_s, np.maximum(zones[new][:, 2] - nearest_m, 0)
+        self._zones, self._births, audited = zones, births, zones.copy()
+        young = time_s - births[..., 0] < self._stopping_s
+        audited[..., 2] -= np.where(young, self._stopping_m + births[..., 1], 0.0)
         return audited.clip(0)

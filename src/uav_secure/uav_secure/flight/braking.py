@@ -6,11 +6,24 @@ from uav_secure.arrays import compiled
 
 
 @compiled
-def closing_speed(gap_m: float, braking_mps2: float, horizon_s: float) -> float:
-    """The most speed allowed towards a limit, in m/s; negative once past it, which pushes back."""
-    if gap_m <= 2 * braking_mps2 * horizon_s * horizon_s:
+def closing_speed(gap_m: float, braking_mps2: float, horizon_s: float, coast_s: float) -> float:
+    """The most speed allowed towards a limit, in m/s; negative once past it, which pushes back.
+
+    It leaves room to fly on for `coast_s` and then to brake, and takes `horizon_s` more to arrive.
+    """
+    if gap_m <= 0:
         return gap_m / horizon_s
-    return math.sqrt(2 * braking_mps2 * gap_m)
+    speed = gap_m / (horizon_s + coast_s)
+    if speed <= 2 * braking_mps2 * horizon_s:
+        return speed
+    lost = braking_mps2 * coast_s
+    return math.sqrt(lost * lost + 2 * braking_mps2 * gap_m) - lost
+
+
+@compiled
+def reach_m(speed_mps: float, braking_mps2: float, horizon_s: float, coast_s: float) -> float:
+    """The gap at which `closing_speed` is that speed."""
+    return speed_mps * (coast_s + max(horizon_s, speed_mps / (2 * braking_mps2)))
 
 
 @compiled

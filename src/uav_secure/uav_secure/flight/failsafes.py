@@ -1,48 +1,40 @@
 """What moves a guard from one phase to the next: crashes, orders, failsafes and its own progress."""
 
 import math
-from typing import NamedTuple
 
-from uav_secure.arrays import Floats, Record, uncounted
+from uav_secure.arrays import Record, uncounted
 from uav_secure.flight import state as s
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.navigation import journey_cost
 from uav_secure.flight.reasons import Contact, Reason
 from uav_secure.flight.rules import CRUISING, Rules
 from uav_secure.flight.spots import SLACK_M, free_spot
-from uav_secure.flight.state import Inputs
+from uav_secure.flight.state import Inputs, Scene
 
 # A vehicle that another keeps from its goal settles for being this many margins off, after this long.
-NEAR_MARGINS, NEAR_FOR_S = 2.0, 15.0
+NEAR_MARGINS, NEAR_FOR_S, CLOSING_MPS = 2.0, 15.0, 0.2
 # A goal is given up after this many times as long as it should take.
 PATIENCE = 3.0
-LANDING_TRIES = 4
+LANDING_TRIES = 6
+# A landing that is pushed this far off its spot is given up, for one with room for people to walk.
+PUSHED_M, WALKED_M = 4.0, 30.0
+# With this share of a landing's charge left, a vehicle stops making for its spot.
+LAST_CHANCE = 0.7
 NO_REASON = int(Reason.NONE)
-
-
-class Scene(NamedTuple):
-    """One guard's picture of a step. All is in `map`, and positions are estimates."""
-
-    me: int
-    here: Vector
-    rest: Vector
-    """Where it would stop if told to now."""
-    positions: Floats
-    velocities: Floats
-    zones: Floats
 
 
 @uncounted
 def _enter(guard: Record, phase: int, goal: Vector, reason: int) -> None:
     """A vehicle that is leaving keeps the reason for which it left, until it has another."""
-    if reason and s.is_leaving(phase) and not guard.left_why:
+    if reason and s.is_leaving(phase) and not guard.has_left:
         guard.left_s, guard.left_why = guard.time_s, reason
+    guard.has_left |= s.is_leaving(phase)
     if reason or not s.is_leaving(phase):
         guard.reason = reason
     guard.phase, guard.entered_for, guard.changes = phase, reason, guard.changes + 1
     guard.goal_x, guard.goal_y, guard.goal_z = goal
     guard.far_s, guard.deadline_s, guard.planned_s = guard.time_s, math.inf, -math.inf
-    guard.held_by_operator = guard.descending = False
+    guard.held_by_operator, guard.descending, guard.side = False, False, 0.0
 
 
 @uncounted
@@ -67,7 +59,8 @@ def _land_near(
     """On the nearest open ground that is clear of zones, people and the other vehicles."""
     limits = rules.limits[scene.me, CRUISING]
     others = scene.positions, scene.me, limits.apart_m + SLACK_M
-    x, y = free_spot(rules.solids, limits, wish, 0.0, scene.zones, *others)
+    berth_m = WALKED_M * min(guard.landings_tried, 1)
+    x, y = free_spot(rules.solids, limits, wish, 0.0, scene.zones, berth_m, *others)
     if not guard.aloft or math.isnan(x):
         return _land_here(guard, scene, reason)
     _enter(guard, s.LAND, (x, y, max(scene.rest[2], guard.clear_m)), reason)
@@ -162,6 +155,12 @@ def _fault(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> int:
 
 
 @uncounted
+def is_last_chance(guard: Record) -> bool:
+    """Whether a landing has only just the charge to come straight down."""
+    return guard.phase == s.LAND and guard.charge < LAST_CHANCE * guard.landing_charge
+
+
+@uncounted
 def apply_failsafes(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
     recall, fault = _recall(rules, guard, scene, now), _fault(rules, guard, scene, now)
     guard.recalled |= recall != NO_REASON
@@ -172,6 +171,8 @@ def apply_failsafes(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> N
             _land_here(guard, scene, fault)
     elif guard.phase == s.RETURN and guard.charge < guard.landing_charge:
         _land_near(rules, guard, scene, scene.rest[:2], Reason.BATTERY_CRITICAL.value)
+    elif is_last_chance(guard):
+        guard.descending = True  # Wherever it is. The safety filter keeps it off any roof.
     elif s.is_leaving(guard.phase):
         return
     elif recall:
@@ -204,14 +205,16 @@ def _end_hold(
 @uncounted
 def _has_arrived(rules: Rules, guard: Record, scene: Scene, level: bool) -> bool:
     """It is at its goal, or has been kept just short of it for long. `level` ignores the height."""
-    goal, away_m2 = s.goal_of(guard), 0.0
+    goal, away_m2, closing = s.goal_of(guard), 0.0, 0.0
     for at in (scene.here, scene.rest):
         rise_m = 0.0 if level else goal[2] - at[2]
         away_m2 = max(away_m2, (goal[0] - at[0]) ** 2 + (goal[1] - at[1]) ** 2 + rise_m**2)
+    for axis in range(2 if level else 3):
+        closing += (goal[axis] - scene.here[axis]) * scene.velocities[scene.me, axis]
     if away_m2 > (NEAR_MARGINS * rules.limits[scene.me, CRUISING].apart_m) ** 2:
         guard.far_s = guard.time_s
-    elif abs(scene.velocities[scene.me, 2]) > 0.3 and not level:
-        guard.far_s = max(guard.far_s, guard.time_s - NEAR_FOR_S + 1)  # It is still on its way.
+    elif closing > CLOSING_MPS * math.sqrt(away_m2):  # It is still on its way.
+        guard.far_s = max(guard.far_s, guard.time_s - NEAR_FOR_S + 2)
     return away_m2 < rules.arrived_m**2 or guard.time_s - guard.far_s > NEAR_FOR_S
 
 
@@ -246,10 +249,13 @@ def progress(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
 
 @uncounted
 def _come_down(rules: Rules, guard: Record, scene: Scene, now: Inputs, late: bool) -> None:
+    off_m = math.hypot(guard.goal_x - scene.rest[0], guard.goal_y - scene.rest[1])
+    high = guard.aloft and scene.here[2] > guard.clear_m and not is_last_chance(guard)
+    pushed = guard.descending and high and off_m > PUSHED_M and guard.reason != Reason.BATTERY_EMPTY
     if now.contact == Contact.RESTING:
         if not now.disarms:
             _enter(guard, s.LANDED, scene.here, NO_REASON)
-    elif late:
+    elif late or (pushed and guard.landings_tried < LANDING_TRIES // 2):
         guard.landings_tried += 1
         if guard.landings_tried < LANDING_TRIES:
             _land_near(rules, guard, scene, scene.rest[:2], Reason.CANNOT_LAND.value)

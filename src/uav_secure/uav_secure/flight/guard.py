@@ -9,23 +9,31 @@ import math
 from uav_secure.arrays import Floats, Record, uncounted
 from uav_secure.flight import state as s
 from uav_secure.flight.energy import flight_watts, ground_speed_mps
-from uav_secure.flight.failsafes import Scene, apply_failsafes, check_for_crash, obey, progress
+from uav_secure.flight.failsafes import (
+    apply_failsafes,
+    check_for_crash,
+    is_last_chance,
+    obey,
+    progress,
+)
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.navigation import (
     descent_mps,
     journey_cost,
     landing_cost,
-    straight_to,
+    velocity_along,
     velocity_to_goal,
 )
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.rules import CRUISING, NEAR_GROUND, ON_MISSION, Rules
 from uav_secure.flight.safety import HORIZON_S, safe_velocity
-from uav_secure.flight.state import Inputs
+from uav_secure.flight.state import Inputs, Scene
 
 RECOST_S = 1.0
 # Where the ground may be near, a vehicle moves sideways no faster than this.
 CREEP_MPS = 1.5
+# A vehicle that the filter holds to less than the first speed tries again at the second.
+WEDGED_MPS, SQUEEZE_MPS = 1.0, 2.0
 
 
 @uncounted
@@ -66,17 +74,30 @@ def _within_airspeed(rules: Rules, limits: Record, wanted: Vector, wind_mps: Vec
 
 
 @uncounted
+def _way(velocity: Vector, wanted: Vector) -> float:
+    """The horizontal speed in the direction that is wanted."""
+    along = velocity[0] * wanted[0] + velocity[1] * wanted[1]
+    return along / math.sqrt(wanted[0] * wanted[0] + wanted[1] * wanted[1] + 1e-18)
+
+
+@uncounted
 def _safely(
     rules: Rules, scene: Scene, limits: Record, wanted: Vector, zones: Floats, planes: Floats
 ) -> tuple[Vector, bool]:
     """The safety filter, for a vehicle whose tilt is limited.
 
     One that is told to change its velocity by more than it can goes only part of the way at first,
-    and that part must be safe too. If it is not, the braking gets the tilt.
+    and that part must be safe too. If it is not, the braking gets the tilt. It also says whether a
+    limit is making the vehicle brake or swerve hard.
     """
     me, velocities = scene.me, scene.velocities
     among = scene.positions, velocities, limits, zones, rules.solids, HORIZON_S, planes
     safe, hindered = safe_velocity(me, wanted, *among)
+    if hindered and _way(wanted, wanted) > SQUEEZE_MPS and _way(safe, wanted) < WEDGED_MPS:
+        # Between two limits the filter may stop a fast vehicle where it would let a slow one pass.
+        share = SQUEEZE_MPS / max(math.hypot(wanted[0], wanted[1]), SQUEEZE_MPS)
+        slowly, _ = safe_velocity(me, (share * wanted[0], share * wanted[1], wanted[2]), *among)
+        safe = slowly if _way(slowly, wanted) > _way(safe, wanted) + 0.05 else safe
     east, north = safe[0] - velocities[me, 0], safe[1] - velocities[me, 1]
     if east * east + north * north > limits.agility_mps**2:
         share = limits.agility_mps / math.hypot(east, north)
@@ -84,7 +105,7 @@ def _safely(
         safe_part, part_hindered = safe_velocity(me, part, *among)
         if part_hindered:
             return safe_part, True
-    return safe, hindered
+    return safe, hindered and east * east + north * north > limits.agility_mps**2 / 4
 
 
 @uncounted
@@ -95,9 +116,12 @@ def _own_setpoint(
     low = guard.descending or not guard.aloft
     limits = rules.limits[scene.me, NEAR_GROUND if low else CRUISING]
     if low or guard.phase in (s.HOLD, s.READY):
-        east, north, up = straight_to(limits, scene.rest, s.goal_of(guard), zones)
+        x, y, z = scene.rest
+        east, north, up = velocity_along(
+            limits, guard.goal_x - x, guard.goal_y - y, guard.goal_z - z
+        )
     else:
-        east, north, up = velocity_to_goal(rules, guard, limits, scene.rest, zones)
+        east, north, up = velocity_to_goal(rules, guard, scene, limits)
     if guard.descending:
         up = -descent_mps(rules, limits, scene.rest[2])
     wanted = _within_airspeed(rules, limits, (east, north, up), now.wind_mps)
@@ -124,7 +148,7 @@ def step_guard(
     people: int,
     planes: Floats,
 ) -> tuple[Vector, bool]:
-    """Vehicle `me`'s velocity setpoint in m/s in `map`, and whether a limit hindered it.
+    """Vehicle `me`'s velocity setpoint in m/s in `map`, and whether a limit is pressing it hard.
 
     `guard` is its `GUARD` record, which is updated. `positions` and `velocities` are (vehicles, 3)
     estimates, in which a row of NaN is absent. `zones` are rows of x, y and radius in metres, of
@@ -151,8 +175,8 @@ def step_guard(
     if blind or not s.is_guided(guard.phase):
         sinking = now.fault == Reason.POSITION_LOST and guard.descending
         return (0.0, 0.0, -descent_mps(rules, rules.limits[me, 0], z) if sinking else 0.0), False
-    # Under the roofs, swerving from a person would be the greater danger.
-    zones = zones[: len(zones) - people * (z <= guard.clear_m - 1)]
+    # Under the roofs or on its last charge, swerving from a person would be the greater danger.
+    zones = zones[: len(zones) - people * (z <= guard.clear_m - 1 or is_last_chance(guard))]
     if guard.phase != s.MISSION:
         return _own_setpoint(rules, guard, scene, now, zones, planes)
     limits = rules.limits[me, ON_MISSION]

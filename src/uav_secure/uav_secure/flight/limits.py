@@ -17,6 +17,8 @@ LIMITS = np.dtype(
         *((name, float) for name in ("speed_mps", "climb_mps", "descent_mps")),
         # Its rest point is this far ahead of it.
         ("lag_s", float),
+        # It must be able to fly on at its setpoint for this long before it begins to brake.
+        ("coast_s", float),
         # The decelerations that are planned for, horizontally and vertically.
         ("braking_mps2", float),
         ("levelling_mps2", float),
@@ -72,15 +74,14 @@ def limits_for(
     limits.speed_mps = min(envelope.speed_mps, autopilot.speed_mps)
     limits.climb_mps = min(airframe.climb_mps, autopilot.climb_mps)
     limits.descent_mps = min(airframe.descent_mps or airframe.climb_mps, autopilot.descent_mps)
-    most_mps2 = airframe.max_acceleration_mps2
-    spare_mps2 = max(most_mps2 - airframe.drag_per_m * kept.wind_mps**2, 0.2 * most_mps2)
+    spare_mps2 = airframe.spare_mps2(kept.wind_mps)
     swing_s = 2 * math.sqrt(math.radians(airframe.max_tilt_deg) / airframe.turning_rad_s2)
-    limits.lag_s = airframe.lag_s + max(swing_s - QUICK_SWING_S, 0.0)
+    limits.lag_s, limits.coast_s = airframe.lag_s, max(swing_s - QUICK_SWING_S, 0.0)
     limits.braking_mps2 = BRAKING_SHARE * spare_mps2
     limits.levelling_mps2 = LEVELLING_SHARE * airframe.max_vertical_mps2
     limits.agility_mps = STEERING_SHARE * spare_mps2 * airframe.lag_s
     if scenario.in_field:
-        limits.lag_s += autopilot.coast_s
+        limits.coast_s += autopilot.coast_s
         limits.braking_mps2 = min(limits.braking_mps2, autopilot.braking_mps2)
 
     limits.apart_m, limits.edge_m = kept.apart_m, kept.edge_m

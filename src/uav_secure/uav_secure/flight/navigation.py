@@ -2,14 +2,14 @@
 
 import math
 
-from uav_secure.arrays import Floats, Record, uncounted
+from uav_secure.arrays import Record, uncounted
 from uav_secure.flight.braking import closing_speed
 from uav_secure.flight.energy import Rotors, flight_watts, way_cost
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.routes import is_passable, next_corner
-from uav_secure.flight.routing import towards
 from uav_secure.flight.rules import Rules
-from uav_secure.flight.state import goal_of
+from uav_secure.flight.skirting import skirt
+from uav_secure.flight.state import Scene, goal_of
 from uav_secure.schema import Point
 from uav_secure.sites.solids import highest_m
 
@@ -19,17 +19,18 @@ TOUCHDOWN_MPS = 0.6
 # The way home ends with a wait over the pad.
 SETTLING_S = 15.0
 REPLAN_S = 1.0
-# A leg ends this near to its corner, and passes this far over its margin and outside a zone's.
-CORNER_M, OVER_M, ROUND_M = 1.5, 0.5, 5.0
+# A leg ends this near to its corner, and passes this far over its margin.
+CORNER_M, OVER_M = 1.5, 0.5
+DETOUR_REACH_M = 10.0
 
 
 @uncounted
 def _apart_m(one: Point, other: Point) -> float:
-    return math.hypot(one[0] - other[0], one[1] - other[1])
+    return math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2)
 
 
 @uncounted
-def _plan_leg(rules: Rules, guard: Record, limits: Record, here: Point) -> None:
+def _plan_leg(rules: Rules, guard: Record, limits: Record, here: Point, height_m: float) -> None:
     """Straight to the goal over all in the way, or else to a corner of the way round."""
     solids, goal, corner = rules.solids, (guard.goal_x, guard.goal_y), (guard.leg_x, guard.leg_y)
     if not rules.grid.open.size or is_passable(solids, limits, here, goal, limits.beside_m):
@@ -40,41 +41,49 @@ def _plan_leg(rules: Rules, guard: Record, limits: Record, here: Point) -> None:
         or not is_passable(solids, limits, here, corner, 0.0)
     ):
         corner = next_corner(rules.grid, solids, limits, here, goal)
+    guard.leg_x, guard.leg_y, guard.planned_s = corner[0], corner[1], guard.time_s
+    if min(height_m, guard.goal_z) >= rules.floor_m - OVER_M and not rules.grid.open.size:
+        guard.leg_m = -math.inf  # It is over everything already.
+        return
     dx, dy, passable_m = corner[0] - here[0], corner[1] - here[1], limits.high - limits.above_m
     top_m = highest_m(solids, here[0], here[1], dx, dy, limits.beside_m, passable_m + 1e-9)
+    if guard.side:  # It is off the straight way, so it clears all that is round it too.
+        round_m = limits.beside_m + DETOUR_REACH_M
+        top_m = max(
+            top_m, highest_m(solids, here[0], here[1], 0.0, 0.0, round_m, passable_m + 1e-9)
+        )
     guard.leg_m = min(top_m + limits.above_m + OVER_M, limits.high) if top_m else -math.inf
-    guard.leg_x, guard.leg_y, guard.planned_s = corner[0], corner[1], guard.time_s
 
 
 @uncounted
-def straight_to(limits: Record, rest: Vector, stop: Vector, zones: Floats) -> Vector:
-    """The velocity in m/s that brings a rest point to a stop, round the zones in the way."""
-    range_m, rise_m = _apart_m(rest[:2], stop[:2]), stop[2] - rest[2]
-    speed_mps = min(limits.speed_mps, closing_speed(range_m, limits.braking_mps2, APPROACH_S))
-    climb_mps = closing_speed(abs(rise_m), limits.levelling_mps2, APPROACH_S)
-    climb_mps = min(climb_mps, limits.climb_mps if rise_m > 0 else limits.descent_mps)
-    return towards(rest, stop, zones, speed_mps, climb_mps, APPROACH_S, limits.edge_m + ROUND_M)
+def velocity_along(limits: Record, dx: float, dy: float, dz: float) -> Vector:
+    """The velocity in m/s that moves a rest point by these metres and stops it there."""
+    range_m = max(math.sqrt(dx * dx + dy * dy), 1e-9)
+    speed_mps = min(limits.speed_mps, closing_speed(range_m, limits.braking_mps2, APPROACH_S, 0.0))
+    climb_mps = closing_speed(abs(dz), limits.levelling_mps2, APPROACH_S, 0.0)
+    up = min(climb_mps, limits.climb_mps) if dz > 0 else -min(climb_mps, limits.descent_mps)
+    return dx * speed_mps / range_m, dy * speed_mps / range_m, up
 
 
 @uncounted
-def velocity_to_goal(
-    rules: Rules, guard: Record, limits: Record, rest: Vector, zones: Floats
-) -> Vector:
-    """Like `straight_to` the guard's goal, but over or round the site's obstacles."""
-    here, goal = rest[:2], goal_of(guard)
-    if _apart_m(here, goal[:2]) < CORNER_M:
-        return straight_to(limits, rest, goal, zones)
+def velocity_to_goal(rules: Rules, guard: Record, scene: Scene, limits: Record) -> Vector:
+    """In m/s towards the guard's goal, over or round all that is in the way."""
+    (x, y, z), goal = scene.rest, goal_of(guard)
+    if _apart_m((x, y), goal[:2]) < CORNER_M:
+        return velocity_along(limits, goal[0] - x, goal[1] - y, goal[2] - z)
     if guard.time_s >= guard.planned_s + REPLAN_S - 1e-6:
-        _plan_leg(rules, guard, limits, here)
-    # It climbs first: pressing on, the safety filter would slow the climb with the rest.
-    x, y = here if rest[2] < guard.leg_m - 2 * OVER_M else (guard.leg_x, guard.leg_y)
-    return straight_to(limits, rest, (x, y, max(goal[2], guard.leg_m)), zones)
+        _plan_leg(rules, guard, limits, (x, y), z)
+    rise_m = max(goal[2], guard.leg_m) - z
+    if z < guard.leg_m - 2 * OVER_M:  # It climbs first, or the filter would hold it at the wall.
+        return velocity_along(limits, 0.0, 0.0, rise_m)
+    dx, dy = skirt(guard, scene, limits, guard.leg_x - x, guard.leg_y - y)
+    return velocity_along(limits, dx, dy, rise_m)
 
 
 @uncounted
 def descent_mps(rules: Rules, limits: Record, rest_height_m: float) -> float:
     """Of a landing, which is slow wherever the ground could be."""
-    free_mps = closing_speed(rest_height_m - rules.slow_m, limits.levelling_mps2, APPROACH_S)
+    free_mps = closing_speed(rest_height_m - rules.slow_m, limits.levelling_mps2, APPROACH_S, 0.0)
     return min(max(free_mps, TOUCHDOWN_MPS), limits.descent_mps)
 
 

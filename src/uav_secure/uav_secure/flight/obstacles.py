@@ -7,7 +7,7 @@ position follows its rest point along the line between them, so that whole line 
 import math
 
 from uav_secure.arrays import Floats, Record, inlined, uncounted
-from uav_secure.flight.braking import closing_speed, nearest_on_segment
+from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.sites.solids import (
     DX,
@@ -65,8 +65,7 @@ def obstacle_planes(
     speed, braking, levelling = limits.speed_mps, limits.braking_mps2, limits.levelling_mps2
     dx, dy, lowest_m = rest[0] - x, rest[1] - y, min(z, rest[2]) - limits.above_m
     # Nothing lower than this can bound its descent.
-    descent = limits.descent_mps
-    felt_m = lowest_m - max(descent * horizon_s, descent * descent / (2 * levelling))
+    felt_m = lowest_m - reach_m(limits.descent_mps, levelling, horizon_s, limits.coast_s)
     if felt_m >= solids.tallest_m or not math.isfinite(rest[0] + rest[1] + rest[2]):
         return request, 0
     under_m, caught_in_m = roof_m(solids, x, y), -1.0
@@ -76,24 +75,24 @@ def obstacle_planes(
         request = ((east - x) * scale, (north - y) * scale, 0.0)
         under_m, caught_in_m = 0.0, under_m
 
-    count, reach_m = 0, limits.beside_m + max(speed * horizon_s, speed * speed / (2 * braking))
-    west = cell_along(x + min(dx, 0.0) - reach_m, columns)
-    east_most = cell_along(x + max(dx, 0.0) + reach_m, columns)
-    south = cell_along(y + min(dy, 0.0) - reach_m, solids.rows)
-    for row in range(south, cell_along(y + max(dy, 0.0) + reach_m, solids.rows) + 1):
+    count, near_m = 0, limits.beside_m + reach_m(speed, braking, horizon_s, limits.coast_s)
+    west = cell_along(x + min(dx, 0.0) - near_m, columns)
+    east_most = cell_along(x + max(dx, 0.0) + near_m, columns)
+    south = cell_along(y + min(dy, 0.0) - near_m, solids.rows)
+    for row in range(south, cell_along(y + max(dy, 0.0) + near_m, solids.rows) + 1):
         for wall in range(cells[row * columns + west, 0], cells[row * columns + east_most, 2]):
             top_m = walls[wall, TOP]
             if top_m <= under_m or top_m == caught_in_m or top_m <= felt_m:
                 continue
             nx, ny, gap_m = _away_from(walls, wall, x, y, dx, dy)
             above_m, beside_m = lowest_m - top_m, gap_m - limits.beside_m
-            closing = closing_speed(beside_m, braking, horizon_s)
+            closing = closing_speed(beside_m, braking, horizon_s, limits.coast_s)
             if closing >= speed:
                 continue
             # Either way of keeping clear will do, so the one that hinders the request less is taken.
             over = above_m > beside_m
             if above_m >= 0 and beside_m >= 0:
-                sinking = closing_speed(above_m, levelling, horizon_s)
+                sinking = closing_speed(above_m, levelling, horizon_s, limits.coast_s)
                 over = request[2] + sinking >= min(nx * request[0] + ny * request[1] + closing, 0.0)
             if over:
                 under_m = top_m
@@ -103,6 +102,6 @@ def obstacle_planes(
                 count += 1
     if under_m > 0:
         planes[count, 0], planes[count, 1], planes[count, 2] = 0.0, 0.0, 1.0
-        planes[count, 3] = -closing_speed(lowest_m - under_m, levelling, horizon_s)
+        planes[count, 3] = -closing_speed(lowest_m - under_m, levelling, horizon_s, limits.coast_s)
         count += 1
     return request, count

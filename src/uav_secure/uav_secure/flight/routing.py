@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, uncounted
+from uav_secure.arrays import Floats, compiled, inlined
 from uav_secure.flight.braking import nearest_on_segment
 
 # Routes pass this far outside a zone, where the safety filter does not slow them.
 BERTH_M = 20.0
 
 
-@uncounted
+@inlined
 def towards(
     here: tuple[float, float, float],
     goal: tuple[float, float, float],
@@ -19,7 +19,6 @@ def towards(
     speed_mps: float,
     climb_mps: float,
     within_s: float,
-    berth_m: float = BERTH_M,
 ) -> tuple[float, float, float]:
     """The velocity that would reach `goal` in `within_s`, capped, and turned past the first zone."""
     dx, dy = goal[0] - here[0], goal[1] - here[1]
@@ -31,11 +30,11 @@ def towards(
     for zone in range(len(zones)):
         cx, cy, radius = zones[zone, 0] - here[0], zones[zone, 1] - here[1], zones[zone, 2]
         near = nearest_on_segment(-cx, -cy, 0.0, dx, dy, 0.0)
-        if not near[0] ** 2 + near[1] ** 2 < (radius + berth_m) ** 2:
+        if not near[0] ** 2 + near[1] ** 2 < (radius + BERTH_M) ** 2:
             continue
         range_m = math.sqrt(cx * cx + cy * cy)
         # A goal close to the zone narrows the berth, or the vehicle would circle past it.
-        kept_m = max(radius, min(radius + berth_m, math.hypot(dx - cx, dy - cy)))
+        kept_m = max(radius, min(radius + BERTH_M, math.hypot(dx - cx, dy - cy)))
         in_the_way = near[0] ** 2 + near[1] ** 2 < (min(kept_m, range_m) - 1e-3) ** 2
         if in_the_way and range_m < first_m:
             first_m = range_m

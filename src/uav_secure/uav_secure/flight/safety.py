@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from uav_secure.arrays import Floats, Record, inlined, uncounted
-from uav_secure.flight.braking import closing_speed, nearest_on_segment
+from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes
 from uav_secure.sites.solids import Solids
@@ -38,7 +38,7 @@ def _felt(limits: Record, horizon_s: float) -> tuple[float, float]:
     """The most speed there is, and the distance within which a limit can bound it."""
     upright_mps = max(limits.climb_mps, limits.descent_mps)
     fastest = math.sqrt(limits.speed_mps * limits.speed_mps + upright_mps * upright_mps)
-    braking_m = max(fastest * horizon_s, fastest * fastest / (2 * limits.braking_mps2))
+    braking_m = reach_m(fastest, limits.braking_mps2, horizon_s, limits.coast_s)
     return fastest, braking_m + limits.lag_s * fastest
 
 
@@ -51,13 +51,13 @@ def neighbourhood_m(limits: Record, horizon_s: float) -> float:
 @uncounted
 def _in_box(wanted: Vector, rest: Vector, limits: Record, horizon_s: float) -> Vector:
     (x, y, z), braking, levelling = wanted, limits.braking_mps2, limits.levelling_mps2
-    x = max(x, -closing_speed(rest[0] - limits.west, braking, horizon_s))
-    y = max(y, -closing_speed(rest[1] - limits.south, braking, horizon_s))
-    z = max(z, -closing_speed(rest[2] - limits.low, levelling, horizon_s))
+    x = max(x, -closing_speed(rest[0] - limits.west, braking, horizon_s, limits.coast_s))
+    y = max(y, -closing_speed(rest[1] - limits.south, braking, horizon_s, limits.coast_s))
+    z = max(z, -closing_speed(rest[2] - limits.low, levelling, horizon_s, limits.coast_s))
     return (
-        min(x, closing_speed(limits.east - rest[0], braking, horizon_s)),
-        min(y, closing_speed(limits.north - rest[1], braking, horizon_s)),
-        min(z, closing_speed(limits.high - rest[2], levelling, horizon_s)),
+        min(x, closing_speed(limits.east - rest[0], braking, horizon_s, limits.coast_s)),
+        min(y, closing_speed(limits.north - rest[1], braking, horizon_s, limits.coast_s)),
+        min(z, closing_speed(limits.high - rest[2], levelling, horizon_s, limits.coast_s)),
     )
 
 
@@ -89,7 +89,7 @@ def _zone_planes(
             nx, ny = dx * distance / math.hypot(dx, dy), dy * distance / math.hypot(dx, dy)
         gap_m, distance = distance - radius - limits.edge_m, max(distance, 1e-9)
         planes[count, 0], planes[count, 1], planes[count, 2] = nx / distance, ny / distance, 0.0
-        planes[count, 3] = -closing_speed(gap_m, limits.braking_mps2, horizon_s)
+        planes[count, 3] = -closing_speed(gap_m, limits.braking_mps2, horizon_s, limits.coast_s)
         count += 1
     return (x, y, z), count
 
@@ -99,17 +99,17 @@ def _has_company(
     me: int, speed: float, positions: Floats, velocities: Floats, limits: Record, horizon_s: float
 ) -> bool:
     """Whether any vehicle is near enough to matter at that speed, which is quick to see."""
-    ahead_m = max(speed * horizon_s, speed * speed / (2 * limits.braking_mps2))
+    ahead_m = reach_m(speed, limits.braking_mps2, horizon_s, limits.coast_s)
     room_m, lag_s = limits.apart_m + 2 * ahead_m, limits.lag_s
     far_m = min(neighbourhood_m(limits, horizon_s), room_m + 4 * lag_s * _felt(limits, 0.0)[0])
     for other in range(len(positions)):
         dx, dy = positions[me, 0] - positions[other, 0], positions[me, 1] - positions[other, 1]
         if other == me or not dx * dx + dy * dy < far_m * far_m:
             continue
-        dz, reach_m = positions[me, 2] - positions[other, 2], room_m
+        dz, near_m = positions[me, 2] - positions[other, 2], room_m
         for axis in range(3):
-            reach_m += lag_s * abs(velocities[me, axis] - velocities[other, axis])
-        if dx * dx + dy * dy + dz * dz * limits.stacking < reach_m * reach_m:
+            near_m += lag_s * abs(velocities[me, axis] - velocities[other, axis])
+        if dx * dx + dy * dy + dz * dz * limits.stacking < near_m * near_m:
             return True
     return False
 
@@ -143,7 +143,9 @@ def _vehicle_planes(
         if abs(dz) * braking > distance * limits.levelling_mps2:
             braking = limits.levelling_mps2
         # Each of the pair may use half of the gap.
-        planes[count, 3] = -closing_speed((distance - limits.apart_m) / 2, braking, horizon_s)
+        planes[count, 3] = -closing_speed(
+            (distance - limits.apart_m) / 2, braking, horizon_s, limits.coast_s
+        )
         count += 1
     return count
 
@@ -152,6 +154,17 @@ def _vehicle_planes(
 def _along(planes: Floats, plane: int, velocity: Vector) -> float:
     x, y, z = velocity
     return planes[plane, 0] * x + planes[plane, 1] * y + planes[plane, 2] * z
+
+
+@uncounted
+def _slowed(planes: Floats, count: int, velocity: Vector) -> float:
+    """The share of a velocity that keeps each of the first planes that standing still keeps."""
+    scale = 1.0
+    for plane in range(count):
+        along, least = _along(planes, plane, velocity), min(planes[plane, 3], 0.0)
+        if along < least - 1e-9:
+            scale = min(scale, least / along)
+    return scale
 
 
 @inlined
@@ -179,11 +192,9 @@ def _projected(
     x, y, z = _capped(x, y, z, limits)
 
     # Where the limits still conflict, slowing down meets all those that standing still meets.
-    scale = 1.0
-    for plane in range(count):
-        along, least = _along(planes, plane, (x, y, z)), min(planes[plane, 3], 0.0)
-        if along < least - 1e-9:
-            scale = min(scale, least / along)
+    level = _slowed(planes, first_vehicle, (x, y, z))
+    x, y = x * level, y * level  # Between two walls, it may still climb out.
+    scale = _slowed(planes, count, (x, y, z))
     return x * scale, y * scale, z * scale
 
 

@@ -23,26 +23,27 @@ def free_spot(
     wish: Point,
     height_m: float,
     zones: Floats,
+    berth_m: float,
     others: Floats,
     me: int,
     apart_m: float,
 ) -> Point:
     """The nearest spot in the box that is clear from `height_m` up; NaN if there is none.
 
-    It is outside the `zones`, which are rows of x, y and radius, and `apart_m` from each row of
+    It is `berth_m` clear of the `zones`, which are rows of x, y and radius, and `apart_m` from each row of
     `others` but row `me`. All is in metres in `map`, and a row of NaN is absent.
     """
     x, y = (
         min(max(wish[0], limits.west), limits.east),
         min(max(wish[1], limits.south), limits.north),
     )
-    turn, radius_m = 0, 0.0
+    turn, radius_m, berth_m = 0, 0.0, berth_m + limits.edge_m + SLACK_M
     while radius_m < math.hypot(limits.east - limits.west, limits.north - limits.south):
         east, north, radius_m = spiral(turn)
         spot, turn = (x + east, y + north), turn + 1
         free = limits.west <= spot[0] <= limits.east and limits.south <= spot[1] <= limits.north
         for zone in range(len(zones)):
-            free = free and not _within(spot, zones, zone, zones[zone, 2] + limits.edge_m + SLACK_M)
+            free = free and not _within(spot, zones, zone, zones[zone, 2] + berth_m)
         for other in range(len(others)):
             free = free and (other == me or not _within(spot, others, other, apart_m))
         if free and height_for_m(solids, limits, spot, spot, limits.beside_m + SLACK_M) <= height_m:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Record, compiled
+from uav_secure.arrays import Floats, Record, compiled
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.orders import Order
 from uav_secure.flight.phases import Phase
@@ -36,6 +36,8 @@ GUARD = np.dtype(
         *_fields(float, "held_x", "held_y", "held_z"),
         # The leg that it is flying: its end, the height that it needs, and when it was planned.
         *_fields(float, "leg_x", "leg_y", "leg_m", "planned_s"),
+        # The side on which it is passing what is in its way: 1 left, -1 right, 0 if nothing is.
+        ("side", float),
         # As shares of a full battery: what is left, what the battery can hold,
         # and what it takes to get home or to land where it is.
         *_fields(float, "charge", "share", "home_charge", "landing_charge"),
@@ -43,7 +45,7 @@ GUARD = np.dtype(
         # When and why it first left the mission early.
         ("left_s", float),
         *_fields(np.int64, "left_why", "landings_tried"),
-        *_fields(bool, "aloft", "descending", "held_by_operator", "recalled"),
+        *_fields(bool, "aloft", "has_left", "descending", "held_by_operator", "recalled"),
     ],
     align=True,
 )
@@ -73,6 +75,18 @@ class Inputs(NamedTuple):
     """NaN if there is none."""
     disarms: bool
     """It has an autopilot of its own, which says when it is down."""
+
+
+class Scene(NamedTuple):
+    """One guard's picture of a step. All is in `map`, and positions are estimates."""
+
+    me: int
+    here: Vector
+    rest: Vector
+    """Where it would stop if told to now."""
+    positions: Floats
+    velocities: Floats
+    zones: Floats
 
 
 @compiled

@@ -19,6 +19,8 @@ from uav_secure.sites.solids import Solids
 PAD_ERRORS_M = (1.0, 0.5)
 # Pads are at least this many times `separation_m` apart, and this share more than the margin.
 PAD_SEPARATIONS, PAD_SPARE = 3.0, 1.2
+# In the field no vehicle flies over another, so in a crowd one must fit between any two pads.
+PASSAGE = 2.2
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def _placed(
             stacked = mine.stacking * abs(spots[episode, other, 2] - z) >= apart_m
             for axis in range(2):
                 others[other, axis] = math.nan if stacked else spots[episode, other, axis]
-        spot = free_spot(solids, mine, (x, y), z, zones[episode], others[:me], me, apart_m)
+        spot = free_spot(solids, mine, (x, y), z, zones[episode], 0.0, others[:me], me, apart_m)
         spots[episode, me, 0], spots[episode, me, 1] = spot
     return spots
 
@@ -76,7 +78,10 @@ def place_vehicles(
         kept = scenario.kept_with((), PAD_ERRORS_M)
     limits[:] = limits_for(scenario, envelopes[0], kept)
     wishes[..., :2], wishes[..., 2] = pads, 0.0
-    apart_m = max(PAD_SEPARATIONS * scenario.separation_m, PAD_SPARE * kept.apart_m)
+    crowded = scenario.in_field and len(envelopes) > 2
+    apart_m = max(
+        PAD_SEPARATIONS * scenario.separation_m, (PASSAGE if crowded else PAD_SPARE) * kept.apart_m
+    )
     pads = _placed(solids, limits, wishes, zones, apart_m)[..., :2]
     for what, spots in (("start", starts), ("pad", pads)):
         for index in np.nonzero(np.isnan(spots[..., 0]))[1][:1]:

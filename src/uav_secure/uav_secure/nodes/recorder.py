@@ -43,7 +43,7 @@ class Recorder(FlightNode):
         # Each vehicle's last phase and reason, and why each left the mission, in the order they did.
         self._statuses = dict.fromkeys(flight.names, ("", ""))
         self._departures: dict[str, str] = {}
-        self._new_zones = NewZones(self.scenario.airframe)
+        self._new_zones = NewZones(self.scenario)
         self._meter = Meter(self.scenario.airframe, len(flight.names), TICK_S)
         self._summary.energy = {name: Energy() for name in flight.names}
         self._lost: set[str] = set()
@@ -92,7 +92,7 @@ class Recorder(FlightNode):
     def _on_truth(self, message: Any) -> None:
         positions, velocities = now = read_traffic(message)
         (before, was_mps), self._before = self._before or now, now
-        zones = self._new_zones.audited(self._zones, self.now_ns / wire.SECOND_NS)
+        zones = self._new_zones.audited(self._zones, self.now_ns / wire.SECOND_NS, before)
         self._summary.add_audit(
             *audit(self._world, before, positions, was_mps, zones, self._contacts)
         )

@@ -94,6 +94,11 @@ class Airframe(Section):
         spare = min((1 - USABLE_THRUST) * self.thrust_to_weight, 0.6)
         return spare * self.weight_n * self.rotor_offset_m / self.inertia_kg_m2[0]
 
+    def spare_mps2(self, wind_mps: float) -> float:
+        """The acceleration that is left after holding against a wind. A gale is taken to leave a fifth."""
+        most_mps2 = self.max_acceleration_mps2
+        return max(most_mps2 - self.drag_per_m * wind_mps**2, 0.2 * most_mps2)
+
     def stopping_m(self, speed_mps: Any) -> Any:
         """The least way in which it can stop, for floats or arrays."""
         return speed_mps * (self.lag_s + speed_mps / (2 * self.max_acceleration_mps2))

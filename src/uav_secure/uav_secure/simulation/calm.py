@@ -210,7 +210,7 @@ class CalmFleet:
         rules = rules_for(scenario, envelopes)
         self._limits, self._rotors = rules.limits[:, ON_MISSION].copy(), rules.rotors
         self._limits["lag_s"] = scenario.simulated_lag_s
-        self._world, self._new_zones = Surroundings.of(scenario), NewZones(scenario.airframe)
+        self._world, self._new_zones = Surroundings.of(scenario), NewZones(scenario)
         self._take_off, self._slot_s, self._slots = take_off, scenario.slot_s, 0
         self._zones = np.empty((len(starts), 0, 3))
 
@@ -234,7 +234,7 @@ class CalmFleet:
             _Batch(self.positions, self.velocities, *totals),
             np.ascontiguousarray(requests, float),
             zones,
-            self._new_zones.audited(zones, self._slots * self._slot_s),
+            self._new_zones.audited(zones, self._slots * self._slot_s, self.positions),
             self._slot_s,
             _Rows(order, np.empty(count, bool), contacts, here, speeds, commands, before, planes),
         )

@@ -62,7 +62,7 @@ class Fleet:
         self._schedule, scenario = schedule, schedule.scenario
         self._rules = rules = rules_for(scenario, stations.envelopes)
         self._world, self._dynamics = Surroundings.of(scenario), Dynamics.of(scenario.airframe)
-        self._zones, self._people, self._new_zones = zones, people, NewZones(scenario.airframe)
+        self._zones, self._people, self._new_zones = zones, people, NewZones(scenario)
         shape = episodes, vehicles = stations.starts.shape[:2]
         self._bodies = legs.Bodies(
             guards=new_guards(scenario, rules, stations.pads, stations.starts),
@@ -168,7 +168,7 @@ class Fleet:
             errors_m=errors_m,
             zones=np.concatenate([np.stack([self._zones] * 2), people], axis=2),
             people=people.shape[2],
-            audited=self._new_zones.audited(self._zones, time_s),
+            audited=self._new_zones.audited(self._zones, time_s, self._bodies.positions),
             requests=self._requests,
             heard_s=np.maximum(self._now.delay_s - into_slot_s, 0.0),
             recalls=self._now.recalls,

@@ -15,8 +15,8 @@ from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.base import TICK_S
 
 DEPLOYING, RUNNING, RECOVERING = range(3)
-# Guards act at every tick while a limit hinders any of them, and else at every fifth.
-FREE_TICKS = 5
+# Guards act every half second, and more often while a limit presses any of them hard.
+FREE_TICKS, PRESSED_TICKS = 5, 2
 CHANGE = np.dtype([("time_s", float), ("vehicle", int), ("phase", int), ("reason", int)])
 
 
@@ -90,7 +90,7 @@ def _is_done(guards: Records, stage: int) -> bool:
 def _decide(
     rules: Rules, bodies: Bodies, leg: Leg, episode: int, into_s: float, wind: Vector, room: Scratch
 ) -> bool:
-    """Steps each guard of an episode into `room.setpoints`, and says whether any was hindered."""
+    """Steps each guard of an episode into `room.setpoints`, and says whether any was pressed."""
     anyone, time_s, velocities = False, bodies.clock_s[episode], bodies.velocities[episode]
     for me in range(len(velocities)):
         guard, asked = bodies.guards[episode, me], leg.requests[0, episode, me]
@@ -113,11 +113,11 @@ def _decide(
             False,
         )
         changes = guard.changes
-        setpoint, hindered = step_guard(
+        setpoint, pressed = step_guard(
             rules, guard, me, now, room.estimates, velocities, room.zones, leg.people, room.planes
         )
         room.setpoints[me, 0], room.setpoints[me, 1], room.setpoints[me, 2] = setpoint
-        anyone |= hindered
+        anyone |= pressed
         if guard.changes != changes and episode == 0 and bodies.logged[0] < len(bodies.log):
             entry, bodies.logged[0] = bodies.log[bodies.logged[0]], bodies.logged[0] + 1
             entry.time_s, entry.vehicle = time_s, me
@@ -163,9 +163,9 @@ def fly_leg(
             for me in range(len(positions)):
                 for axis in range(3):
                     room.estimates[me, axis] += positions[me, axis]
-            hindered = _decide(rules, bodies, leg, episode, tick * TICK_S, wind, room)
+            pressed = _decide(rules, bodies, leg, episode, tick * TICK_S, wind, room)
 
-            ticks = 1 if hindered else min(FREE_TICKS, leg.ticks - tick)
+            ticks = min(PRESSED_TICKS if pressed else FREE_TICKS, leg.ticks - tick)
             for heard_s in leg.heard_s[episode]:
                 if heard_s > tick * TICK_S + 1e-6:
                     ticks = min(ticks, int((heard_s - 1e-6) / TICK_S) + 1 - tick)

@@ -175,7 +175,7 @@ class WildfireScenario(Scenario):
     @property
     def pad_ring_m(self) -> float:
         # In the field no vehicle flies over another, so one must be able to pass between two pads.
-        by_margins_m = (2.3 if self.in_field else 1.3) * self.kept.apart_m
+        by_margins_m = (2.5 if self.in_field else 1.3) * self.kept.apart_m
         pitch_m = max(PAD_SEPARATIONS * self.separation_m, by_margins_m)
         return pitch_m * max(1.0, self.ue_count / (2 * math.pi))
 
