@@ -1,6 +1,7 @@
 """Where jobs run. Each place has lanes, and a lane runs one job at a time."""
 
 import contextlib
+import functools
 import importlib.util
 import logging
 import os
@@ -72,6 +73,23 @@ class Cluster:
         place = _Ray(self.ray, self.workers) if self.ray else _Cores(self.local_lanes)
         with contextlib.closing(place):
             yield place
+
+    @contextlib.contextmanager
+    def kept_open(self) -> Iterator["Cluster"]:
+        """The same cluster, whose workers start once for any number of `run_jobs` calls."""
+        with contextlib.ExitStack() as stack:
+            place = functools.cache(lambda: stack.enter_context(self.opened()))
+            yield _KeptOpen(self.workers, self.ray, place)
+
+
+@dataclass(frozen=True)
+class _KeptOpen(Cluster):
+    place: Callable[[], Place] | None = None
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Place]:
+        assert self.place
+        yield self.place()
 
 
 def _serve_only(parent: int) -> None:

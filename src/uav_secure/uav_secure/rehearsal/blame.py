@@ -144,6 +144,8 @@ class Inquiry:
             one
             for one in faults + _limit_suspects(scenario, results)
             if (one.changes & self.failing).any()
+            # With nothing missed there is no verdict to change, and the everyday faults are a given.
+            and (self._missed or not one.struck.all())
         ]
 
     def conclude(self, verdict: Verdict, rerun: Rerun) -> None:
@@ -264,7 +266,10 @@ class Inquiry:
                 + (f", mostly as {setback.text}." if setback else ".")
             )
         elif not telling:
-            lines.append("It takes several faults together.")
+            together = "It takes several faults together"
+            lines.append(
+                together + ("." if self._missed else ", or one that acts in every episode.")
+            )
         return " ".join(lines)
 
     def _is_inherent(self, verdict: Verdict) -> bool:

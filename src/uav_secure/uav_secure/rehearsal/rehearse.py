@@ -8,7 +8,6 @@ import numpy as np
 
 from uav_secure import plugins
 from uav_secure.arrays import Ints
-from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, RunFailure
 from uav_secure.files import write_whole
 from uav_secure.flight.reasons import Reason
@@ -101,16 +100,17 @@ def rehearse(
     keep_inputs(scenario, folder)
     unflown = flyer.missing() if confirm else "--confirm 0 was given"
     share = 1.0 if unflown else 0.5
-    run = _Runner(folder, cluster, lambda done, note: progress(share * done, note))
     with resumable(folder) as again:
-        (results,) = run("episodes", [(scenario, scenario.episode + np.arange(episodes))])
-        if isinstance(results, str):
-            raise RunFailure(f"{results}. {again}")
-        write_table(folder / EPISODES, _rows(results))
-        verdict = _judged(scenario, results, folder)
-        inquiry = Inquiry(scenario, results, verdict.findings)
-        verdict.failing, verdict.unflown = int(inquiry.failing.sum()), unflown
-        inquiry.conclude(verdict, run)
+        with cluster.kept_open() as workers:
+            run = _Runner(folder, workers, lambda done, note: progress(share * done, note))
+            (results,) = run("episodes", [(scenario, scenario.episode + np.arange(episodes))])
+            if isinstance(results, str):
+                raise RunFailure(f"{results}. {again}")
+            write_table(folder / EPISODES, _rows(results))
+            verdict = _judged(scenario, results, folder)
+            inquiry = Inquiry(scenario, results, verdict.findings)
+            verdict.failing, verdict.unflown = int(inquiry.failing.sum()), unflown
+            inquiry.conclude(verdict, run)
         if not unflown:
             rows = confirming.chosen(f.worst_first(verdict.findings, results), results, confirm)
             verdict.flights = _flown(scenario, results, rows, folder, flyer, progress)
@@ -138,7 +138,7 @@ def _checked(scenario: Scenario, episodes: int, confirm: int) -> Scenario:
         raise BadInput(f"--confirm: use 0 to {confirming.MOST_FLIGHTS}")
     scenario = in_the_field(scenario)
     load_policy(scenario)
-    mission_of(scenario).simulator(scenario, Draws.of(scenario.seed, scenario.episode))
+    mission_of(scenario).vehicles(scenario)  # Refuses a scenario with no room for its margins.
     return scenario
 
 
