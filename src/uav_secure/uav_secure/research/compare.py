@@ -18,10 +18,10 @@ from uav_secure.files import claim_folder, write_whole
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
-from uav_secure.missions.spec import Ceiling, Chart
+from uav_secure.missions.spec import Chart
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.research.folders import write_table
-from uav_secure.research.trials import CEILING
+from uav_secure.research.trials import CEILING, ceiling_of
 from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import REPORT, save_scenario
 from uav_secure.runs.page import write_page
@@ -71,12 +71,6 @@ class Comparison:
 
 def worst_tenth(values: Floats) -> Floats:
     return np.sort(values, axis=-1)[..., : math.ceil(values.shape[-1] / 10)].mean(axis=-1)
-
-
-def ceiling_of(scenario: Scenario) -> Ceiling:
-    """That of the scenario's mission. Refuses a mission that has none."""
-    mission = mission_of(scenario)
-    return mission.require(mission.ceiling, CEILING)
 
 
 def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:

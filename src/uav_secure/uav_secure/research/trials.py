@@ -15,14 +15,19 @@ from uav_secure.missions import changed
 from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.reproduction import OURS, Group, Plan
-from uav_secure.missions.spec import Outcome, Policy
+from uav_secure.missions.spec import Ceiling, Outcome, Policy
 from uav_secure.policies import load_policy
-from uav_secure.research.compare import ceiling_of
 from uav_secure.rollout import episode_scores, play_slots
 from uav_secure.scenario.base import Scenario
 
 CEILING = "ceiling"
 Arrays = dict[str, Floats]
+
+
+def ceiling_of(scenario: Scenario) -> Ceiling:
+    """That of the scenario's mission. Refuses a mission that has none."""
+    mission = mission_of(scenario)
+    return mission.require(mission.ceiling, CEILING)
 
 
 def _watched(plan: Plan, scenario: Scenario, policy: Policy) -> Arrays:
