@@ -70,7 +70,7 @@ def test_a_gps_fault_misleads_px4_and_the_first_ctrl_c_brings_it_home(px4, progr
     )
     wait_for_slots("run", 6)
     os.killpg(flight.pid, signal.SIGINT)
-    assert flight.wait(300) and "A second Ctrl-C" in flight.output(), flight.output()
+    assert flight.wait(300) == 130 and "A second Ctrl-C" in flight.output(), flight.output()
     for name in ("alice", "jammer"):
         assert phases_of("run", name)[-3:] == ["return", "land", "landed"]
 

@@ -240,7 +240,7 @@ class Pilot:
     def _is_accurate(self) -> bool:
         if (errors_m := self.link.errors_m()) is None:
             self._repeat(self.link.ask_for_estimates, ARMING_S)
-        self.reason = preflight.inaccuracy(errors_m)
+        self.reason = preflight.inaccuracy(self._scenario, errors_m)
         return not self.reason
 
     def _read_failsafes(self) -> None:
@@ -298,7 +298,7 @@ class Pilot:
         if not self._source.ours:
             preflight.require_alone(self.link)
         preflight.require_disarmed(self.link)
-        if inaccuracy := preflight.inaccuracy(self.link.errors_m()):
+        if inaccuracy := preflight.inaccuracy(self._scenario, self.link.errors_m()):
             raise RunFailure(f"{inaccuracy}; wait for more satellites, or move to open sky")
         preflight.require_on_pad(self._scenario, self._vehicle, self.estimate)
 

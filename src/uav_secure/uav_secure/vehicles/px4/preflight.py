@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from uav_secure.errors import RunFailure
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.margins import GPS_SIGMAS
 from uav_secure.vehicles.px4.link import Link, Refused
 from uav_secure.vehicles.px4.parameters import FAILSAFES, NO_STICKS, STICK_OVERRIDES, Requirement
 from uav_secure.vehicles.px4.sources import Source
@@ -72,22 +73,30 @@ def why_not_armable(link: Link) -> str:
     return "; ".join(reasons) or "it sent no reason as text; read QGroundControl's arming report"
 
 
-def inaccuracy(errors_m: tuple[float, float] | None) -> str:
+def _declared_m(scenario: Scenario) -> tuple[float, float]:
+    """The standard deviations of its `gps` faults, across and up, for which its margins have room."""
+    errors_m = [fault.gps.errors_m for fault in scenario.faults if fault.gps]
+    return math.hypot(*(one[0] for one in errors_m)), math.hypot(*(one[2] for one in errors_m))
+
+
+def inaccuracy(scenario: Scenario, errors_m: tuple[float, float] | None) -> str:
     """Why the position is not good enough to take off with; empty if it is."""
     if errors_m is None:
         return "PX4 does not report its accuracy"
     if math.isinf(errors_m[0]):
         return "PX4 has no position"
-    if errors_m[0] > MOST_ERRORS_M[0] or errors_m[1] > MOST_ERRORS_M[1]:
+    across_m, up_m = map(sum, zip(MOST_ERRORS_M, _declared_m(scenario), strict=True))
+    if errors_m[0] > across_m or errors_m[1] > up_m:
         return (
             f"its position is good to {errors_m[0]:.1f} m and its height to {errors_m[1]:.1f} m, "
-            f"and take-off needs {MOST_ERRORS_M[0]:g} and {MOST_ERRORS_M[1]:g} m"
+            f"and take-off needs {across_m:g} and {up_m:g} m"
         )
     return ""
 
 
 def require_on_pad(scenario: Scenario, vehicle: Vehicle, position: Sequence[float]) -> None:
-    away_m, allowed_m = math.dist(position[:2], vehicle.pad), scenario.failsafes.off_pad_m
+    away_m = math.dist(position[:2], vehicle.pad)
+    allowed_m = scenario.failsafes.off_pad_m + GPS_SIGMAS * _declared_m(scenario)[0]
     if away_m > allowed_m:
         raise RunFailure(
             f"it stands at ({position[0]:.0f}, {position[1]:.0f}), {away_m:.0f} m from its pad at "
