@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from uav_secure.scenario.airframe import GRAVITY_MPS2, Airframe
 from uav_secure.sites.geodesy import to_local
-from uav_secure.vehicles.autopilot import steer
+from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.rotors import Craft
 
 # The peer converts frames by itself, so that a mistake in the product's conversions shows.
@@ -53,7 +53,7 @@ class Bridged(Body):
     def __init__(self, instance, home):
         super().__init__()
         self._home, self._craft, self._motors = home, Craft.of(Airframe()), np.zeros((1, 4))
-        steer(self._craft, np.zeros((1, 13)), np.zeros((1, 4)), self.LAG_S, self._motors)
+        self._steer(np.zeros(3), np.zeros(3))  # Compiled before the clock starts.
         self._line = socket.create_connection(("127.0.0.1", 4560 + instance))
         self._line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._protocol, self._last_us = mavlink.MAVLink(None), None
@@ -69,6 +69,16 @@ class Bridged(Body):
             else:
                 self._fly(message, velocity)
 
+    def _steer(self, velocity, spin):
+        """With the built-in autopilot's loops, which are told of no ground and learn no wind."""
+        x, y, z, w = self.turn.as_quat()
+        state = np.array([[0, 0, 100, w, x, y, z, *self.velocity, *spin]])
+        setpoints, memory = np.array([[*velocity, 0.0]]), new_memory(1)
+        memory[0, 0] = self.velocity[:2]
+        steer(
+            self._craft, state, setpoints, np.zeros((1, 4)), self.LAG_S, 0.01, memory, self._motors
+        )
+
     def _fly(self, imu, velocity):
         step_s = (imu.time_usec - (self._last_us or imu.time_usec)) / 1e6
         self._last_us, self.time_s = imu.time_usec, self.time_s + step_s
@@ -79,9 +89,7 @@ class Bridged(Body):
         self.position += self.velocity * step_s
         armed = velocity is not None
         if armed:
-            x, y, z, w = self.turn.as_quat()
-            state = np.array([[*self.position, w, x, y, z, *self.velocity, *turn @ spin]])
-            steer(self._craft, state, np.array([[*velocity, 0.0]]), self.LAG_S, self._motors)
+            self._steer(velocity, turn @ spin)
         controls = [*self._motors[0], *[0] * 12]
         mode = armed * mavlink.MAV_MODE_FLAG_SAFETY_ARMED
         answer = mavlink.MAVLink_hil_actuator_controls_message(imu.time_usec, controls, mode, 1)

@@ -244,7 +244,7 @@ def refusal_of(autopilot):
 
 def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, tmp_path):
     stored = {"RTL_TYPE": 3, "MPC_XY_VEL_MAX": 4, "MPC_ACC_HOR": 2, "MPC_JERK_AUTO": 1}
-    alice = desk(PADS["alice"], **PILOTED, **stored)
+    alice = desk(PADS["alice"], **PILOTED, **stored, PEER_GPS_ERROR=0.9)
     wait_for(lambda: "HOME_POSITION" in alice.heard, "PX4 to start")
     alice.store_rally_point((300, 250))
     settings = fenced(tmp_path, keep_in=[circle(250, 250, 200)], keep_out=[circle(350, 250, 30)])
