@@ -109,12 +109,13 @@ def test_a_second_ctrl_c_leaves_them_holding_and_a_pilot_is_never_overruled(desk
 
 
 @needs_ros
-def test_after_a_cut_link_px4_holds_and_is_left_to_its_pilot(desk, fly, operator):
-    alice = desk(PADS["alice"], **PILOTED)
-    flight = fly(alice.address, "sih", **{"alice.height_m": 10})
+def test_px4_holds_one_whose_link_is_cut_and_one_that_loses_gps_comes_down(desk, fly, operator):
+    alice, jammer = desk(PADS["alice"], **PILOTED), desk(PADS["jammer"])
+    flight = fly(alice.address, jammer.address, **{"alice.height_m": 10})
     take_off(flight, operator)
     assert alice.mode == OFFBOARD
     alice.cut = True
+    jammer.set_integer("SIM_GPS_USED", 0)
     wait_for_event("run", "alice", "released: the link to PX4 is lost, so PX4 holds it", flight)
     wait_for(lambda: alice.mode == HOLD, "PX4's own failsafe")
     sent, alice.cut = len(alice.changes()), False
@@ -125,6 +126,8 @@ def test_after_a_cut_link_px4_holds_and_is_left_to_its_pilot(desk, fly, operator
         ["mission", "hold", "released"],
         ["mission", "released"],
     )
+    for phase in ("hold", "land"):
+        wait_for_event("run", "jammer", f"{phase}: it has lost its position", flight)
     flight.terminate()
     flight.wait(60)
 
@@ -253,7 +256,9 @@ def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, t
         told = " ".join(text for text, _ in pilot.notes)
         assert "RTL_TYPE from 3 to 0" in told and "remove its rally points at 47.40224" in told
         assert "MPC_XY_VEL_MAX holds it to 4 m/s" in told and "hears no transmitter" in told
-        assert dataclasses.astuple(pilot.limits) == pytest.approx((4, 3, 1.5, 1 + 0.2 + 1, 2))
+        assert dataclasses.astuple(pilot.settings.limits) == pytest.approx(
+            (4, 3, 1.5, 1 + 0.2 + 1, 2)
+        )
         assert not alice.changes()
 
         pilot.clear_for_takeoff()

@@ -80,7 +80,7 @@ class Px4Link(FlightNode):
         state.control, state.reason, state.mode = pilot.control.value, pilot.reason, pilot.mode
         state.age_s, state.battery_fraction = pilot.age_s, pilot.battery_fraction
         state.horizontal_error_m, state.vertical_error_m = pilot.errors_m
-        for name, value in vars(pilot.limits).items():
+        for name, value in vars(pilot.settings.limits).items():
             setattr(state, name, value)
         link, foreign = self._connection.link, not self._source.ours
         state.system_id = link.system_id if foreign else 0

@@ -18,14 +18,14 @@ from uav_secure.flight.frames import Vector, yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
-from uav_secure.vehicles.px4 import fence, handover, parameters, preflight
+from uav_secure.vehicles.px4 import parameters, preflight
 from uav_secure.vehicles.px4.connection import Connection
-from uav_secure.vehicles.px4.limits import Limits
 from uav_secure.vehicles.px4.link import Refused
+from uav_secure.vehicles.px4.settings import Settings
 from uav_secure.vehicles.px4.tracking import Tracker
 from uav_secure.vehicles.world import REST_HEIGHT_M
 
-# On the wall clock. Together they keep a refusal within a minute of the start.
+# On the wall clock.
 CONNECT_S, ARMABLE_S, ARMING_S = 20.0, 25.0, 8.0
 WORLD_S, LOG_S, POLL_S = 120.0, 60.0, 0.05
 # In lockstep the world can outrun MAVSDK's threads, so a tick waits this long for news.
@@ -54,21 +54,18 @@ class Pilot:
         self.control, self.reason, self.mode = Control.CHECKING, "its autopilot is not heard", ""
         self.estimate: list[float] | None = None
         self.age_s, self.battery_fraction = math.inf, math.nan
-        self.errors_m, self.limits = (0.0, 0.0), Limits()
-        """The estimate's standard deviations, across and up, and how PX4 may fly. Zero until read."""
+        self.errors_m = 0.0, 0.0
+        """The estimate's standard deviations, across and up. Zero until they are reported."""
         self.notes: deque[tuple[str, str]] = deque()
         """Text and level of events that are yet to be published."""
         self._connection, self.link, self._source = connection, connection.link, connection.source
-        self._scenario, self._vehicles, self._index = scenario, vehicles, index
-        self._vehicle, self._loss_action = vehicles[index], parameters.HOLD
+        self.settings = Settings(self.link, self._source, scenario, vehicles, index)
+        self._scenario, self._vehicle = scenario, vehicles[index]
         self._run, self._speed = run, speed
         self._motion: tuple[float, ...] = ()
         self._heard_s = self._mode_asked_s = -math.inf
         self._tracker: Tracker | None = None
         self._flown_s = self._commanded_at = self._sent_at = 0.0
-        self._lost_after_s = STALE_S
-        """By then PX4's own failsafe has begun, and a returning setpoint would undo it."""
-        self._replaced: dict[str, float] = {}
         self._failure: Exception | None = None
         self._cleared, self._leaving = threading.Event(), threading.Event()
         # Held to send a setpoint and to let go, so that no setpoint follows the letting go.
@@ -117,14 +114,14 @@ class Pilot:
                 self.notes.append((f"PX4 says: {text}", "warning" if warning else "info"))
             if not armed:
                 self._let_go("", Control.DISARMED)
-            elif self.age_s >= self._lost_after_s - 1e-6:
+            elif self.age_s >= self.settings.lost_after_s - 1e-6:
                 self._let_go(f"the link to PX4 is lost, so {self._left_alone}")
             elif self.mode != "offboard":
                 self._let_go(f"a pilot or PX4 chose {self.mode.replace('_', ' ')} mode")
 
     @property
     def _left_alone(self) -> str:
-        holds = self._loss_action == parameters.HOLD
+        holds = self.settings.loss_action == parameters.HOLD
         return "PX4 holds it for its pilot" if holds else "PX4 lands it where it is"
 
     def _read_estimate(self, clock_s: float) -> None:
@@ -161,7 +158,7 @@ class Pilot:
         assert self._tracker
         now = time.monotonic()
         gap_s = (now - self._sent_at) * (self._speed or 0)
-        if self.control == Control.FLYING and gap_s > self._lost_after_s:
+        if self.control == Control.FLYING and gap_s > self.settings.lost_after_s:
             self._let_go(f"this program was held up, so {self._left_alone}")
             return False
         self._sent_at = now
@@ -243,52 +240,16 @@ class Pilot:
         self.reason = preflight.inaccuracy(self._scenario, errors_m)
         return not self.reason
 
-    def _read_failsafes(self) -> None:
-        link = self.link
-        preflight.require_failsafes(link, self._source)
-        self._lost_after_s = link.parameter("COM_OF_LOSS_T", float)
-        self._loss_action = handover.loss_action(link, self._scenario, self._source.ours)
-        self.limits = Limits.read(link)
-
     def _read_settings(self) -> None:
-        link, scenario = self.link, self._scenario
-        link.ask_for_estimates()
-        self._read_failsafes()
-        version = ".".join(map(str, link.version()))
-        changes = [
-            f"{name} from {old:g} to {new:g}" for name, (old, new) in self._changes().items()
-        ]
-        rally_points = [f"{north:.7f}, {east:.7f}" for north, east in link.rally_points()]
+        self.link.ask_for_estimates()
+        self.settings.read()
+        version, warnings = ".".join(map(str, self.link.version())), [*self.settings.warnings()]
         self.notes.append((f"PX4 v{version} at {self._source}, failsafes checked", "info"))
-        for shortfall in self.limits.shortfalls(
-            self._vehicle.envelope.speed_mps, scenario.airframe
-        ):
-            self.notes.append((shortfall, "warning"))
-        if changes and not self._source.ours:
-            self.notes.append((f"the start will change {', '.join(changes)}", "warning"))
-        if rally_points:
-            text = f"the start will remove its rally points at {'; '.join(rally_points)}"
-            self.notes.append((text, "warning"))
-
-    def _changes(self) -> dict[str, tuple[float, float]]:
-        return handover.changes(
-            self.link, self._scenario, self._vehicles, self._index, self._loss_action
-        )
-
-    def _write_settings(self) -> None:
-        link = self.link
-        link.upload_fence(fence.shapes(self._scenario))
-        # Return prefers any that is nearer than home, and other aircraft may have the same.
-        link.clear_rally_points()
-        for name, (old, new) in self._changes().items():
-            self._replaced.setdefault(name, old)
-            link.set_parameter(name, new)
+        self.notes.extend((warning, "warning") for warning in warnings)
 
     def _restore_settings(self) -> None:
-        """An aircraft that is next flown alone should return when its owner expects it to."""
         try:
-            for name, value in self._replaced.items():
-                self.link.set_parameter(name, value)
+            self.settings.restore()
         except Refused as refusal:
             self.notes.append((f"its parameters are not all restored: {refusal}", "warning"))
 
@@ -306,8 +267,8 @@ class Pilot:
         link, scenario = self.link, self._scenario
         # Again, as the operator may have taken minutes to confirm.
         self._require_fit()
-        self._repeat(self._read_failsafes, ARMING_S)
-        self._repeat(self._write_settings, ARMING_S)
+        self._repeat(self.settings.read, ARMING_S)
+        self._repeat(self.settings.write, ARMING_S)
         assert self.estimate
         x, y, z, w, i, j, k = self.estimate[:7]
         yaw_rad = yaw_of((w, i, j, k))
@@ -366,7 +327,7 @@ class Pilot:
         # A SITL in lockstep stops with the world, and could not answer.
         if not (self._let_go(f"{why}, so {self._left_alone}") and self._speed):
             return
-        deadline = time.monotonic() + self._lost_after_s / self._speed + CONFIRM_S
+        deadline = time.monotonic() + self.settings.lost_after_s / self._speed + CONFIRM_S
         while self.link.mode == "offboard" and time.monotonic() < deadline:
             self.link.ask_for_mode()
             time.sleep(2 * POLL_S)
