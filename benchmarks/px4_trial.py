@@ -165,7 +165,7 @@ def outcome(run: Path, mishap: Mishap) -> dict[str, Any]:
     points = shapely.points(positions[..., :2])
     beside_m = shapely.distance(shapely.union_all(BLOCKS), points)
     inside = shapely.box(0, 0, SIDE_M, SIDE_M).difference(FENCED)
-    landed = {e["source"] for e in summary["events"] if e["text"].startswith("landed")}
+    landed = [n for n in NAMES if recorded(run, f"/{n}/autopilot")[-1].control == "disarmed"]
     stays = {
         name: positions[-1, index, 2] > 5 and np.linalg.norm(velocities[-1, index]) < 1
         for index, name in enumerate(NAMES)
