@@ -38,10 +38,11 @@ def fly(world, seconds, alice, jammer=STILL):
     )
 
 
-def test_a_velocity_step_follows_the_lag_that_policies_train_on(tmp_path):
+@pytest.mark.parametrize("rotors", [4, 6, 8])
+def test_a_velocity_step_follows_the_lag_that_policies_train_on(tmp_path, rotors):
     flown = []
     for kinematic in (False, True):
-        with started(tmp_path, kinematic) as world:
+        with started(tmp_path, kinematic, **{"airframe.rotors": rotors}) as world:
             fly(world, 4, UP)
             fly(world, 3, STILL)
             flown.append(fly(world, 4, (2, 0, 0, 0))[:, 0])
@@ -64,8 +65,11 @@ def test_a_velocity_step_is_within_five_percent_of_that_at_4_ms(tmp_path, speed_
     assert 0 < np.abs(speeds[0] - speeds[1]).max() < 0.05 * speed_mps
 
 
-def test_a_full_speed_reversal_keeps_its_height(tmp_path):
-    with started(tmp_path) as world:
+@pytest.mark.parametrize("rotors", [4, 6, 8])
+def test_a_full_speed_reversal_keeps_its_height(tmp_path, rotors):
+    # The drag grows with the rotors' discs, so their area is kept.
+    airframe = {"airframe.rotors": rotors, "airframe.rotor_radius_m": 0.4 / rotors**0.5}
+    with started(tmp_path, **airframe) as world:
         fly(world, 6, UP)
         fly(world, 3, STILL)
         states = np.concatenate([fly(world, 6, (east, 0, 0, 1)) for east in (15, -15)])[:, 0]

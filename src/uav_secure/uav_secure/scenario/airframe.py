@@ -1,15 +1,14 @@
-"""One description of the quadrotor, for its Gazebo model, its lag and its energy use."""
+"""One description of the multirotor, for its Gazebo model, its lag and its energy use."""
 
 import math
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from uav_secure.schema import Positive, Section
 
 GRAVITY_MPS2 = 9.80665
 AIR_KG_M3 = 1.225
-ROTORS = 4
 # The autopilot flies on this share of the thrust, and keeps the rest for turning the body.
 USABLE_THRUST = 0.85
 MAX_VERTICAL_MPS2 = 3.5
@@ -21,6 +20,8 @@ class Airframe(Section):
     """The defaults are the 20 N craft of Zeng, Xu and Zhang (2019)."""
 
     mass_kg: Annotated[float, Field(ge=0.2, le=50)] = 2.04
+    rotors: int = 4
+    """Evenly spaced on a circle, with the nose between two of them."""
     rotor_radius_m: Annotated[float, Field(ge=0.03, le=1)] = 0.2
     thrust_to_weight: Annotated[float, Field(ge=1.5, le=5)] = 2.2
     max_tilt_deg: Annotated[float, Field(ge=15, le=45)] = 35.0
@@ -38,23 +39,41 @@ class Airframe(Section):
     solidity: Annotated[float, Field(gt=0, le=1)] = 0.05
     drag_ratio: Annotated[float, Field(ge=0, le=5)] = 0.6
 
+    @field_validator("rotors")
+    @classmethod
+    def _has_a_layout(cls, rotors: int) -> int:
+        if rotors not in (4, 6, 8):
+            raise ValueError("use 4, 6 or 8")
+        return rotors
+
     @property
     def weight_n(self) -> float:
         return self.mass_kg * GRAVITY_MPS2
 
     @property
     def disc_m2(self) -> float:
-        return ROTORS * math.pi * self.rotor_radius_m**2
+        return self.rotors * math.pi * self.rotor_radius_m**2
+
+    @property
+    def arm_m(self) -> float:
+        """From the centre to a rotor's axis. Neighbours clear each other by a fifth of a radius."""
+        return 1.1 * self.rotor_radius_m / math.sin(math.pi / self.rotors)
 
     @property
     def rotor_offset_m(self) -> float:
-        """From the centre to a rotor's axis, both forward and sideways."""
-        return 1.1 * self.rotor_radius_m
+        """The root mean square of the rotors' distances from the roll axis, or the pitch axis."""
+        return self.arm_m / math.sqrt(2)
+
+    @property
+    def half_width_m(self) -> float:
+        """Of the square that holds the rotors. Of six, one stands straight out on each side."""
+        sideways = 1.0 if self.rotors == 6 else math.cos(math.pi / self.rotors)
+        return sideways * self.arm_m + self.rotor_radius_m
 
     @property
     def radius_m(self) -> float:
         """Of the circle round the square that holds the rotors."""
-        return math.sqrt(2) * (self.rotor_offset_m + self.rotor_radius_m)
+        return math.sqrt(2) * self.half_width_m
 
     @property
     def inertia_kg_m2(self) -> tuple[float, float, float]:
@@ -92,7 +111,9 @@ class Airframe(Section):
     def turning_rad_s2(self) -> float:
         """The angular acceleration in roll or pitch that the spare thrust always gives."""
         spare = min((1 - USABLE_THRUST) * self.thrust_to_weight, 0.6)
-        return spare * self.weight_n * self.rotor_offset_m / self.inertia_kg_m2[0]
+        # The outermost rotor runs out of thrust first.
+        arm_m = self.rotor_offset_m**2 / (self.half_width_m - self.rotor_radius_m)
+        return spare * self.weight_n * arm_m / self.inertia_kg_m2[0]
 
     def spare_mps2(self, wind_mps: float) -> float:
         """The acceleration that is left after holding against a wind. A gale is taken to leave a fifth."""

@@ -9,8 +9,8 @@ from uav_secure.flight.audit import TOUCHING_M
 from uav_secure.flight.frames import Vector, to_body, to_world
 from uav_secure.flight.motion import drag_mps2, thrust_for
 from uav_secure.flight.vehicle import REST_HEIGHT_M
-from uav_secure.scenario.airframe import ROTORS, WIND_LEARNING_S
-from uav_secure.vehicles.rotors import TORQUE_SIGNS, Craft, level_height_m
+from uav_secure.scenario.airframe import WIND_LEARNING_S
+from uav_secure.vehicles.rotors import Craft, level_height_m
 
 TILT_GAIN = 7.5
 RATE_GAINS = (20.0, 20.0, 3.0)
@@ -44,27 +44,29 @@ def _torques(craft: Craft, row: Floats, thrust: Vector, yaw_rate: float) -> Vect
     aim = to_body(attitude, (thrust[0] / length, thrust[1] / length, thrust[2] / length))
     spin, off = to_body(attitude, (row[10], row[11], row[12])), math.hypot(aim[0], aim[1]) + 1e-9
     gain = min(TILT_GAIN, math.sqrt(2 * SWING_SHARE * craft.turning_rad_s2 / off))
-    inertia, arms = craft.inertia_kg_m2, craft.arms_m
+    inertia, arms, rotors = craft.inertia_kg_m2, craft.arms_m, len(craft.shares)
     return (
-        inertia[0] * RATE_GAINS[0] * (-gain * aim[1] - spin[0]) / arms[0] / ROTORS,
-        inertia[1] * RATE_GAINS[1] * (gain * aim[0] - spin[1]) / arms[1] / ROTORS,
-        inertia[2] * RATE_GAINS[2] * (yaw_rate - spin[2]) / arms[2] / ROTORS,
+        inertia[0] * RATE_GAINS[0] * (-gain * aim[1] - spin[0]) / arms[0] / rotors,
+        inertia[1] * RATE_GAINS[1] * (gain * aim[0] - spin[1]) / arms[1] / rotors,
+        inertia[2] * RATE_GAINS[2] * (yaw_rate - spin[2]) / arms[2] / rotors,
     )
 
 
 @inlined
 def _mix(craft: Craft, lift_n: float, torques: Vector, motors: Floats) -> None:
     """The lift is kept. Roll and pitch share what the rotors have left, and yaw gets the rest."""
-    (roll, pitch, yaw), each_n = torques, lift_n / ROTORS
-    spare_n, tilting_n = min(each_n, craft.max_rotor_n - each_n), abs(roll) + abs(pitch)
+    (roll, pitch, yaw), shares = torques, craft.shares
+    each_n, tilting_n = lift_n / len(shares), 0.0
+    for rotor in range(len(shares)):
+        tilting_n = max(tilting_n, abs(shares[rotor, 0] * roll + shares[rotor, 1] * pitch))
+    spare_n = min(each_n, craft.max_rotor_n - each_n)
     if tilting_n > spare_n:
         roll, pitch = roll * spare_n / tilting_n, pitch * spare_n / tilting_n
     spare_n = max(spare_n - tilting_n, 0.0)
     yaw = min(max(yaw, -spare_n), spare_n)
-    for rotor in range(ROTORS):
-        signs = TORQUE_SIGNS[rotor]
-        thrust_n = each_n + signs[0] * roll + signs[1] * pitch + signs[2] * yaw
-        motors[rotor] = thrust_n / craft.max_rotor_n
+    for rotor in range(len(shares)):
+        turning_n = shares[rotor, 0] * roll + shares[rotor, 1] * pitch + shares[rotor, 2] * yaw
+        motors[rotor] = (each_n + turning_n) / craft.max_rotor_n
 
 
 @compiled

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uav_secure.errors import RunFailure
-from uav_secure.scenario.airframe import ROTORS
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.gazebo import scene
@@ -31,7 +30,7 @@ class Physics:
         self._steps_per_tick = round(TICK_S / briefing.step_s)
         count = len(briefing.vehicles)
         self._state, self._setpoints = np.zeros((count, STATE_WIDTH)), np.zeros((count, 4))
-        self._motors, self._thrusts_n = np.zeros((count, ROTORS)), np.zeros((count, ROTORS))
+        self._motors, self._thrusts_n = np.zeros((2, count, briefing.airframe.rotors))
         self._wrenches, self._wind_mps = np.zeros((count, 6)), np.zeros(3)
         self._memory = new_memory(count)
         self._wrecks: list[int] = []

@@ -15,6 +15,8 @@ from uav_secure.processes import Child
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.sites.sdf import export_world
+from uav_secure.vehicles.gazebo.view import View
+from uav_secure.vehicles.rotors import BEARINGS_DEG, layout_of
 
 HIDDEN_AT = (0.0, 0.0, -2000.0)
 STARTUP_S = 120.0
@@ -32,7 +34,7 @@ class Stage:
         props: Sequence[Prop],
         *,
         step_s: float,
-        gui: bool = False,
+        gui: View | None = None,
         camera: object = None,
     ) -> None:
         # Beside the log, so that a flight that is killed leaves nothing outside its folder.
@@ -51,6 +53,8 @@ class Stage:
             visible=bool(gui or camera),
             template="vehicles/gazebo/flight.sdf.jinja",
             airframe=scenario.airframe,
+            rotors=layout_of(scenario.airframe).tolist(),
+            bearings_deg=BEARINGS_DEG[scenario.airframe.rotors],
             vehicles=vehicles,
             props=props,
             step_s=step_s,

@@ -15,8 +15,9 @@ from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
+from uav_secure.vehicles.gazebo.view import View
 from uav_secure.vehicles.px4.handoff import BridgePlan
-from uav_secure.vehicles.world import STATE_WIDTH
+from uav_secure.vehicles.world import POSITION, STATE_WIDTH
 
 STEP_S = 0.01
 PATIENCE_S = 5.0
@@ -52,6 +53,7 @@ class GazeboWorld:
         bridge: BridgePlan | None = None,
     ) -> None:
         props = props if gui else []
+        self._view = view = View(scenario, vehicles, props) if gui else None
         self._stage = stage = Stage(
             "uav_secure.vehicles.gazebo.physics",
             logs / "gazebo.log",
@@ -59,17 +61,18 @@ class GazeboWorld:
             vehicles,
             props,
             step_s=step_s,
-            gui=gui,
+            gui=view,
         )
-        names = [vehicle.name for vehicle in vehicles], [prop.name for prop in props]
+        names = [vehicle.name for vehicle in vehicles], view.models if view else []
         stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s, bridge))
         self._free_running = bool(bridge and bridge.speed)
         self._props: bytes | None = None
         self._wind_mps: Vector = (0.0, 0.0, 0.0)
         self._gps_errors: bytes | None = None
         self._window = None
-        if gui:
-            self._window = Child(["gz", "sim", "-g"], logs / "gui.log", env=stage.environment)
+        if view:
+            command = "gz", "sim", "-g", "--gui-config", view.write_config(stage.world_file.parent)
+            self._window = Child(command, logs / "gui.log", env=stage.environment)
 
     def start(self) -> Floats:
         state = self._state(STARTUP_S)
@@ -85,13 +88,16 @@ class GazeboWorld:
         self._props = self._gps_errors = None
 
     def _state(self, patience_s: float) -> Floats:
-        return np.frombuffer(self._stage.receive(patience_s)).reshape(-1, STATE_WIDTH)
+        self._latest = np.frombuffer(self._stage.receive(patience_s)).reshape(-1, STATE_WIDTH)
+        return self._latest
 
     def blow(self, wind_mps: Vector) -> None:
         self._wind_mps = wind_mps
 
     def show(self, prop_positions: Floats) -> None:
-        self._props = prop_positions.tobytes()
+        if self._view:
+            vehicles, props = self._latest[:, POSITION], prop_positions.reshape(-1, 3)
+            self._props = self._view.placed(vehicles, props).tobytes()
 
     def check(self) -> None:
         if self._stage.child.process.poll() is not None:

@@ -12,7 +12,6 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from uav_secure.arrays import Floats
 from uav_secure.errors import RunFailure
-from uav_secure.scenario.airframe import ROTORS
 from uav_secure.vehicles.px4.handoff import BridgePlan, Reception
 from uav_secure.vehicles.px4.sensors import Sensors
 
@@ -22,7 +21,8 @@ FIRST_US = 10_000_000
 BOOTING_S, DISARMED_S, ARMED_S = 0.003, 0.05, 4.0
 # A board that has said nothing for this long has stopped its motors.
 BOARD_SILENT_US = 500_000
-OFF = (0.0,) * ROTORS
+# HIL_ACTUATOR_CONTROLS has this many outputs, of which the first are the motors.
+OFF = (0.0,) * 16
 
 
 class Port:
@@ -49,7 +49,7 @@ class Port:
                 self._armed = bool(message.mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 self._answered_us = message.time_usec
                 # NaN is a stopped motor.
-                asked = [part if part > 0 else 0.0 for part in message.controls[:ROTORS]]
+                asked = [part if part > 0 else 0.0 for part in message.controls]
                 self.motors = asked if self._armed else OFF
             elif message.get_msgId() != mavlink.MAVLINK_MSG_ID_BAD_DATA:
                 others.append(message)
@@ -137,14 +137,14 @@ class Bridge:
         for index, port in list(self._ports.items()):
             try:
                 port.receive(self._time_us)
-                motors[index] = port.motors
+                motors[index] = port.motors[: motors.shape[1]]
             except OSError:
                 self._drop(index, motors)
 
     def _drop(self, index: int, motors: Floats) -> None:
         """The vehicle falls. Its link knows why its autopilot has gone, and says so."""
         del self._ports[index]
-        motors[index] = OFF
+        motors[index] = 0.0
 
     def _admit(self) -> None:
         if len(self._ports) == len(self._names):

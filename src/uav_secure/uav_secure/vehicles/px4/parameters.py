@@ -4,15 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from uav_secure.scenario.airframe import ROTORS, Airframe
+from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import STALE_S
-from uav_secure.vehicles.rotors import TORQUE_ARM, TORQUE_SIGNS, Craft
+from uav_secure.vehicles.rotors import TORQUE_ARM, Craft, layout_of
 
 # The bandwidth to which the body-rate loops are tuned, whatever the airframe's size.
 TILT_RATE_RAD_S, YAW_RATE_RAD_S = 18.0, 5.0
 # Values of COM_OBL_RC_ACT, and of COM_RC_IN_MODE.
 RETURN, LAND, HOLD = 3, 4, 5
 NO_STICKS = 4
+# The value of PWM_MAIN_FUNCn that makes an output the first motor.
+FIRST_MOTOR = 101
 
 
 @dataclass(frozen=True)
@@ -96,17 +98,21 @@ def for_bridge(airframe: Airframe, step_s: float) -> dict[str, float]:
     """Describes the scenario's airframe to PX4, and tunes the rate loops to it."""
     craft = Craft.of(airframe)
     parameters = _common(airframe) | {
+        "CA_ROTOR_COUNT": airframe.rotors,
         "IMU_INTEG_RATE": round(1 / step_s),
         "MPC_THR_HOVER": round(1 / airframe.thrust_to_weight, 3),
     }
-    for rotor, (roll, pitch, yaw) in enumerate(TORQUE_SIGNS):
-        parameters[f"CA_ROTOR{rotor}_PX"] = round(-pitch * airframe.rotor_offset_m, 4)
-        parameters[f"CA_ROTOR{rotor}_PY"] = round(-roll * airframe.rotor_offset_m, 4)
-        parameters[f"CA_ROTOR{rotor}_KM"] = round(-yaw * TORQUE_ARM * airframe.rotor_radius_m, 4)
-    # PX4's mixer gives each rotor this share of a unit of torque.
-    loops = [("ROLL", math.sqrt(0.5), TILT_RATE_RAD_S), ("PITCH", math.sqrt(0.5), TILT_RATE_RAD_S)]
+    for rotor, (forward, left, spin) in enumerate(layout_of(airframe).tolist()):
+        parameters[f"PWM_MAIN_FUNC{rotor + 1}"] = FIRST_MOTOR + rotor
+        parameters[f"CA_ROTOR{rotor}_PX"] = round(forward, 4)
+        parameters[f"CA_ROTOR{rotor}_PY"] = round(-left, 4)
+        parameters[f"CA_ROTOR{rotor}_KM"] = round(-spin * TORQUE_ARM * airframe.rotor_radius_m, 4)
+    # PX4's mixer gives the rotors this share of a unit of torque, as a root mean square. It scales
+    # roll and pitch alike, by the rotors that can pitch, which are four of a hexarotor's.
+    tilting = math.sqrt((4 / 6 if airframe.rotors == 6 else 1) / 2)
+    loops = [("ROLL", tilting, TILT_RATE_RAD_S), ("PITCH", tilting, TILT_RATE_RAD_S)]
     for axis, (name, share, bandwidth) in enumerate([*loops, ("YAW", 1.0, YAW_RATE_RAD_S)]):
-        torque = ROTORS * share * craft.max_rotor_n * craft.arms_m[axis]
+        torque = airframe.rotors * share * craft.max_rotor_n * craft.arms_m[axis]
         gain = bandwidth * craft.inertia_kg_m2[axis] / torque
         parameters[f"MC_{name}RATE_P"] = round(gain, 4)
         parameters[f"MC_{name}RATE_I"] = round(gain, 4)
