@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import yaml
 from mcap.exceptions import McapError
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
@@ -15,6 +16,17 @@ from mcap.writer import MCAP0_MAGIC, Writer
 from zstandard import ZstdError
 
 from uav_secure.runs.folder import RECORDING
+
+# In rosbag2's terms, what our publishers offer: the last 20 (1), reliable (1) and transient local (1).
+# Without it, a message that was sent once would never reach a subscriber who joins a playback.
+_UNLIMITED = {"sec": 9223372036, "nsec": 854775807}
+OFFERED_QOS = yaml.safe_dump(
+    [
+        {"history": 1, "depth": 20, "reliability": 1, "durability": 1, "liveliness": 1}
+        | {key: dict(_UNLIMITED) for key in ("deadline", "lifespan", "liveliness_lease_duration")}
+        | {"avoid_ros_namespace_conventions": False}
+    ]
+)
 
 
 class Recording:
@@ -29,7 +41,7 @@ class Recording:
         if type_name not in self._schemas:
             schema = self._writer.register_schema(type_name, "ros2msg", definition.encode())
             self._schemas[type_name] = schema
-        metadata = {"offered_qos_profiles": ""}
+        metadata = {"offered_qos_profiles": OFFERED_QOS}
         return self._writer.register_channel(topic, "cdr", self._schemas[type_name], metadata)
 
     def write(self, channel: int, time_ns: int, data: bytes) -> None:
