@@ -1,4 +1,4 @@
-"""The dual-UAV secrecy mission, a process a node. `--show-args` lists the arguments."""
+"""The dual-UAV secrecy mission. `--show-args` lists the arguments."""
 
 from launch import LaunchDescription
 

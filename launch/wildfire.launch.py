@@ -1,4 +1,4 @@
-"""The wildfire streaming mission, a process a node. `--show-args` lists the arguments."""
+"""The wildfire streaming mission. `--show-args` lists the arguments."""
 
 from launch import LaunchDescription
 

@@ -46,6 +46,21 @@ node.create_timer(0.01, send)
 rclpy.spin(node)
 """
 
+TWO_MISSIONS = """
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch_ros.actions import PushRosNamespace, SetParameter
+from ros2launch.api import get_share_file_path_from_package as find
+ours = find(package_name="uav_secure", file_name="dual_uav.launch.py")
+def mission(pushed, out, **more):
+    given = {"vehicles": "kinematic", "set": "slots=4", "out": out, **more}
+    include = IncludeLaunchDescription(ours, launch_arguments=given.items())
+    return GroupAction([PushRosNamespace(pushed), SetParameter("speed", 20.0), include])
+def generate_launch_description():
+    blue = mission("site", "blue", namespace="blue", wait="true")
+    return LaunchDescription([mission("red", "red"), blue])
+"""
+
 
 @needs_gazebo
 def test_a_process_a_node_flies_what_the_composed_graph_does(programs, domain):
@@ -107,13 +122,20 @@ def test_ros2_launch_flies_and_a_second_terminal_can_listen(programs, domain):
 
 @needs_launch
 @pytest.mark.parametrize(
-    ("victim", "status"),
-    [("ctrl-c", "interrupted"), ("sigterm", "interrupted"), ("run eves", "failed")],
+    ("composed", "victim", "status"),
+    [
+        ("auto", "ctrl-c", "interrupted"),
+        ("false", "ctrl-c", "interrupted"),
+        ("false", "sigterm", "interrupted"),
+        ("false", "run eves", "failed"),
+        ("auto", "gazebo.physics", "failed"),
+    ],
 )
 @needs_gazebo
-def test_ros2_launch_ends_whole(programs, domain, victim, status):
-    launch = programs.start(*LAUNCH, "speed:=5", ROS_DOMAIN_ID=str(domain))
+def test_ros2_launch_ends_whole(programs, domain, composed, victim, status):
+    launch = programs.start(*LAUNCH, "speed:=5", f"composed:={composed}", ROS_DOMAIN_ID=str(domain))
     wait_for_slots("run")
+    assert (len(programs.running("uav-secure node")) == 1) == (composed == "auto")
     if victim == "ctrl-c":
         os.killpg(launch.pid, signal.SIGINT)
     elif victim == "sigterm":
@@ -124,12 +146,43 @@ def test_ros2_launch_ends_whole(programs, domain, victim, status):
     assert not programs.kill_survivors()
     assert summary_of("run")["status"] == status and recorded("run", "/clock")
     assert status != "failed" or code == 1
+    assert victim != "ctrl-c" or "[ERROR]" not in launch.output()
+
+
+@needs_launch
+@pytest.mark.parametrize("moment", ["uav-secure plan", "uav-secure node"])
+def test_ctrl_c_while_ros2_launch_starts_is_no_error(programs, domain, moment):
+    launch = programs.start(*LAUNCH, "vehicles:=kinematic", ROS_DOMAIN_ID=str(domain))
+    process = wait_for(lambda: programs.running(moment), moment)[0]
+    wait_for(lambda: any("numpy" in part.path for part in process.memory_maps()), "its imports")
+    os.killpg(launch.pid, signal.SIGINT)
+    assert launch.wait(60) == 0 and "[ERROR]" not in launch.output(), launch.output()
+
+
+@needs_launch
+def test_a_users_launch_file_flies_two_missions_to_their_ends(programs, domain):
+    Path("two.launch.py").write_text(TWO_MISSIONS)
+    launch = programs.start("ros2", "launch", "two.launch.py", ROS_DOMAIN_ID=str(domain))
+    wait_for_event("blue", "mission", "call /mission/start", launch)
+    wait_for(lambda: summary_of("red")["status"] == "complete", "the first to end")
+
+    def ros2(*words):
+        environment = os.environ | dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+        return subprocess.check_output(["ros2", *words], env=environment, text=True, timeout=120)
+
+    patiently = "--no-daemon", "--spin-time=3"
+    assert "20.0" in ros2("param", "get", *patiently, "/site/blue/world", "speed")
+    assert "successful" in ros2("param", "set", *patiently, "/site/blue/world", "speed", "50")
+    ros2("service", "call", "/site/blue/mission/start", "std_srvs/srv/Trigger")
+    assert launch.wait(120) == 0 and summary_of("blue")["status"] == "complete"
+    assert "[site.blue.alice_guard]: alice: landed" in launch.output()
+    assert events_of("blue", "operator")[0] == "set world's speed from 1 to 20"
 
 
 @needs_launch
 @needs_gazebo
 def test_ros2_launch_fails_when_a_node_dies_before_the_recorder_is_up(programs, domain):
-    launch = programs.start(*LAUNCH, ROS_DOMAIN_ID=str(domain))
+    launch = programs.start(*LAUNCH, "composed:=false", ROS_DOMAIN_ID=str(domain))
     wait_for(lambda: programs.running("run eves"), "the nodes")[0].kill()
     assert launch.wait(60) == 1
     assert not programs.kill_survivors()

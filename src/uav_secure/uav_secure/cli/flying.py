@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,10 @@ Autopilot = Annotated[
         "udpout://HOST:PORT, serial://DEVICE:BAUD or hil://DEVICE:BAUD.",
     ),
 ]
+Namespace = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The namespace of its nodes, topics and services."),
+]
 Qgc = Annotated[
     str | None,
     typer.Option(metavar="HOST:PORT", help="Forwards MAVLink to QGroundControl: 127.0.0.1:14550."),
@@ -58,6 +63,7 @@ def fly(
     out: o.Out = None,
     external: o.External = "",
     lan: o.Lan = False,
+    namespace: Namespace = None,
     wait: Wait = False,
     console: Console = False,
     listen: Listen = None,
@@ -80,6 +86,7 @@ def fly(
             gui=gui,
             external=o.listed(external),
             lan=lan,
+            namespace=namespace,
             wait=wait,
             console=console,
             listen=listen,
@@ -103,13 +110,13 @@ def plan(
     vehicles: Vehicles = None,
     speed: o.Speed = None,
     gui: o.Gui = False,
-    rviz: bool = False,
     policy: o.PolicyName = None,
     seed: o.Seed = None,
     settings: o.Settings = None,
     out: o.Out = None,
     external: o.External = "",
     lan: o.Lan = False,
+    namespace: Namespace = None,
     wait: Wait = False,
     console: Console = False,
     listen: Listen = None,
@@ -128,12 +135,12 @@ def plan(
 
     chosen = flight_options(
         resolved,
-        watched=rviz,
         vehicles=vehicles,
         speed=speed,
         gui=gui,
         external=o.listed(external),
         lan=lan,
+        namespace=namespace,
         wait=wait,
         console=console,
         listen=listen,
@@ -147,6 +154,7 @@ def plan(
         "folder": str(flight.folder),
         "failure_file": str(flight.folder / FAILURE_FILE),
         "nodes": [{"name": node.name, "vital": node.role != "agent"} for node in flight.nodes],
+        "real": flight.real,
         "environment": flight.environment(),
         "plugins": {plugins.ALLOWED: os.environ.get(plugins.ALLOWED, "")},
         "rviz_config": str(shipped.RVIZ_CONFIG),
@@ -155,8 +163,11 @@ def plan(
 
 
 def node(context: typer.Context, run: Path, name: str) -> None:
-    """Run one node of a planned flight. The launch files call this."""
-    from uav_secure.operations.fly import run_node
+    """Run one node of a planned flight, or `all` of them. The launch files call this."""
+    # Held back until the nodes can end in good order.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    from uav_secure.operations.fly import run_nodes
 
-    if finished := run_node(run, name, context.args, say):
-        conclude(finished)
+    if finished := run_nodes(run, name, context.args, say):
+        # To `ros2 launch`, any other status is a process that died.
+        conclude(finished, interrupted_status=0)

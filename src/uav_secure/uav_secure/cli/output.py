@@ -10,8 +10,6 @@ import typer
 if TYPE_CHECKING:
     from uav_secure.operations.result import Run
 
-EXIT_STATUS = {"complete": 0, "failed": 1, "interrupted": 130}
-
 
 def say(line: str) -> None:
     print(line, flush=True)
@@ -47,7 +45,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         yield lambda done, note: bar.update(task, completed=done, description=f"{title} {note}")
 
 
-def conclude(run: "Run") -> None:
+def conclude(run: "Run", interrupted_status: int = 130) -> None:
     """Prints the result, and exits with the run's status."""
     summary = run.summary
     if summary.status != "complete":
@@ -75,4 +73,6 @@ def conclude(run: "Run") -> None:
         for remark in dict.fromkeys(remarks):
             say(f"  {remark}")
     say(f"Report: {run.report}" if run.report else f"Run folder: {run.folder}")
-    raise typer.Exit(EXIT_STATUS[summary.status])
+    raise typer.Exit(
+        {"complete": 0, "failed": 1, "interrupted": interrupted_status}[summary.status]
+    )

@@ -1,16 +1,21 @@
-"""What every node of a flight shares: declared topics, the roll call and lockstep ticks."""
+"""What every node of a flight shares: declared topics and parameters, the roll call and lockstep ticks."""
 
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Protocol
 
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.client import Client
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.timer import Timer
 
 from uav_secure.nodes import wire
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
+from uav_secure.nodes.parameters import Fixed, Tunable, refusal
 
 BEAT_S = 0.1
 # A PX4 link's last event, for which the recorder waits.
@@ -21,6 +26,8 @@ class Host(Protocol):
     """The process that a node runs in."""
 
     context: Any
+    shows_logs: bool
+    """Whether what the nodes log is on the user's screen, as well as on /rosout and in logs/."""
     afterwards: ExitStack
     """Closed after the nodes, and after the report if this process writes it."""
 
@@ -37,7 +44,7 @@ class Outlet:
     """A publisher and the one message that it fills in and sends, as making messages is slow."""
 
     def __init__(self, node: Node, topic: str, message_type: type) -> None:
-        self._publisher = node.create_publisher(message_type, topic, wire.PUBLISHING)
+        self._publisher = node.create_publisher(message_type, wire.relative(topic), wire.PUBLISHING)
         self.message: Any = message_type()
         header = getattr(self.message, "header", None)
         self._stamp = header.stamp if header else getattr(self.message, "clock", None)
@@ -57,7 +64,8 @@ class Outlet:
 class FlightNode(Node):
     """Runs `on_tick` for each stamp of its driving topic, once every awaited topic has reached it.
 
-    A result therefore never depends on the order in which messages arrive.
+    A result therefore never depends on the order in which messages arrive. Its methods take
+    names as the graph declares them, such as /alice/odom, and put them in the node's namespace.
     """
 
     patience_s = 2.0
@@ -66,7 +74,7 @@ class FlightNode(Node):
         # Every computer has a recorder.
         uav = flight.options.uav
         name = f"{uav}_{spec.name}" if uav and not spec.vehicle else spec.name
-        super().__init__(name, context=host.context, start_parameter_services=False)
+        super().__init__(name, context=host.context, namespace=flight.options.namespace)
         self.host, self.flight, self.spec, self.scenario = host, flight, spec, flight.scenario
         self.now_ns, self.alive, self.ending = 0, True, False
         # A companion computer may set its date in flight, which would stall the system clock's timers.
@@ -75,6 +83,9 @@ class FlightNode(Node):
         self._awaited: list[Inbox] = []
         self._unmatched: list[Any] | None = []
         self._waited_beats = 0
+        self._declared: dict[str, Fixed | Tunable] = {
+            "use_sim_time": Fixed("", "its ticks follow the flight's clock whatever this says")
+        }
         self._roll_call, self._events = (
             self.outlet("/mission/roll_call"),
             self.outlet("/mission/events"),
@@ -101,6 +112,44 @@ class FlightNode(Node):
         message = self._events.message
         message.level, message.source, message.text = level, source or self.spec.name, text
         self._events.send(self.now_ns)
+        line = text if message.source == self.spec.name else f"{message.source}: {text}"
+        # rclpy allows a line of code only one severity.
+        if level == "error":
+            self.get_logger().error(line)
+        elif level == "warning":
+            self.get_logger().warning(line)
+        else:
+            self.get_logger().info(line)
+
+    def parameter(self, name: str, value: float | str | list[str], kind: Fixed | Tunable) -> None:
+        """Declares a ROS parameter. A value from a launch file is treated as a change in flight."""
+        self._declared[name] = kind
+        value = float(value) if isinstance(kind, Tunable) else value  # type: ignore[arg-type]
+        self.declare_parameter(name, value, kind.descriptor(), ignore_override=True)
+        if given := self._parameter_overrides.get(name):
+            self.set_parameters_atomically([given])
+
+    def set_parameters_atomically(self, parameter_list: list[Parameter]) -> SetParametersResult:
+        """What `ros2 param set` calls. Each change, and each refusal, becomes an event."""
+        changes = [
+            asked
+            for asked in parameter_list
+            if asked.name not in self._declared
+            or asked.value != self.get_parameter(asked.name).value
+        ]
+        for asked in changes:
+            if why := refusal(self._declared.get(asked.name), asked):
+                text = f"refused: set {self.get_name()}'s {asked.name} ({why})"
+                self.event(text, "warning", "operator")
+                return SetParametersResult(successful=False, reason=why)
+        changes = [Parameter(asked.name, value=float(asked.value)) for asked in changes]
+        for change in changes:
+            kind, before = self._declared[change.name], self.get_parameter(change.name).value
+            assert isinstance(kind, Tunable)
+            kind.apply(change.value)
+            text = f"set {self.get_name()}'s {change.name} from {before:g} to {change.value:g}"
+            self.event(text, source="operator")
+        return super().set_parameters_atomically(changes)
 
     def shielded(self, callback: Callable[..., Any]) -> Callable[..., Any]:
         """An exception ends this node alone, as it would if the node had its own process."""
@@ -115,15 +164,33 @@ class FlightNode(Node):
 
         return call
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+    def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """On the wall clock."""
-        self.create_timer(period_s, self.shielded(callback), clock=self.steady_clock)
+        return self.create_timer(period_s, self.shielded(callback), clock=self.steady_clock)
+
+    def at_tunable_rate(self, rate_hz: float, callback: Callable[[], None]) -> None:
+        """On the wall clock, as often as the parameter `rate_hz` says."""
+        timer = self.every(1 / rate_hz, callback)
+
+        def pace(rate_hz: float) -> None:
+            nonlocal timer
+            self.destroy_timer(timer)
+            timer = self.every(1 / rate_hz, callback)
+
+        meaning = "How often it publishes, on the wall clock"
+        self.parameter("rate_hz", rate_hz, Tunable(meaning, 0.1, 10, pace))
+
+    def serve(self, service: str, service_type: type, answer: Callable[[Any, Any], Any]) -> None:
+        self.create_service(service_type, wire.relative(service), answer)
+
+    def client(self, service: str, service_type: type) -> Client:
+        return self.create_client(service_type, wire.relative(service))
 
     def subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
         external = self.flight.is_external(topic)
         subscription = self.create_subscription(
             wire.message_class(self.flight.topics[topic].type),
-            topic,
+            wire.relative(topic),
             self.shielded(callback),
             wire.FROM_ANYONE if external else wire.SUBSCRIBING,
             raw=raw,

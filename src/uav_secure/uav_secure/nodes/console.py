@@ -63,10 +63,10 @@ class ConsoleNode(FlightNode):
         for topic in topics:
             self.subscribe(topic, self._relay_of(topic), raw=True)
         self._services_by_verb: dict[str, Any] = {
-            "start": self.create_client(Trigger, "/mission/start"),
-            "inject": self.create_client(Inject, "/mission/inject"),
-            "withdraw": self.create_client(Withdraw, "/mission/withdraw"),
-            **{o.value: self.create_client(OrderService, f"/mission/{o}") for o in Order},
+            "start": self.client("/mission/start", Trigger),
+            "inject": self.client("/mission/inject", Inject),
+            "withdraw": self.client("/mission/withdraw", Withdraw),
+            **{o.value: self.client(f"/mission/{o}", OrderService) for o in Order},
         }
         self.every(POLL_S, self._exchange)
         self.every(5 * BEAT_S, self._watch_server)

@@ -1,4 +1,4 @@
-"""Publishes the health of the clock and of each vehicle, once a wall-clock second."""
+"""Publishes the health of the clock and of each vehicle, by default once a wall-clock second."""
 
 import time
 
@@ -21,7 +21,7 @@ class Diagnostics(FlightNode):
         self._out = self.outlet("/diagnostics")
         self._statuses = {name: self.inbox(f"/{name}/status") for name in flight.names}
         self._reported_s = time.monotonic()
-        self.every(1.0, self._report)
+        self.at_tunable_rate(1.0, self._report)
 
     def _report(self) -> None:
         before_ns, before_s = self.now_ns, self._reported_s

@@ -121,8 +121,8 @@ class FaultsNode(FlightNode):
         self._placed = self.inbox(PLACED) if PLACED in flight.topics else None
         self._states: dict[str, FaultState] = {}
         self._staged: tuple[object, ...] = ()
-        self.create_service(Inject, "/mission/inject", self._inject)
-        self.create_service(Withdraw, "/mission/withdraw", self._withdraw)
+        self.serve("/mission/inject", Inject, self._inject)
+        self.serve("/mission/withdraw", Withdraw, self._withdraw)
 
     def on_tick(self, now_ns: int) -> None:
         state, message = self._mission.at(now_ns), self._out.message

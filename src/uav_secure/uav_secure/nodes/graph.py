@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import os
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import Literal
 from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions import mission_of
-from uav_secure.nodes.network import dds_environment
+from uav_secure.nodes.network import chosen_middleware, dds_environment
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.runs.folder import scenario_of
 from uav_secure.scenario.base import Scenario
@@ -216,5 +215,5 @@ class Flight:
 
     def environment(self) -> dict[str, str]:
         """What the process of each of its nodes needs set."""
-        dds = dds_environment(self.options.lan, os.environ.get("RMW_IMPLEMENTATION"))
+        dds = dds_environment(self.options.lan, chosen_middleware())
         return dds | {"ROS_LOG_DIR": str(self.folder / "logs")}

@@ -20,11 +20,14 @@ from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch, parsed_fault
 from uav_secure.nodes.graph import CONTACTS, Flight, NodeSpec
 from uav_secure.nodes.inbox import NEVER
+from uav_secure.nodes.parameters import Fixed, Tunable
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
 from uav_secure.scenario.faults import Fault
 
 # Margins follow an autopilot's accuracy in steps of this, so that they do not change at every tick.
 ERROR_STEP_M = 0.25
+# How far under its highest level a radio can be turned down in flight.
+POWER_RANGE_DB = 100.0
 
 
 class GuardNode(FlightNode):
@@ -57,6 +60,32 @@ class GuardNode(FlightNode):
         self._orders_obeyed, self._faults = 0, FaultWatch(self)
         self._injected: list[Fault] = []
         self._errors_m, self._limits = (0.0, 0.0), AutopilotLimits()
+        self._most_mps = self._most_dbm = math.inf
+        self._declare_parameters()
+
+    def _declare_parameters(self) -> None:
+        """The limits act on the agent's requests, so no value can loosen the guard or slow a failsafe."""
+        envelope = self.flight.vehicles[self._me].envelope
+
+        def limit_speed(speed_mps: float) -> None:
+            self._most_mps = speed_mps if speed_mps < envelope.speed_mps else math.inf
+
+        def limit_power(power_dbm: float) -> None:
+            self._most_dbm = power_dbm
+
+        meaning = "The most horizontal speed that its agent may ask for"
+        speed = Tunable(meaning, 0, envelope.speed_mps, limit_speed)
+        self.parameter("max_speed_mps", envelope.speed_mps, speed)
+        if envelope.power_dbm is not None:
+            least_dbm = envelope.power_dbm - POWER_RANGE_DB
+            power = Tunable("The most that it sends", least_dbm, envelope.power_dbm, limit_power)
+            self.parameter("max_power_dbm", envelope.power_dbm, power)
+        for name, value, meaning in (
+            ("lowest_m", envelope.lowest_m, "The least height that its agent may ask for"),
+            ("highest_m", envelope.highest_m, "The greatest height that its agent may ask for"),
+            ("separation_m", self.scenario.separation_m, "The least distance between vehicles"),
+        ):
+            self.parameter(name, float(value), Fixed(meaning))
 
     def on_tick(self, now_ns: int) -> None:
         mission, guard = self._mission.at(now_ns), self._guard
@@ -68,7 +97,9 @@ class GuardNode(FlightNode):
             self._send_status()
         if self._radio:
             asked, safe = self._radio
-            send_power(safe, now_ns, guard.power_dbm(read_power(asked, now_ns)))
+            send_power(
+                safe, now_ns, min(guard.power_dbm(read_power(asked, now_ns)), self._most_dbm)
+            )
         self._safe.send(now_ns)
 
     def _situation(self, now_ns: int, mission: Any) -> Situation:
@@ -110,6 +141,9 @@ class GuardNode(FlightNode):
             now.wrong_frame = message.header.frame_id.lstrip("/") not in ("", wire.FRAME)
         elif data:
             now.request = traffic.setpoint_in(data)
+        if now.request and (asked_mps := math.hypot(*now.request[:2])) > self._most_mps:
+            (east, north, up, yaw_rate), share = now.request, self._most_mps / asked_mps
+            now.request = east * share, north * share, up, yaw_rate
 
     def _add_faults(self, now: Situation) -> None:
         if felt := self._faults.now():

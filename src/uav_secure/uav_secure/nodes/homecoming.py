@@ -29,10 +29,10 @@ class Homecoming:
         """The answer to each vehicle's last order, and when that was given."""
         speed = flight.options.speed
         self._unheard_s = UNHEARD_S / (1.0 if speed == "max" else min(speed, 1.0))
-        self._client = node.create_client(Order, "/mission/return") if say else None
+        self._client = node.client("/mission/return", Order) if say else None
         for name in [flight.options.uav] if flight.options.uav else flight.names:
             note = partial(self._note, name)
-            node.create_subscription(VehicleStatus, f"/{name}/status", note, wire.SUBSCRIBING)
+            node.create_subscription(VehicleStatus, f"{name}/status", note, wire.SUBSCRIBING)
 
     def _note(self, name: str, status: Any) -> None:
         self._heard[name] = status.phase, time.monotonic()

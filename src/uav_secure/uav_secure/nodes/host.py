@@ -1,4 +1,4 @@
-"""Runs some of a flight's nodes in this process: all of them for `fly`, one for `ros2 launch`."""
+"""Runs some of a flight's nodes in this process: all of them when composed, or else one."""
 
 import contextlib
 import gc
@@ -26,6 +26,7 @@ from uav_secure.nodes.homecoming import Homecoming
 WIND_DOWN_S = 4.0
 # `ros2 launch` may pass on a Ctrl-C that the terminal has already sent. So soon, it is the same one.
 SAME_PRESS_S = 1.0
+QUIET = "--ros-args", "--disable-stdout-logs"
 
 
 class NodeHost:
@@ -34,7 +35,9 @@ class NodeHost:
         flight: Flight,
         say: Callable[[str], None],
         progress: Callable[[float, str], None] = lambda _done, _note: None,
+        shows_logs: bool = False,
     ) -> None:
+        self.shows_logs = shows_logs
         self.flight, self.say, self.progress = flight, say, progress
         self.context = rclpy.Context()
         self.afterwards = contextlib.ExitStack()
@@ -52,7 +55,7 @@ class NodeHost:
         """Returns when the flight is over, with every node closed."""
         no_signals = SignalHandlerOptions.NO
         rclpy.init(
-            args=list(ros_args),
+            args=[*ros_args, *(() if self.shows_logs else QUIET)],
             context=self.context,
             domain_id=domain,
             signal_handler_options=no_signals,
@@ -173,6 +176,7 @@ class NodeHost:
         on_main_thread = threading.current_thread() is threading.main_thread()
         signums = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if on_main_thread else ()
         before = {signum: signal.signal(signum, note) for signum in signums}
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, signums)
         try:
             yield
         finally:

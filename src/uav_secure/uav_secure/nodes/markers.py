@@ -15,7 +15,7 @@ from uav_secure.nodes.inbox import LATEST
 from uav_secure.nodes.wire import FRAME, set_xyz
 from uav_secure.sites.meshes import edges_of, plan_of
 
-PERIOD_S = 0.2
+RATE_HZ = 5.0
 
 
 def _marker(
@@ -66,7 +66,7 @@ class Markers(FlightNode):
         self._truth, self._scenery = self.inbox("/truth/traffic"), self.inbox("/scenery")
         self._tf = self.outlet("/tf") if "/tf" in flight.topics else None
         self._poses = [self.inbox(f"/{name}/odom") for name in flight.names if self._tf]
-        self.every(PERIOD_S, self._draw)
+        self.at_tunable_rate(RATE_HZ, self._draw)
 
     def _site_markers(self) -> list[Marker]:
         site, (width, depth) = self.scenario.place, self.scenario.extent_m

@@ -11,6 +11,7 @@ from uav_secure.flight.orders import TOO_LATE, Order, OrderBook
 from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.parameters import Fixed
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
 from uav_secure_msgs.srv import Order as OrderService
 
@@ -32,9 +33,14 @@ class MissionControl(FlightNode):
         self._orders = OrderBook(flight.names)
         self._unheard: set[int] = set()
         self.inbox("/clock", driving=True)
-        self.create_service(Trigger, "/mission/start", self._start)
+        self.serve("/mission/start", Trigger, self._start)
         for order in Order:
-            self.create_service(OrderService, f"/mission/{order}", partial(self._order, order))
+            self.serve(f"/mission/{order}", OrderService, partial(self._order, order))
+        self.parameter("seed", scenario.seed, Fixed("The seed of every random draw"))
+        self.parameter("slots", scenario.slots, Fixed("The length of the mission"))
+        self.parameter("slot_s", scenario.slot_s, Fixed("The time between two decisions"))
+        self.parameter("policy", str(scenario.policy), Fixed("What our agents fly"))
+        self.parameter("uavs", flight.names, Fixed("The vehicles' names"))
 
     def on_tick(self, now_ns: int) -> None:
         sequencer, message, before = self._sequencer, self._state.message, self._sequencer.stage

@@ -7,15 +7,20 @@ from pydantic import Field
 from uav_secure.schema import Section
 
 OPTIONS_FILE = "flight.json"
+# Times real time.
+SLOWEST, FASTEST = 0.01, 1000.0
+NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
 
 
 class FlightOptions(Section):
     format: Literal[1] = 1
     vehicles: Literal["gazebo", "kinematic", "px4"] = "gazebo"
-    speed: Annotated[float, Field(ge=0.01, le=1000)] | Literal["max"] = "max"
+    speed: Annotated[float, Field(ge=SLOWEST, le=FASTEST)] | Literal["max"] = "max"
     gui: bool = False
     external: tuple[str, ...] = ()
     lan: bool = False
+    namespace: Annotated[str, Field(pattern=NAMESPACE, max_length=100)] = ""
+    """Of every node, topic and service."""
     wait: bool = False
     """Take-off waits for /mission/start, as it always does with real aircraft."""
     console: bool = False

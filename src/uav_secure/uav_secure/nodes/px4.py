@@ -106,8 +106,8 @@ class Px4Link(FlightNode):
             self._stood_ready = control == Control.READY
         elif not self._stood_ready:
             raise RunFailure("the mission began without this vehicle, so it stays on the ground")
-        elif self.count_publishers("/mission/state") > 1:
-            raise RunFailure("two flights share this ROS domain; give each its own")
+        elif self.count_publishers(wire.relative("/mission/state")) > 1:
+            raise RunFailure("two flights share this ROS domain; give each its own, or a namespace")
         else:
             self._pilot.clear_for_takeoff()
 

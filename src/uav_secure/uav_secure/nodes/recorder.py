@@ -16,6 +16,7 @@ from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
 from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, Flight, NodeSpec
+from uav_secure.nodes.parameters import FROM_OPTIONS, Fixed
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.runs.folder import RECORDING
 from uav_secure.runs.recording import Recording
@@ -70,6 +71,7 @@ class Recorder(FlightNode):
             if not self._uav or flight.is_local(topic):
                 self.subscribe(topic, self._recorder_of(topic, readers.get(topic)), raw=True)
         self.every(FLUSH_S, self._flush)
+        self.parameter("folder", str(flight.folder), Fixed("The run folder", FROM_OPTIONS))
 
     def _recorder_of(
         self, topic: str, reader: Callable[[Any], None] | None
@@ -156,7 +158,9 @@ class Recorder(FlightNode):
                 time_s=time_s, level=message.level, source=message.source, text=message.text
             )
             summary.events.append(event)
-        if message.level != "info" or message.source in ("mission", "operator"):
+        # Those of other computers are in no log that is shown here.
+        shown = self.host.shows_logs and not self.flight.options.remote
+        if not shown and (message.level != "info" or message.source in ("mission", "operator")):
             self.host.say(f"{time_s:7.1f} s  {message.source}: {message.text}")
 
     def _finish_if_over(self) -> None:

@@ -56,7 +56,9 @@ def shared_zones(data: bytes) -> Floats:
 
 class OdometryOutlet:
     def __init__(self, node: Node, topic: str, vehicle: str) -> None:
-        self.publish = node.create_publisher(Odometry, topic, wire.PUBLISHING).publish
+        self.publish = node.create_publisher(
+            Odometry, wire.relative(topic), wire.PUBLISHING
+        ).publish
         message = Odometry(child_frame_id=f"{vehicle}/base_link")
         message.header.frame_id, message.pose.pose.position.x = wire.FRAME, np.pi
         self._data = bytearray(serialize_message(message))

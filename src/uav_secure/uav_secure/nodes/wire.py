@@ -1,4 +1,4 @@
-"""Message types, stamps and QoS."""
+"""Message types, names, stamps and QoS."""
 
 import importlib
 import struct
@@ -23,6 +23,11 @@ SUBSCRIBING = QoSProfile(depth=4000, durability=DurabilityPolicy.TRANSIENT_LOCAL
 FROM_ANYONE = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 _LITTLE, _BIG = struct.Struct("<iI"), struct.Struct(">iI")
+
+
+def relative(name: str) -> str:
+    """A name as the graph declares it, such as /alice/odom, as it lies in a node's namespace."""
+    return name.removeprefix("/")
 
 
 @cache

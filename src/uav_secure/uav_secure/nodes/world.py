@@ -1,6 +1,7 @@
 """The simulator bridge: steps the world in lockstep, and publishes its clock and odometry."""
 
 import numpy as np
+from rclpy.timer import Timer
 
 from uav_secure.arrays import Floats
 from uav_secure.errors import RunFailure
@@ -11,6 +12,8 @@ from uav_secure.nodes.base import BEAT_S, FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import CONTACTS, Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
+from uav_secure.nodes.options import FASTEST, SLOWEST
+from uav_secure.nodes.parameters import FROM_OPTIONS, Fixed, Tunable
 from uav_secure.nodes.wire import TICK_NS
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.contacts import ContactSensor
@@ -79,6 +82,10 @@ class WorldNode(FlightNode):
         self._startup_beats = 0
         self.subscribe("/mission/roll_call", lambda message: self._answered(message.data))
         self.every(BEAT_S, self._watch)
+        self.parameter("vehicles", flight.options.vehicles, Fixed("What moves them", FROM_OPTIONS))
+        if flight.wall_speed:
+            why = "an autopilot keeps its own time in this flight"
+            self.parameter("speed", flight.wall_speed, Fixed("Times real time", why))
 
     def begin(self, world: World | None) -> None:
         raise NotImplementedError
@@ -143,10 +150,18 @@ class WorldBridge(WorldNode):
         last = "cmd_vel_sent" if flight.px4 else "cmd_vel_safe"
         self._setpoints = [self.inbox(f"/{name}/{last}", awaited=True) for name in flight.names]
         self._mission = self.inbox("/mission/state", awaited=True)
-        self._paced = flight.options.speed != "max"
+        self._pacer: Timer | None = None
         self._allowed_ticks, self._step_is_due = 0, False
-        if flight.options.speed != "max":
-            self.every(TICK_S / flight.options.speed, self._allow_tick)
+        speed = FASTEST if flight.options.speed == "max" else flight.options.speed
+        self._pace(speed)
+        meaning = f"Times real time. At {FASTEST:g} it runs flat out"
+        self.parameter("speed", speed, Tunable(meaning, SLOWEST, FASTEST, self._pace))
+
+    def _pace(self, speed: float) -> None:
+        if self._pacer:
+            self.destroy_timer(self._pacer)
+        self._pacer = self.every(TICK_S / speed, self._allow_tick) if speed < FASTEST else None
+        self.shielded(self._step_if_allowed)()
 
     def begin(self, world: World | None) -> None:
         self._publish(0, self.world.start())
@@ -163,9 +178,9 @@ class WorldBridge(WorldNode):
         self._step_if_allowed()
 
     def _step_if_allowed(self) -> None:
-        if not self._step_is_due or (self._paced and not self._allowed_ticks):
+        if not self._step_is_due or (self._pacer and not self._allowed_ticks):
             return
-        self._step_is_due, self._allowed_ticks = False, self._allowed_ticks - self._paced
+        self._step_is_due, self._allowed_ticks = False, max(self._allowed_ticks - 1, 0)
         self.show_props()
         messages = (inbox.raw_at(self.now_ns)[1] or b"" for inbox in self._setpoints)
         setpoints = np.array([traffic.setpoint_in(data) for data in messages])

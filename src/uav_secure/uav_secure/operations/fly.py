@@ -1,4 +1,4 @@
-"""`fly`, and one node of a flight for `ros2 launch`."""
+"""`fly`, and the processes of a flight for `ros2 launch`."""
 
 import contextlib
 import os
@@ -73,24 +73,24 @@ def fly(
         return _concluded(flight.folder, host.failure, host.interrupted)
 
 
-def run_node(folder: Path, name: str, ros_args: Sequence[str], say: Say) -> Run | None:
-    """Runs one node on the user's ROS domain. The recorder's process returns the run."""
+def run_nodes(folder: Path, name: str, ros_args: Sequence[str], say: Say) -> Run | None:
+    """Runs one node, or `all`, on the user's ROS domain. The recorder's process returns the run."""
     die_with_parent(signal.SIGTERM)
     flight = Flight.load(folder)
-    specs = {spec.name: spec for spec in flight.nodes}
+    specs = {spec.name: [spec] for spec in flight.nodes} | {"all": flight.nodes}
     if name not in specs:
         raise BadInput(f"this flight has no node '{name}'; {suggestion(name, specs)}")
     from uav_secure.nodes.host import NodeHost
 
-    host = NodeHost(flight, say)
+    host = NodeHost(flight, say, shows_logs=True)
     with _flight_environment(flight):
-        host.run([specs[name]], None, ros_args)
+        host.run(specs[name], None, ros_args)
     # The launcher repeats its signals, which must not cut the report short.
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, signal.SIG_IGN)
-    host.afterwards.close()
-    if name == "recorder":
-        return _concluded(folder, host.failure, host.interrupted)
+    with host.afterwards:
+        if name in ("recorder", "all"):
+            return _concluded(folder, host.failure, host.interrupted)
     if host.failure:
         raise RunFailure(host.failure)
     return None

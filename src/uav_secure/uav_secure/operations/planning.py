@@ -23,9 +23,13 @@ from uav_secure.vehicles.px4.sources import chosen_parameters, px4_installation
 PX4_ONLY = {"autopilots": "autopilot", "qgc": "qgc", "uav": "uav", "remote": "remote"}
 # PX4's own simulator keeps its own time, and falls behind a clock much faster than this.
 MOST_WALL_SPEED = 10.0
+REMEDIES = {
+    "speed": "use a number from 0.01 to 1000, or max",
+    "namespace": "use up to 100 letters, digits and _, such as team_a or site/team_a",
+}
 
 
-def flight_options(scenario: Scenario, *, watched: bool = False, **given: Any) -> FlightOptions:
+def flight_options(scenario: Scenario, **given: Any) -> FlightOptions:
     """Unless told, a flight runs flat out, but in real time if someone watches or takes part."""
     given = {key: value for key, value in given.items() if value is not None}
     if given.get("uav") or given.get("remote"):
@@ -39,11 +43,11 @@ def flight_options(scenario: Scenario, *, watched: bool = False, **given: Any) -
     except ValidationError as error:
         first = error.errors()[0]
         key = first["loc"][0]
-        remedy = "use a number from 0.01 to 1000, or max" if key == "speed" else first["msg"]
+        remedy = REMEDIES.get(str(key), first["msg"])
         raise BadInput(f"{key}: got '{first['input']}'; {remedy}") from None
     flight = Flight(Path(), scenario, options)
     _require_known_names(flight)
-    joined = watched or options.gui or options.external or options.wait or options.qgc
+    joined = options.gui or options.external or options.wait or options.qgc
     if "speed" not in given and (joined or not flight.lockstep):
         return options.model_copy(update={"speed": 1.0})
     return options
@@ -111,6 +115,7 @@ def require_ros() -> None:
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
     require_ros()
     flight = Flight(Path(), scenario, options)
+    flight.environment()  # Refuses a middleware that cannot be kept on loopback.
     if flight.real:
         scenario = changed(scenario, {"margins": "field"})
         flight = Flight(Path(), scenario, options)
