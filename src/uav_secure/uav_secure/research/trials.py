@@ -11,7 +11,7 @@ from uav_secure.draws import Draws
 from uav_secure.jobs import report_progress
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.trainer import Weights
-from uav_secure.missions import changed
+from uav_secure.missions import changed, mission_of
 from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, policy_of
 from uav_secure.missions.reproduction import OURS, Group, Plan
