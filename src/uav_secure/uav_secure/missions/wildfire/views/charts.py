@@ -20,7 +20,7 @@ from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenari
 STATES = {"waiting for UEs": "#d7263d", "on the way": "#f2b134", "streamed": "#1a9850"}
 MOST_FIRES_NAMED = 12
 # The greatest width and height of a fire's label, as shares of the map's longer side.
-LABEL_SIZE = np.array([0.2, 0.07])
+LABEL_SIZE = np.array([0.2, 0.028])
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,16 @@ def burns(scenario: WildfireScenario, table: Table) -> list[Burn]:
 
 
 def _label_fires(axes: Axes, fires: list[Burn], side_m: float) -> None:
-    """Fires that burnt at much the same place share one label, with a line each."""
-    labels: list[tuple[Floats, list[str]]] = []
-    for burn in fires:
-        near = (
-            lines for at, lines in labels if (abs(at - burn.top[:2]) < side_m * LABEL_SIZE).all()
-        )
-        if (lines := next(near, None)) is None:
-            labels.append((burn.top[:2], lines := []))
-        lines.append(f"fire {burn.number}: slots {burn.slots[0]}–{burn.slots[-1]}")
+    """Each at its fire's centre, or as many lines under that as it takes to be clear of the others."""
+    size_m, taken = side_m * LABEL_SIZE, np.empty((0, 2))
     paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1.5}
-    for (x, y), lines in labels:
-        shown = lines if len(lines) <= 3 else [*lines[:2], f"and {len(lines) - 2} more"]
-        axes.text(x, y, "\n".join(shown), ha="center", va="center", size=8, zorder=6, bbox=paper)
+    for burn in fires:
+        at = burn.top[:2].copy()
+        while (abs(taken - at) < size_m).all(axis=1).any():
+            at[1] -= size_m[1] / 2
+        taken = np.vstack([taken, at])
+        text = f"fire {burn.number}: slots {burn.slots[0]}–{burn.slots[-1]}"
+        axes.text(at[0], at[1], text, ha="center", va="center", size=8, zorder=6, bbox=paper)
 
 
 def _map(scenario: WildfireScenario, table: Table, fires: list[Burn]) -> Figure:
