@@ -18,6 +18,7 @@ from uav_secure.rehearsal.conditions import ORDINARY, in_the_field, is_ordinary
 from uav_secure.rehearsal.episodes import left_key
 from uav_secure.rehearsal.findings import Results, at_issue, findings_of, shortfalls
 from uav_secure.rehearsal.verdict import Blame, Finding, Verdict
+from uav_secure.rollout import MAX_TOTAL_SLOTS
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import Fault, fault_names
 
@@ -278,10 +279,11 @@ class Inquiry:
         return verdict.unexplained > verdict.examined / 2 and not explained
 
     def _advice(self, verdict: Verdict) -> list[str]:
-        if not self._missed:
-            return _advice_on_evidence(self._findings)
         remedies, telling = {one.name: one.remedy for one in self._suspects}, self._telling(verdict)
         lines = [remedies[one.cause] for one in telling]
+        if not self._missed:
+            most = MAX_TOTAL_SLOTS // self._scenario.slots
+            return [] if verdict.go else _advice_on_evidence(self._findings, most) + lines
         if not any(one.decisive for one in telling):
             if (self._is_inherent(verdict) or not lines) and (setback := self._setback()):
                 lines.append(setback.remedy)
@@ -296,10 +298,14 @@ class Inquiry:
         ]
 
 
-def _advice_on_evidence(findings: list[Finding]) -> list[str]:
+def _advice_on_evidence(findings: list[Finding], most_episodes: int) -> list[str]:
     lines = []
     if needed := max(one.episodes_needed or 0 for one in findings):
-        lines.append(f"Rehearse again with --episodes {needed}.")
+        lines.append(
+            f"Rehearse again with --episodes {needed}."
+            if needed <= most_episodes
+            else "No rehearsal is long enough to tell, so give the mission more in hand."
+        )
     if any(one.alike for one in findings):
         lines.append(
             "The scenario's own wind, gps and messages faults hardly vary. Give them their real "
