@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, cli, needs, needs_ros, summary_of
@@ -8,6 +9,7 @@ from support import ROOT, cli, needs, needs_ros, summary_of
 from uav_secure import api, plugins
 from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
+from uav_secure.runs.slots import read_slots
 
 EXAMPLES = ROOT / "examples"
 SHORT = {"slots": 10}
@@ -111,3 +113,77 @@ def test_a_broken_policy_is_refused_before_any_work(tmp_path, body, message):
     with pytest.raises(BadInput, match=message):
         api.simulate("dual_uav", policy="broken.py:make")
     assert not (tmp_path / "runs").exists()
+
+
+RELAY = {"mission": f"{EXAMPLES}/relay.py:MISSION"}
+# It flies east for its first five calls and then west, and keeps all that it is given.
+REMEMBERING = """
+import numpy as np
+from uav_secure.missions.secrecy.simulator import Commands
+told, seen = [], []
+def make(scenario):
+    told.append(scenario)
+    calls = iter(range(10**6))
+    def policy(view):
+        seen.append(view)
+        view.positions[:], view.bob[:], view.eves.present[:] = 0, 0, False
+        return Commands(np.array([[2.0 if next(calls) < 5 else -2.0, 0, 0], [0, 0, 0]]), [10, 0])
+    return policy
+"""
+
+
+def test_the_third_mission_is_short_and_a_file_alone_does_not_load_it():
+    assert len((EXAMPLES / "relay.py").read_text().splitlines()) < 200
+    with pytest.raises(BadInput, match="a file alone may not"):
+        api.simulate(EXAMPLES / "relay.yaml")
+
+
+def test_the_third_mission_simulates_trains_and_reports():
+    relay = EXAMPLES / "relay.yaml"
+    policy = api.train(relay, settings=RELAY).policy
+    scores = {
+        name: api.simulate(relay, policy=name, episodes=50, settings=RELAY).summary.mean_score
+        for name in ("hover", "midpoint", str(policy))
+    }
+    assert scores["hover"] < scores["midpoint"] < scores[str(policy)]
+    page = api.report(api.simulate(relay, settings=RELAY).folder).read_text()
+    assert "Relay between two stations" in page and "hover" in page
+
+
+@pytest.mark.parametrize("policy", ["planner", "ceiling"])
+def test_a_part_that_a_mission_lacks_is_refused_by_name(policy):
+    with pytest.raises(BadInput, match=f"the relay mission has no {policy}"):
+        api.compare(EXAMPLES / "relay.yaml", ["hover", policy], settings=RELAY)
+
+
+@needs_ros
+def test_the_third_mission_flies_as_it_simulates():
+    options = "--set", f"mission={RELAY['mission']}", "--vehicles", "kinematic", "--out", "flight"
+    flown = cli("fly", EXAMPLES / "relay.yaml", *options)
+    assert flown.returncode == 0, flown.stderr
+    simulated = api.simulate(EXAMPLES / "relay.yaml", settings=RELAY).summary.mean_score
+    assert summary_of("flight")["mean_rate"] == pytest.approx(simulated, rel=0.02)
+
+
+def test_a_plug_in_can_neither_learn_nor_change_the_truth():
+    Path("spy.py").write_text(REMEMBERING)
+    faults = [{"eve": {"at": [281, 251]}}, {"eve_error": {"error_m": 20}}]
+    settings = {"slots": 5, "seed": 7, "faults": faults}
+    table = read_slots(api.simulate("dual_uav", policy="spy.py:make", settings=settings).folder)
+    assert (table["bob_x"] == 280).all() and (table["eve4_x"] == 281).all()
+    assert table["alice_x"].min() > 249
+    kept = plugins.load("policies", "spy.py:make").__globals__
+    assert kept["told"] and all(not (s.faults or s.eves or s.seed == 7) for s in kept["told"])
+    for eves in (view.eves.positions[0] for view in kept["seen"]):
+        assert len(eves) == 4 and eves[1, 0] != 280
+
+
+@needs_ros
+def test_a_policy_that_remembers_flies_as_it_simulates():
+    Path("spy.py").write_text(REMEMBERING)
+    lossy = "slots=16", "faults=[{messages: {loss: 1}, start_s: 1, duration_s: 2}]"
+    options = "--set", lossy[0], "--set", lossy[1], "--vehicles", "kinematic", "--out", "flight"
+    flown = cli("fly", "dual_uav", "--policy", "spy.py:make", *options)
+    assert flown.returncode == 0, flown.stderr
+    simulated = read_slots(api.simulate("dual_uav", policy="spy.py:make", settings=lossy).folder)
+    assert read_slots(Path("flight"))["alice_x"] == pytest.approx(simulated["alice_x"], abs=0.7)

@@ -29,6 +29,17 @@ pytestmark = needs_ros
 LAUNCH = "ros2", "launch", "uav_secure", "dual_uav.launch.py", "out:=run"
 
 # A user's own agent: plain rclpy, default QoS, no stamps, and far too fast.
+MISTAKEN_SENSOR = """
+import time
+import rclpy
+from uav_secure_msgs.msg import Eve, Eves
+rclpy.init()
+reports, eve = rclpy.create_node("eves").create_publisher(Eves, "/eves", 10), Eve()
+eve.position.x, eve.position.y = 20.0, 150.0
+while True:
+    reports.publish(Eves(eves=[eve]))
+    time.sleep(0.01)
+"""
 RECKLESS_ALICE = """
 import rclpy
 from geometry_msgs.msg import TwistStamped
@@ -85,6 +96,19 @@ def test_a_killed_agent_holds_then_returns(programs, domain):
         "landed",
     ]
     assert read_slots(Path("run"))["secrecy"][-1] == 0
+
+
+def test_a_users_reports_of_the_eves_are_believed_and_not_scored(programs, domain):
+    options = "--set", "slots=12", "--policy", "loud", "--vehicles", "kinematic"
+    options += "--external", "eves", "--speed", 5, "--domain", domain, "--out", "run"
+    flight = programs.start("uav-secure", "fly", "dual_uav", *options)
+    environment = dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+    sensor = programs.start(sys.executable, "-c", MISTAKEN_SENSOR, **environment)
+    assert flight.wait(180) == 0, flight.output()
+    sensor.kill()
+    table = read_slots(Path("run"))
+    assert table["jammer_x"][-1] < 140  # It made for the report, which is west of its start.
+    assert (table["eve1_x"] == 280).all() and (table["eve3_x"] == 366.6).all()
 
 
 def test_a_users_own_agent_is_guarded(programs, domain):

@@ -7,6 +7,8 @@ import pytest
 from support import cli
 
 from uav_secure import api, shipped
+from uav_secure.errors import BadInput
+from uav_secure.runs.folder import save_scenario
 
 CLEAN = """extends: dual_uav
 slots: 10
@@ -100,3 +102,33 @@ def test_a_run_repeats_from_its_saved_scenario(name):
     api.simulate(name, settings=["slots=4"], seed=7, out="first")
     api.simulate("first/scenario.yaml", out="again")
     assert Path("again/slots.csv").read_bytes() == Path("first/slots.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("base", "line", "key"),
+    [
+        ("wildfire", "channel: {exponent: 3}", "channel.exponent"),
+        ("wildfire_paper", "channel: {frequency_hz: 9e8}", "channel.frequency_hz"),
+        ("wildfire", "fires: [{at: [600, 600], start_slot: 5000}]", "fires.0.start_slot"),
+        ("dual_uav", "eves: [{at: [280, 290], speed_mps: 2}]", "eves.0.speed_mps"),
+        ("dual_uav", "channel: {shadowing_m: 5}", "channel.shadowing_m"),
+        ("dual_uav", "faults: [{clear_airspace: {}, start_s: 400}]", "faults.0.start_s"),
+    ],
+)
+def test_a_key_that_cannot_act_is_refused_unless_it_is_inherited(tmp_path, base, line, key):
+    (tmp_path / "mine.yaml").write_text(f"extends: {base}\n{line}\n")
+    with pytest.raises(BadInput, match=f"mine.yaml:2: {key}: would do nothing"):
+        api.load_scenario("mine.yaml")
+    with pytest.raises(BadInput, match=f"{key}: would do nothing"):
+        api.load_scenario(base, [line.replace(": ", "=", 1)])
+    (tmp_path / "heir.yaml").write_text("extends: mine.yaml\n")
+    inherited = api.load_scenario("heir.yaml")
+    save_scenario(inherited, tmp_path, inherited.policy)
+    assert api.load_scenario("scenario.yaml") == inherited
+
+
+def test_a_flight_may_be_cut_short_of_its_files_faults(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "extends: dual_uav\nfaults: [{clear_airspace: {}, start_s: 99}]"
+    )
+    assert api.load_scenario("mine.yaml", ["slots=10"]).faults

@@ -5,8 +5,10 @@ import pytest
 
 from uav_secure import api
 from uav_secure.flight.energy import Rotors, watts
-from uav_secure.missions.secrecy.simulator import View, score
-from uav_secure.missions.secrecy.world.layout import Eves
+from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.link import channel_of
+from uav_secure.missions.secrecy.simulator import score
+from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.policies import load_policy
 from uav_secure.radio.environments import Environment
 from uav_secure.radio.path_loss import air_to_ground_db
@@ -26,8 +28,9 @@ def scored(settings, alice, jammer, eves, jammer_dbm):
         np.array([[(*at, 0.0) for at in eves]]),
     )
     listeners = Eves(ground, 0 * ground, np.zeros((1, len(eves))), np.ones((1, len(eves)), bool))
-    truth = View(uavs, 0 * uavs, np.array([[280.0, 250.0, 0.0]]), listeners)
-    return score(api.load_scenario("dual_uav", settings), truth, np.array([[10.0, jammer_dbm]]))
+    scenario = api.load_scenario("dual_uav", settings)
+    truth = Truth(uavs, 0 * uavs, np.array([[280.0, 250.0, 0.0]]), listeners, channel_of(scenario))
+    return score(scenario, truth, np.array([[10.0, jammer_dbm]]))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from uav_secure.draws import Draws
-from uav_secure.missions.wildfire.link import gain_db, loss_db
+from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.qoe import Viewer
 from uav_secure.missions.wildfire.scenario import Channel
 from uav_secure.radio.fading import rician_power, rician_spread
@@ -20,7 +20,7 @@ RATES, EARLIER = [250e3, 400e3, 800e3, 1600e3], [300e3, 300e3, 900e3, 1200e3]
 
 @pytest.mark.parametrize(("model", "expected_db"), [("free_space", 98.5684), ("power_law", 91.5)])
 def test_loss_at_a_kilometre(model, expected_db):
-    loss = loss_db(Channel(path_loss=model), np.zeros(3), np.array([1000.0, 0, 0]))
+    loss = channel_of(Channel(path_loss=model)).loss_db(np.zeros(3), np.array([1000.0, 0, 0]))
     assert loss == pytest.approx(expected_db, rel=1e-5)
 
 
@@ -36,7 +36,9 @@ def test_loss_at_a_kilometre(model, expected_db):
     ],
 )
 def test_uplink(access, model, powers_dbm, first_sinr, first_rates):
-    received = linear(gain_db(Channel(path_loss=model), BS, UES[: len(powers_dbm)]) + powers_dbm)
+    received = linear(
+        channel_of(Channel(path_loss=model)).gain_db(UES[: len(powers_dbm)], BS) + powers_dbm
+    )
     sinr, rates_bps = uplink(received[None], access, 3e6)
     assert sinr[0, 0] == pytest.approx(first_sinr, rel=1e-5)
     assert rates_bps[0, :4] == pytest.approx(first_rates, rel=1e-5)

@@ -45,12 +45,15 @@ def policy_hash(scenario: Scenario) -> str | None:
 
 
 def load_policy(scenario: Scenario) -> Policy:
-    """Refuses a file that is damaged or does not fit the scenario."""
+    """The policy that the scenario names. Refuses a file that is damaged or does not fit it.
+
+    A policy is made from the scenario as briefed, and is then called with the belief alone.
+    """
     mission, name, path = mission_of(scenario), scenario.policy, policy_path(scenario)
     if name in mission.baselines:
-        return mission.baselines[name](scenario)
+        return mission.baselines[name](scenario.as_briefed())
     if name == PLANNER:
-        return mission.require(mission.planner, PLANNER)(scenario)
+        return mission.require(mission.planner, PLANNER)(scenario.as_briefed())
     if path is None:
         return UsersPolicy(scenario, plugins.load("policies", name))
     file = PolicyFile.load(path)
@@ -58,7 +61,21 @@ def load_policy(scenario: Scenario) -> Policy:
     scenario = scenario.as_seen_by(file.description.contract.settings)
     contract = contract_of(scenario, family)
     file.require_fit(contract, path)
-    return policy_of(scenario, family, BestChoice(contract.networks, file.weights))
+    return policy_of(scenario.as_briefed(), family, BestChoice(contract.networks, file.weights))
+
+
+def restart(policy: Policy, episodes: int) -> None:
+    """Makes a policy forget all that it has seen, before a batch. Ours remember nothing."""
+    if isinstance(policy, UsersPolicy):
+        policy.restart(episodes)
+
+
+def _own_copy(value: Any) -> Any:
+    """A view's arrays may be the simulator's own, which a user's policy must not be able to change."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = (field.name for field in dataclasses.fields(value) if field.init)
+        return dataclasses.replace(value, **{n: _own_copy(getattr(value, n)) for n in names})
+    return value.copy() if isinstance(value, np.ndarray) else value
 
 
 class UsersPolicy:
@@ -82,10 +99,10 @@ class UsersPolicy:
 
     def restart(self, episodes: int) -> None:
         """Made anew for each batch, so that it may remember things within one."""
-        self._policy, self._episodes = self._make(self._scenario), episodes
+        self._policy, self._episodes = self._make(self._scenario.as_briefed()), episodes
 
     def __call__(self, view: Any) -> Any:
-        commands, kind, parts = self._policy(view), type(self._example), {}
+        commands, kind, parts = self._policy(_own_copy(view)), type(self._example), {}
         blame = f"policy: '{self._scenario.policy}' must return {kind.__module__}.{kind.__name__}"
         if not isinstance(commands, kind):
             raise BadInput(f"{blame}, not {type(commands).__name__}")

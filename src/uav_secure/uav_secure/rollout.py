@@ -10,7 +10,7 @@ from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.spec import Outcome, Policy, Simulator
-from uav_secure.policies import UsersPolicy
+from uav_secure.policies import restart
 from uav_secure.scenario.base import Scenario
 from uav_secure.simulation.fleet import Landing
 
@@ -66,8 +66,7 @@ def play_slots(
 ) -> tuple[Floats, Simulator]:
     """The (episodes, slots) scores, and the simulator with its vehicles still in the air."""
     simulator = mission_of(scenario).simulator(scenario, draws)
-    if isinstance(policy, UsersPolicy):
-        policy.restart(len(draws))
+    restart(policy, len(draws))
     scores = np.empty((len(draws), scenario.slots))
     for slot in range(scenario.slots):
         outcome = simulator.step(policy(simulator.view()))

@@ -2,14 +2,20 @@
 
 import math
 
+from transforms3d.euler import quat2euler
+from transforms3d.quaternions import qmult
+
 from uav_secure.arrays import compiled
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
+# Half turns: about the line between east and north, and about the forward axis.
+_SWAP_WORLD, _FLIP_BODY = (0.0, math.sqrt(0.5), math.sqrt(0.5), 0.0), (0.0, -1.0, 0.0, 0.0)
 
 
 @compiled
 def to_world(attitude: Quaternion, vector: Vector) -> Vector:
+    """Written out, since the physics' compiled loops call it and cannot call transforms3d."""
     (w, i, j, k), (x, y, z) = attitude, vector
     tx, ty, tz = 2 * (j * z - k * y), 2 * (k * x - i * z), 2 * (i * y - j * x)
     return x + w * tx + j * tz - k * ty, y + w * ty + k * tx - i * tz, z + w * tz + i * ty - j * tx
@@ -21,8 +27,8 @@ def to_body(attitude: Quaternion, vector: Vector) -> Vector:
 
 
 def yaw_of(attitude: Quaternion) -> float:
-    w, i, j, k = attitude
-    return math.atan2(2 * (w * k + i * j), 1 - 2 * (j * j + k * k))
+    """In radians, anticlockwise from east."""
+    return quat2euler(attitude, "rzyx")[0]
 
 
 def swap_world(vector: Vector) -> Vector:
@@ -37,8 +43,8 @@ def flip_body(vector: Vector) -> Vector:
 
 def swap_attitude(attitude: Quaternion) -> Quaternion:
     """From an autopilot's world and body frames to ours, or back."""
-    (w, i, j, k), half = attitude, math.sqrt(0.5)
-    return half * (w + k), half * (i + j), half * (i - j), half * (w - k)
+    w, i, j, k = map(float, qmult(qmult(_SWAP_WORLD, attitude), _FLIP_BODY))
+    return w, i, j, k
 
 
 def heading_deg(yaw_rad: float) -> float:

@@ -9,7 +9,7 @@ from uav_secure import plugins
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.document import Document, read_document
-from uav_secure.scenario.validation import validated
+from uav_secure.scenario.validation import refuse_idle_keys, validated
 
 if TYPE_CHECKING:
     from uav_secure.missions.spec import Mission
@@ -36,7 +36,9 @@ def mission_of(scenario: Scenario) -> "Mission[Any]":
 def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
     """A shipped scenario or a file, with `key=value` texts or mappings of dotted keys laid over it."""
     document = read_document(str(name))
+    layers = [[document.own]]
     for group in settings:
+        layers.append([])
         group = group if isinstance(group, Mapping) else list(group)
         document.apply(group)
         # What the user set, and so may run, as against what the file said.
@@ -44,7 +46,10 @@ def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
             given = Document("settings")
             given.apply(one)
             plugins.allow(_texts(given.keys))
-    return validated(document, _scenario_class(document))
+            layers[-1].append(given.keys)
+    scenario = validated(document, _scenario_class(document))
+    refuse_idle_keys(scenario, document, layers)
+    return scenario
 
 
 def _scenario_class(document: Document) -> type[Scenario]:

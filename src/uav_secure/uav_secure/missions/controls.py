@@ -5,6 +5,7 @@ The environments, the papers' learners and the policies that either trains all g
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ import numpy as np
 from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
+from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
+from uav_secure.learning.task import Feedback
 from uav_secure.missions import mission_of
 from uav_secure.missions.spec import Learning, Outcome, Policy, Simulator
 from uav_secure.scenario.base import Scenario
@@ -142,3 +145,32 @@ class MissionGame:
         else:
             rewards = self.controls.rewards(*slot)
         return self.controls.observe(self.view), rewards, outcome
+
+
+class _GameTask:
+    """A game as a `learning.task.Task`. Each head of a network earns its agent's reward."""
+
+    def __init__(self, game: MissionGame) -> None:
+        self._game = game
+
+    def reset(self, draws: Draws) -> None:
+        self._seen = self._game.reset(draws)
+
+    def step(self, choose: Chooser) -> Feedback:
+        networks = self._game.networks
+        choices = [choose(n.name, rows) for n, rows in zip(networks, self._seen, strict=True)]
+        self._seen, rewards, outcome = self._game.step(choices)
+        earned = zip(networks, rewards, strict=True)
+        return Feedback(
+            {n.name: np.outer(r, np.ones(len(n.heads))) for n, r in earned}, outcome.score
+        )
+
+
+def learning_of(agents: Callable[[Any], Controls], settings: Hyperparameters) -> Learning[Any]:
+    """A mission's `learning`, from its `agents` and the settings of their default learner."""
+    return Learning(
+        lambda scenario: replace(contract_of(scenario, "agents"), family="mission"),
+        lambda scenario, choose: agents(scenario).policy(choose),
+        lambda scenario: _GameTask(MissionGame(scenario, agents(scenario))),
+        lambda _: {"default": settings},
+    )

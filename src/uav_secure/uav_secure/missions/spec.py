@@ -149,8 +149,8 @@ class Mission(Generic[S]):
     """For `site coverage`. It is loaded on use, as `paper` is, since Matplotlib is slow to import."""
     paper: Callable[[], "Paper"] | None = None
     """For `reproduce`."""
-    nodes: str = "uav_secure.nodes.steered"
-    """The module whose `graph(flight)` gives its ROS nodes. This one flies any `SteeredScene`."""
+    nodes: str | None = None
+    """The module whose `graph(flight)` lists its ROS nodes and topics. A `SteeredScene` needs none."""
 
     def simulator(self, scenario: S, draws: Draws) -> Simulator:
         """The episodes that `draws` names, at the start of slot 0."""

@@ -198,15 +198,28 @@ class FlightNode(Node):
         if self.flight.is_local(topic) and self._unmatched is not None:
             self._unmatched.append(subscription)
 
+    def stamp_reader(self, topic: str) -> Callable[[bytes], int]:
+        """From a serialised message to its time in ns. One with no stamp, or a user's, counts from now.
+
+        Only what our own nodes send in a simulated flight is read in place; rclpy reads the rest.
+        """
+        declared = self.flight.topics[topic]
+        kind = wire.message_class(declared.type)
+        if self.flight.is_external(topic) or not (hasattr(kind, "header") or topic == "/clock"):
+            return lambda _: self.now_ns
+        if declared.publisher and not self.flight.real:
+            return wire.stamp_of
+        return lambda data: wire.time_of(wire.decoded(data, kind))
+
     def inbox(self, topic: str, awaited: bool = False, driving: bool = False) -> Inbox:
         """A user's node is never awaited, and its messages count from when they arrive."""
         inbox = Inbox(topic, wire.message_class(self.flight.topics[topic].type))
-        external = self.flight.is_external(topic)
-        if awaited and not external:
+        stamp_of = self.stamp_reader(topic)
+        if awaited and not self.flight.is_external(topic):
             self._awaited.append(inbox)
 
         def receive(data: bytes) -> None:
-            stamp_ns = self.now_ns if external else wire.stamp_of(data)
+            stamp_ns = stamp_of(data)
             inbox.add(stamp_ns, data)
             if inbox.absent and stamp_ns >= self.now_ns:
                 inbox.absent = False

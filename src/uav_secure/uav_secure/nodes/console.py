@@ -83,10 +83,10 @@ class ConsoleNode(FlightNode):
         self._servers += 1
 
     def _relay_of(self, topic: str) -> Callable[[bytes], None]:
-        stamped = not self.flight.is_external(topic)
+        stamp_of = self.stamp_reader(topic)
 
         def relay(data: bytes) -> None:
-            time_ns = wire.stamp_of(data) if stamped else self.now_ns
+            time_ns = stamp_of(data)
             self.now_ns = max(self.now_ns, time_ns)
             self._heard.append((topic, time_ns, data))
             if topic == EVENTS:

@@ -6,11 +6,12 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions import mission_of
+from uav_secure.missions.spec import flown_draws
 from uav_secure.nodes.network import chosen_middleware, dds_environment
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.runs.folder import scenario_of
@@ -28,7 +29,7 @@ CONTACTS = "/truth/contacts"
 class NodeSpec:
     name: str
     factory: str
-    """`module:Class` under uav_secure.nodes."""
+    """`module:Class`, with the module under uav_secure.nodes or, after a slash, anywhere."""
     vehicle: str | None = None
     """The vehicle on whose companion computer it would run."""
     role: Literal["agent", "source", "core"] = "core"
@@ -132,7 +133,20 @@ class Flight:
 
     @cached_property
     def _mission_graph(self) -> tuple[list[NodeSpec], list[Topic]]:
-        return importlib.import_module(mission_of(self.scenario).nodes).graph(self.names)
+        module = mission_of(self.scenario).nodes
+        return importlib.import_module(module).graph(self) if module else self.steered_graph()
+
+    def steered_graph(
+        self, agent: str = "steered:SteeredAgent", channel: str = "steered:SteeredChannel"
+    ) -> tuple[list[NodeSpec], list[Topic]]:
+        """The nodes and topics of a mission whose agents each send a velocity and a power."""
+        agents = (NodeSpec(name, agent, name, "agent") for name in self.names)
+        topics = [Topic(f"/{name}/tx_power", ours("TxPower"), name) for name in self.names]
+        return [NodeSpec("channel", channel), *agents], topics
+
+    def scene(self) -> Any:
+        """The mission's scene of the one episode that is flown."""
+        return mission_of(self.scenario).scene(self.scenario, flown_draws(self.scenario))
 
     @cached_property
     def all_nodes(self) -> list[NodeSpec]:

@@ -79,11 +79,10 @@ class Recorder(FlightNode):
         type_name = self.flight.topics[topic].type
         message_type = wire.message_class(type_name)
         channel = self._recording.add_topic(topic, type_name, wire.definition(type_name))
-        stamped = hasattr(message_type, "header") or topic == "/clock"
-        stamped = stamped and not self.flight.is_external(topic)
+        stamp_of = self.stamp_reader(topic)
 
         def record(data: bytes) -> None:
-            time_ns = wire.stamp_of(data) if stamped else self.now_ns
+            time_ns = stamp_of(data)
             self.now_ns = max(self.now_ns, time_ns)
             self._recording.write(channel, time_ns, data)
             if reader:

@@ -37,9 +37,15 @@ def message_class(type_name: str) -> type:
 
 
 def stamp_of(data: bytes) -> int:
-    """The stamp that opens a serialised message, read without the cost of decoding the rest."""
+    """The stamp that opens a serialised message of our own, read without the cost of decoding the rest."""
     seconds, nanoseconds = (_LITTLE if data[1] & 1 else _BIG).unpack_from(data, 4)
     return seconds * SECOND_NS + nanoseconds
+
+
+def time_of(message: Any) -> int:
+    """The stamp in a message's header, or a clock's time, in ns."""
+    stamp = message.header.stamp if hasattr(message, "header") else message.clock
+    return stamp.sec * SECOND_NS + stamp.nanosec
 
 
 @lru_cache(maxsize=128)

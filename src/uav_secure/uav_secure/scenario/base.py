@@ -1,7 +1,8 @@
 """The keys that every mission's scenario has."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -21,6 +22,14 @@ STALE_S = 0.5
 # Between the highest roof or tree and the lowest cruise.
 OBSTACLE_CLEARANCE_M = 3.0
 MAX_SLOTS = 100_000
+
+
+class IdleKey(NamedTuple):
+    """A dotted key that cannot act, the key that makes it so, and what to do about that."""
+
+    key: str
+    cause: str
+    remedy: str
 
 
 class Scenario(Section):
@@ -119,6 +128,22 @@ class Scenario(Section):
     def as_seen_by(self, policy_settings: Mapping[str, Any]) -> Self:
         """With the keys that a policy file decides, such as what its networks observe."""
         return self
+
+    def as_briefed(self) -> Self:
+        """What a policy is told, from which it cannot draw the episode's truth again.
+
+        The seed is another, and the only faults are wind and GPS error, which set the margins.
+        """
+        seed = int.from_bytes(hashlib.sha256(str(self.seed).encode()).digest()[:4])
+        faults = tuple(fault for fault in self.faults if fault.wind or fault.gps)
+        return self.model_copy(update={"seed": seed, "faults": faults})
+
+    def idle_keys(self) -> Iterator[IdleKey]:
+        """Those that would change nothing here. They are refused if the user set them."""
+        for index, fault in enumerate(self.faults):
+            if fault.start_s[0] >= (end_s := self.slots * self.slot_s):
+                remedy = f"the mission ends after {end_s:g} s; start it sooner"
+                yield IdleKey(f"faults.{index}.start_s", "slots", remedy)
 
     @model_validator(mode="before")
     @classmethod

@@ -4,6 +4,7 @@ Scalars stay text until pydantic gives them their key's type. YAML's own guesses
 string, `off` a boolean and `010` eight.
 """
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,8 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 12
 # Keys whose value may be a path, which is then relative to the file that names it.
 PATH_KEYS = ("site", "policy")
+# A run stores every key, also those that are empty, so these together mark a stored scenario.
+STORED_KEYS = {"format", "seed", "episode", "area_m", "origin", "control_station", "airframe"}
 
 Key = tuple[str, ...]
 
@@ -28,6 +31,8 @@ class Document:
     name: str
     keys: dict[str, Any] = field(default_factory=dict)
     origins: dict[Key, str] = field(default_factory=dict)
+    own: dict[str, Any] = field(default_factory=dict)
+    """The keys that the user wrote in this file: none that it inherits, and none of a stored run."""
 
     def origin(self, key: Key) -> str:
         """File and line of the key, or of the nearest one above it."""
@@ -36,7 +41,7 @@ class Document:
         return self.origins.get(key, self.name)
 
     def overlaid(self, top: "Document") -> "Document":
-        return Document(top.name, _merged(self.keys, top.keys), self.origins | top.origins)
+        return Document(top.name, _merged(self.keys, top.keys), self.origins | top.origins, top.own)
 
     def assign(self, dotted: str, value: Any, origin: str) -> None:
         """Sets `a.b.0.c`, where a number picks an item of a list."""
@@ -150,7 +155,8 @@ def read_document(name: str, folder: Path = Path(), _above: tuple[Path, ...] = (
         is_shipped = value in (*shipped.sites(), *shipped.policies())
         if isinstance(value, str) and not is_shipped and (file.parent / value).exists():
             keys[key] = str((file.parent / value).resolve())
-    document = Document(label, keys, origins)
+    ours = name in shipped.scenarios() or ("extends" not in keys and keys.keys() >= STORED_KEYS)
+    document = Document(label, keys, origins, {} if ours else copy.deepcopy(keys))
     parent = keys.pop("extends", None)
     if parent is None:
         return document

@@ -1,12 +1,14 @@
 """Turns a document into a typed scenario, or into a message naming file, key and remedy."""
 
 import typing
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from uav_secure.errors import BadInput, suggestion
+from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.document import Document
 from uav_secure.schema import KeyProblem
 
@@ -32,6 +34,39 @@ def validated(document: Document, model: type[Model]) -> Model:
     parents = {detail["loc"][:depth] for detail in details for depth in range(len(detail["loc"]))}
     problems = [_describe(d, document, model) for d in details if d["loc"] not in parents]
     raise BadInput("\n".join(problems[:MAX_PROBLEMS_SHOWN]))
+
+
+def refuse_idle_keys(
+    scenario: Scenario, document: Document, layers: Sequence[Sequence[Any]]
+) -> None:
+    """Refuses a key that the user set and that cannot act.
+
+    Args:
+        scenario: What the document became.
+        document: Says where each key was written.
+        layers: The user's nested keys, in groups in the order in which they were laid. A key that
+            only a later group made idle, as `--set slots=10` may a file's fault, is inherited.
+    """
+
+    def last_to_set(key: str) -> int:
+        path = key.split(".")
+        setting = (i for i, group in enumerate(layers) if any(_holds(one, path) for one in group))
+        return max(setting, default=-1)
+
+    for key, cause, remedy in scenario.idle_keys():
+        if last_to_set(key) >= max(0, last_to_set(cause)):
+            origin = document.origin(tuple(key.split(".")))
+            raise BadInput(f"{origin}: {key}: would do nothing: {remedy}, or leave it out")
+
+
+def _holds(keys: Any, path: Sequence[str]) -> bool:
+    for part in path:
+        if isinstance(keys, list | tuple):
+            keys = {str(index): item for index, item in enumerate(keys)}
+        if not (isinstance(keys, dict) and part in keys):
+            return False
+        keys = keys[part]
+    return True
 
 
 def _describe(detail: ErrorDetails, document: Document, model: type[BaseModel]) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.lookahead import SiteGreedy
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
@@ -15,7 +15,6 @@ from uav_secure.missions.secrecy.simulator import (
     resting_places,
     unit_moves,
 )
-from uav_secure.missions.secrecy.world.stations import envelopes
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
 # Farther from Bob than this, the best single step leads away from the Eves and never to him.
@@ -37,7 +36,9 @@ class Loud:
         self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
         self.powers_dbm = np.array([levels.max() for levels in self.levels])
         self.speeds_mps = np.array([uav.speed_mps for uav in scenario.uavs])
-        self._pilots = [Pilot(scenario, e) for e in envelopes(scenario) if scenario.needs_pilots]
+        self._pilots = [
+            Pilot(scenario, uav.envelope) for uav in scenario.uavs if scenario.needs_pilots
+        ]
 
     def __call__(self, view: View) -> Commands:
         goals = np.stack([view.bob, nearest_eve(view)], axis=1)
@@ -80,7 +81,7 @@ class Greedy(Loud):
         moves = np.where(near[:, None], self._moves[:, None], commands.velocities[:, ALICE])
         alice = rest[:, ALICE] + moves * scenario.slot_s
         jammer = rest[:, JAMMER] + commands.velocities[:, JAMMER] * scenario.slot_s
-        links = Radio(scenario, view.bob, view.eves).links(alice, jammer[None])
+        links = Listeners(scenario, view.channel, view.bob, view.eves).links(alice, jammer[None])
         levels = self.levels[JAMMER]
         margins = np.stack([links.margin(self.powers_dbm[ALICE], level) for level in levels])
         level, move = np.divmod(margins.reshape(-1, len(episodes)).argmax(axis=0), len(moves))

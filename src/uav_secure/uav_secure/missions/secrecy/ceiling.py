@@ -9,10 +9,12 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
+from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.link import channel_of
 from uav_secure.missions.secrecy.policies.search import Secrecy, climb, likely_pairs, towards
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import JAMMER, unit_moves
-from uav_secure.missions.secrecy.world.layout import Eves, Layout, draw_layout
+from uav_secure.missions.secrecy.world.layout import Layout, draw_layout
 
 LENGTHS_M = tuple(np.geomspace(25, 0.05, 20))
 STARTS, FLEEING_STARTS, HEADINGS, THREATS = 4, 2, 6, 4
@@ -48,7 +50,7 @@ def _best(scenario: SecrecyScenario, layout: Layout, times_s: Floats) -> Floats:
     moments = [vars(layout.eves_at(time_s)) for time_s in times_s]
     eves = Eves(**{name: np.concatenate([m[name] for m in moments]) for name in moments[0]})
     bob = np.repeat(layout.bob, len(times_s), axis=0)
-    secrecy, starts = Secrecy(scenario, bob, eves), layout.starts[..., :2]
+    secrecy, starts = Secrecy(scenario, channel_of(scenario), bob, eves), layout.starts[..., :2]
     reach_m = times_s[:, None] * [uav.speed_mps for uav in scenario.uavs]
 
     def judge(pairs: Floats) -> tuple[Floats, Floats]:

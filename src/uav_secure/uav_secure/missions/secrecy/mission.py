@@ -8,14 +8,13 @@ from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.secrecy import baselines, ceiling, starter
 from uav_secure.missions.secrecy.measures import MEASURES
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordinates
-from uav_secure.missions.secrecy.policies import learned, site_learned
 from uav_secure.missions.secrecy.policies.planner import planner
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import task
 from uav_secure.missions.secrecy.training.agents import Agents
 from uav_secure.missions.secrecy.views.display import SecrecyDisplay
-from uav_secure.missions.spec import Chart, Coverage, Learning, Mission
+from uav_secure.missions.spec import Chart, Coverage, Mission
 
 
 def _paper() -> Paper:
@@ -64,12 +63,7 @@ MISSION = Mission(
     scenario=SecrecyScenario,
     scene=SecrecyScene,
     baselines={"loud": baselines.Loud, "silent": baselines.Silent, "greedy": baselines.greedy},
-    learning=Learning(
-        lambda s: (site_learned if s.observes_site else learned).contract(s),
-        lambda s, c: (site_learned.SiteLearned if s.observes_site else learned.Learned)(s, c),
-        lambda s: (site_learned.SiteTask if s.observes_site else task.SecrecyTask)(s),
-        lambda s: (site_learned if s.observes_site else task).hyperparameters(s),
-    ),
+    learning=task.LEARNING,
     agents={"agents": Agents, "paper": Coordinates, "table": Cells},
     paper_algorithms=ALGORITHMS,
     planner=planner,

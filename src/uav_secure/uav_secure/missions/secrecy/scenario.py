@@ -1,15 +1,16 @@
 """The keys of a secrecy scenario."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uav_secure import shipped
+from uav_secure.flight.vehicle import Envelope
 from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
-from uav_secure.scenario.base import Scenario
+from uav_secure.scenario.base import IdleKey, Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault, Span
 from uav_secure.scenario.requirements import Requirement, Requirements
 from uav_secure.schema import (
@@ -26,7 +27,6 @@ MAX_EVES = 64
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
 COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
-UAVS = ("alice", "jammer")
 EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
 
@@ -41,6 +41,12 @@ class Uav(Section):
     @property
     def heights_m(self) -> tuple[float, float]:
         return self.height_range_m or (self.height_m, self.height_m)
+
+    @property
+    def envelope(self) -> Envelope:
+        """What its policy may ask of it."""
+        most_dbm = max((dbm for dbm in self.powers_dbm if dbm is not None), default=-math.inf)
+        return Envelope(*self.heights_m, self.speed_mps, most_dbm)
 
     @model_validator(mode="after")
     def _starts_in_range(self) -> Self:
@@ -160,7 +166,7 @@ class SecrecyScenario(Scenario):
 
     @property
     def vehicle_names(self) -> tuple[str, ...]:
-        return UAVS
+        return "alice", *(f"jammer{index or ''}" for index in range(len(self.jammers)))
 
     @property
     def channel_model(self) -> str:
@@ -189,13 +195,38 @@ class SecrecyScenario(Scenario):
         return self.model_copy(update={"observation": policy_settings.get("observation", "blind")})
 
     @property
-    def uavs(self) -> tuple[Uav, Uav]:
-        return self.alice, self.jammer
+    def jammers(self) -> tuple[Uav, ...]:
+        return (self.jammer,)
+
+    @property
+    def uavs(self) -> tuple[Uav, ...]:
+        """Alice and then the jammers, in the order of `vehicle_names`."""
+        return self.alice, *self.jammers
+
+    def as_briefed(self) -> Self:
+        """Also without the listed Eves, if their reports are not exact."""
+        exact = not any(fault.eve_error for fault in self.faults)
+        return super().as_briefed().model_copy(update={} if exact else {"eves": ()})
+
+    def idle_keys(self) -> Iterator[IdleKey]:
+        yield from super().idle_keys()
+        for index, eve in enumerate(self.eves):
+            if eve.at and eve.speed_mps and self.random_layout is None:
+                remedy = "she stands still; give her a path in place of 'at'"
+                yield IdleKey(f"eves.{index}.speed_mps", f"eves.{index}.at", remedy)
+        for index, fault in enumerate(self.faults):
+            if fault.eve and fault.eve.at:
+                key = f"faults.{index}.eve"
+                yield IdleKey(f"{key}.range_m", f"{key}.at", "'at' says where she is; drop that")
+        if not self.channel.shadowing_db:
+            yield IdleKey("channel.shadowing_m", "channel.shadowing_db", "set channel.shadowing_db")
+        if self.channel_model == "statistical":
+            yield IdleKey("channel.foliage", "channel.model", "set channel.model: site")
 
     @model_validator(mode="after")
     def _flyable(self) -> Self:
         self.require_inside("bob", self.bob)
-        for name, uav in zip(UAVS, self.uavs, strict=True):
+        for name, uav in zip(self.vehicle_names, self.uavs, strict=True):
             self.require_inside(f"{name}.start", uav.start)
             self.require_flyable(f"{name}.speed_mps", uav.speed_mps)
             least_m, (low_m, high_m) = min(self.floor_m, LOWEST_M), uav.heights_m

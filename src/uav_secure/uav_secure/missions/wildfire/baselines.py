@@ -5,7 +5,6 @@ import numpy as np
 from uav_secure.arrays import Floats, Ints
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.levers import Levers
-from uav_secure.missions.wildfire.link import gain_db, loss_db
 from uav_secure.missions.wildfire.policies.forecast import (
     ascend,
     expect_all,
@@ -44,7 +43,7 @@ class Fixed:
         return np.full(view.posts.shape, self.levers.levels_dbm[-1])
 
     def with_best_rungs(self, view: View, bs: Floats, ues: Floats, powers_dbm: Floats) -> Ints:
-        gains_db = gain_db(self.scenario.channel, bs[:, None], ues)
+        gains_db = view.channel.gain_db(ues, bs[:, None])
         received = received_of(gains_db, powers_dbm, view.streaming)
         return expect_all(self.model, received, streaming_places(view), view.last_rungs)[1]
 
@@ -60,7 +59,7 @@ class Fractional(Fixed):
     """As `Fixed`, with each UE at the level nearest to fractional power control's."""
 
     def powers_dbm(self, view: View) -> Floats:
-        wanted_dbm = P0_DBM + ALPHA * loss_db(self.scenario.channel, view.bs[:, None], view.ues)
+        wanted_dbm = P0_DBM + ALPHA * view.channel.loss_db(view.ues, view.bs[:, None])
         levels_dbm = self.levers.levels_dbm
         return levels_dbm[np.abs(wanted_dbm[..., None] - levels_dbm).argmin(axis=-1)]
 
@@ -78,7 +77,7 @@ class Greedy(Fixed):
         return picked(options, move), levels[np.arange(len(move)), move]
 
     def judged(self, view: View, bs: Floats, ues: Floats, places: Ints) -> tuple[Floats, Ints]:
-        gains = linear(gain_db(self.scenario.channel, bs[:, :, None], ues[:, None]))
+        gains = linear(view.channel.gain_db(ues[:, None], bs[:, :, None]))
         return with_inverting_powers(
             self.model, gains, places, view.last_rungs, linear(self.levers.levels_dbm)
         )
@@ -87,7 +86,7 @@ class Greedy(Fixed):
         places, levels_dbm = streaming_places(view), self.levers.levels_dbm
         bs, levels = self.bs_move(view, places)
         steps = self.levers.ue_options(view, bs)
-        gains_db = gain_db(self.scenario.channel, bs[:, None, None], steps)
+        gains_db = view.channel.gain_db(steps, bs[:, None, None])
         # Each UE's options are its pairs of step and level, with the step "hold" first.
         options = linear(gains_db[..., None] + levels_dbm).reshape(*places.shape, -1)
         ascend(self.model, options, levels, places, view.last_rungs)

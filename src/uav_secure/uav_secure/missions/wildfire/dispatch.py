@@ -7,16 +7,18 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.radio.channel import ChannelModel
 
 
 @dataclass(frozen=True)
 class View:
-    """The scene as a slot begins. Episodes lead every array."""
+    """The belief: all that a policy knows as a slot begins. Episodes lead every array."""
 
     bs: Floats
-    """Where it would stop if told to now; `ues` likewise."""
+    """(episodes, 3) in `map`: where it would stop if told to now. `ues` are (episodes, UEs, 3)."""
     ues: Floats
     fires: Fires
     posts: Ints
@@ -29,10 +31,14 @@ class View:
     """NaN for a UE that did not stream in the slot before."""
     last_rungs: Ints
     """For each place; NONE if its fire was not streamed in the slot before."""
+    channel: ChannelModel
+    """What the BS takes the mean channel to be."""
 
 
 @dataclass(frozen=True)
 class Commands:
+    """What a policy asks for one slot. Positions are in `map`, in metres."""
+
     bs_goal: Floats
     """(episodes, 3)."""
     ue_goals: Floats
@@ -100,6 +106,7 @@ class Dispatcher:
             np.full(size, np.nan),
             np.full(fires.ids.shape, NONE),
         )
+        self.believed_channel = channel_of(scenario.channel)
         self._everyone = np.ones(size, bool)
         homes = np.tile(self._homes, (size[0], 1, 1))
         self.assign(fires, homes)
@@ -121,7 +128,7 @@ class Dispatcher:
         ues = np.ascontiguousarray(rest[:, 1:])
         streaming = on_post(self._shape, self._fires.tops, self.posts, positions[:, 1:])
         goals = self.stations(ues, centres=self._scenario.scheme != "bs_and_ues")
-        memory = self._last_powers_dbm, self._last_rungs
+        memory = self._last_powers_dbm, self._last_rungs, self.believed_channel
         return View(rest[:, 0].copy(), ues, self._fires, self.posts, streaming, goals, *memory)
 
     def note(self, view: View, commands: Commands) -> None:

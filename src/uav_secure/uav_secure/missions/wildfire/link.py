@@ -1,20 +1,22 @@
-"""The UEs' links to the BS."""
+"""The channel of the UEs' links to the BS."""
+
+from functools import partial
 
 from uav_secure import plugins
-from uav_secure.arrays import Floats
 from uav_secure.missions.wildfire.scenario import Channel
+from uav_secure.radio.channel import ChannelModel, LossModel, checked
 from uav_secure.radio.path_loss import free_space_at_1m_db, power_law_db
 
 
-def loss_db(channel: Channel, bs: Floats, ues: Floats) -> Floats:
-    """Equation 6, equation 11 or the user's own, for positions that broadcast."""
-    if channel.path_loss == "free_space":
-        return power_law_db(bs, ues, free_space_at_1m_db(channel.frequency_hz) + channel.eta_los_db)
-    if channel.path_loss == "power_law":
-        return power_law_db(bs, ues, -channel.gain_at_1m_db, channel.exponent)
-    return plugins.load("channels", channel.path_loss)(bs, ues, channel)
-
-
-def gain_db(channel: Channel, bs: Floats, ues: Floats) -> Floats:
-    """The signal-to-noise ratio of a 0 dBm transmitter, without fading."""
-    return -channel.noise_dbm - loss_db(channel, bs, ues)
+def channel_of(keys: Channel) -> ChannelModel:
+    """Equation 6, equation 11, or a user's own, which is given the BS's end first."""
+    loss_db: LossModel
+    if keys.path_loss == "free_space":
+        at_1m_db = free_space_at_1m_db(keys.frequency_hz) + keys.eta_los_db
+        loss_db = partial(power_law_db, at_1m_db=at_1m_db)
+    elif keys.path_loss == "power_law":
+        loss_db = partial(power_law_db, at_1m_db=-keys.gain_at_1m_db, exponent=keys.exponent)
+    else:
+        users = plugins.load("channels", keys.path_loss)
+        loss_db = checked(lambda ues, bs: users(bs, ues, keys), "channel.path_loss")
+    return ChannelModel(loss_db, keys.noise_dbm)

@@ -2,12 +2,13 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uav_secure.plugins import or_plugin
-from uav_secure.scenario.base import MAX_SLOTS, Scenario
+from uav_secure.scenario.base import MAX_SLOTS, IdleKey, Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault
 from uav_secure.scenario.requirements import Requirement, Requirements
 from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
@@ -183,6 +184,24 @@ class WildfireScenario(Scenario):
     def fire_free_m(self) -> float:
         """No fire's centre is nearer to the base, so that no zone covers a pad."""
         return self.zone_m + self.pad_ring_m + PAD_SEPARATIONS * self.separation_m
+
+    def as_briefed(self) -> Self:
+        """Also without the fires to come."""
+        return super().as_briefed().model_copy(update={"fires": None})
+
+    def idle_keys(self) -> Iterator[IdleKey]:
+        yield from super().idle_keys()
+        for index, fire in enumerate(self.fires or ()):
+            if fire.start_slot >= self.slots:
+                remedy = f"the mission has only {self.slots} slots; start it sooner"
+                yield IdleKey(f"fires.{index}.start_slot", "slots", remedy)
+        unread = {
+            "free_space": ("exponent", "gain_at_1m_db"),
+            "power_law": ("frequency_hz", "eta_los_db"),
+        }
+        for key in unread.get(model := self.channel.path_loss, ()):
+            remedy = f"{model} does not read it; change channel.path_loss"
+            yield IdleKey(f"channel.{key}", "channel.path_loss", remedy)
 
     @model_validator(mode="after")
     def _flyable(self) -> Self:

@@ -8,10 +8,10 @@ from uav_secure.arrays import Floats, Ints
 from uav_secure.draws import Draws
 from uav_secure.missions.spec import position_columns
 from uav_secure.missions.wildfire.fires import NONE, Fires
-from uav_secure.missions.wildfire.link import loss_db
 from uav_secure.missions.wildfire.qoe import FRAME_S, Experience, Viewer
 from uav_secure.missions.wildfire.regions import Shape, on_post
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.units import decibels, linear
 from uav_secure.radio.uplink import uplink
@@ -19,6 +19,8 @@ from uav_secure.radio.uplink import uplink
 
 @dataclass(frozen=True)
 class Outcome:
+    """One scored slot. `positions` are (episodes, 1 + UEs, 3), and the radio's (episodes, UEs)."""
+
     positions: Floats
     fires: Fires
     posts: Ints
@@ -77,7 +79,10 @@ class Outcome:
 
 
 class Scorer:
-    def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
+    """Scores slot after slot on the truth, with the true `channel`."""
+
+    def __init__(self, scenario: WildfireScenario, draws: Draws, channel: ChannelModel) -> None:
+        self._channel = channel
         self._scenario, self._draws, self._shape = scenario, draws, Shape.of(scenario)
         self._viewer = Viewer(scenario.qoe, len(draws), scenario.max_fires, scenario.ue_count)
 
@@ -103,9 +108,9 @@ class Scorer:
             # Keyed by post, so that a fire's fading is the same whichever UE was sent to it.
             draws = self._draws.uniform("fading", CREW * self._scenario.max_fires, 2, slot=slot)
             fading = np.take_along_axis(rician_power(channel.rician_k, draws), posts, axis=1)
-        losses_db = loss_db(channel, positions[:, :1], ues)
+        losses_db = self._channel.matrix_db(ues.swapaxes(0, 1), positions[None, :, 0])[0].T
         received = np.where(
-            streaming, linear(powers_dbm - losses_db - channel.noise_dbm) * fading, 0.0
+            streaming, linear(powers_dbm - losses_db - self._channel.noise_dbm) * fading, 0.0
         )
         sinr, rates_bps = uplink(received, channel.access, channel.bandwidth_hz)
         places = np.where(streaming, posts // CREW, NONE)

@@ -11,6 +11,7 @@ from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
 from uav_secure.missions.wildfire.fires import Fires
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
+from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.missions.wildfire.world.arrivals import FireSource
@@ -40,7 +41,8 @@ class WildfireSimulator:
         source = self._source = FireSource(scenario, draws)
         fires, limits = next(source), envelopes(scenario)
         dispatcher = self._dispatcher = Dispatcher(scenario, fires)
-        self._levers, self._scorer = Levers(scenario), Scorer(scenario, draws)
+        self._scorer = Scorer(scenario, draws, channel_of(scenario.channel))
+        self._levers, self._fires = Levers(scenario), fires
         self._heard: Orders | None = None
 
         def take_off() -> Fleet:
@@ -70,10 +72,11 @@ class WildfireSimulator:
             relayed = fleet.in_mission[:, 1:] & (fleet.in_mission[:, 0] & now.backhaul)[:, None]
             orders = replace(orders, bitrates_bps=orders.bitrates_bps * relayed)
         streams = orders.posts, orders.powers_dbm, orders.bitrates_bps
-        outcome = self._scorer.score(self.slot, fleet.positions, view.fires, *streams)
+        outcome = self._scorer.score(self.slot, fleet.positions, self._fires, *streams)
         self._dispatcher.note(view, commands)
         self.slot += 1
-        self._look(next(self._source), view)
+        self._fires = next(self._source)
+        self._look(self._fires, view)
         return outcome
 
     def _as_heard(self, orders: Orders, now: Conditions) -> Orders:

@@ -1,19 +1,20 @@
 """The secrecy mission's part of the node graph."""
 
-from uav_secure.nodes.graph import PLACED, NodeSpec, Topic, ours
+from uav_secure.nodes.graph import PLACED, Flight, NodeSpec, Topic, ours
 
 
-def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
-    nodes = [
-        NodeSpec("eves", "secrecy.eves:EveGenerator", role="source"),
-        NodeSpec("channel", "secrecy.channel:SecrecyChannel"),
-        *(NodeSpec(name, "secrecy.agent:SecrecyAgent", name, "agent") for name in vehicles),
-    ]
-    topics = [
+def graph(flight: Flight) -> tuple[list[NodeSpec], list[Topic]]:
+    """If the user's own node reports the Eves, a node of ours still plays the true ones."""
+    nodes, topics = flight.steered_graph(
+        "secrecy.agent:SecrecyAgent", "secrecy.channel:SecrecyChannel"
+    )
+    sources = [NodeSpec("eves", "secrecy.eves:EveGenerator", role="source")]
+    if "eves" in flight.options.external:
+        sources.append(NodeSpec("true_eves", "secrecy.eves:EveGenerator"))
+    return [*sources, *nodes], [
         Topic("/eves", ours("Eves"), "eves"),
-        Topic(PLACED, ours("FaultStates"), "eves"),
-        Topic("/truth/eves", ours("Eves"), "eves"),
+        Topic(PLACED, ours("FaultStates"), sources[-1].name),
+        Topic("/truth/eves", ours("Eves"), sources[-1].name),
         Topic("/channel/secrecy", ours("Secrecy"), "channel"),
-        *(Topic(f"/{name}/tx_power", ours("TxPower"), name) for name in vehicles),
+        *topics,
     ]
-    return nodes, topics

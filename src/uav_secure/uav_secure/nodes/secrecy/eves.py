@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Bools
-from uav_secure.draws import Draws
-from uav_secure.faults.schedule import FaultStage, FaultState, Schedule
+from uav_secure.faults.schedule import FaultStage, FaultState
 from uav_secure.flight.phases import Stage
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.sensing.sightings import Sightings
-from uav_secure.missions.secrecy.world.layout import Eves, flown_layout
+from uav_secure.missions.secrecy.sensing.reports import reported
+from uav_secure.missions.secrecy.world.layout import Eves
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.faults import FaultWatch, PlacedFaults
 from uav_secure.nodes.graph import FAULTS, Flight, NodeSpec
@@ -38,16 +37,15 @@ class EveGenerator(FlightNode):
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._layout = layout = flown_layout(self.scenario)
-        self._schedule = Schedule(
-            self.scenario, Draws.of(self.scenario.seed, self.scenario.episode)
+        scene, self._faults = flight.scene(), FaultWatch(self)
+        self._layout, self._schedule, self._true_eves = (
+            scene.layout,
+            scene.schedule,
+            scene.true_eves,
         )
-        self._sightings, self._faults = (
-            Sightings(self.scenario, self._schedule, layout.bob),
-            FaultWatch(self),
-        )
-        self._truth, self._estimates = self.outlet("/truth/eves"), self.outlet("/eves")
-        if FAULTS not in flight.topics:
+        self._truth = self.outlet("/truth/eves")
+        self._estimates = None if flight.is_external("/eves") else self.outlet("/eves")
+        if self._estimates and FAULTS not in flight.topics:
             self._estimates.share(self._truth)
         self._placed = PlacedFaults(self)
         # By fault: the letter of each Eve who has been reported, in the order in which they came.
@@ -57,18 +55,18 @@ class EveGenerator(FlightNode):
         self._mission = self.inbox("/mission/state", driving=True)
 
     def _place(self, time_s: float) -> None:
-        truth = self._sightings.truth(self._layout.eves_at(time_s), time_s)
+        truth = self._true_eves.at(time_s)
         listed = [f"eve{index}" for index in range(self._layout.present.shape[1])]
         self._states = self._fault_states(time_s)
         # Those of faults keep their numbers before they turn up.
         coming = np.arange(truth.present.shape[1]) >= len(listed)
         labels = [state.label for state in self._states]
         _fill(self._truth.message, truth, truth.present | coming, listed + labels)
-        if self._estimates.message is not self._truth.message:
-            reported = self._sightings.reported(truth, time_s)
+        if self._estimates and self._estimates.message is not self._truth.message:
+            known = reported(truth, self._schedule, time_s)
             detected = (drawn.effect.detected for drawn in self._schedule.of_kind("eve"))
             names = [*listed, *compress(labels, detected)]
-            _fill(self._estimates.message, reported, reported.present, names)
+            _fill(self._estimates.message, known, known.present, names)
 
     def _fault_states(self, time_s: float) -> list[FaultState]:
         """An Eve who is reported gets a letter, since a gap in the numbers would betray the others."""
@@ -92,4 +90,5 @@ class EveGenerator(FlightNode):
             self._place((now_ns - self._began_ns) / SECOND_NS)
         self._placed.report(self._states)
         self._truth.send(now_ns)
-        self._estimates.send(now_ns)
+        if self._estimates:
+            self._estimates.send(now_ns)

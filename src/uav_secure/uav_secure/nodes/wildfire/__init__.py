@@ -1,10 +1,10 @@
 """The wildfire mission's part of the node graph."""
 
-from uav_secure.nodes.graph import PLACED, NodeSpec, Topic, ours
+from uav_secure.nodes.graph import PLACED, Flight, NodeSpec, Topic, ours
 
 
-def graph(vehicles: list[str]) -> tuple[list[NodeSpec], list[Topic]]:
-    bs, *ues = vehicles
+def graph(flight: Flight) -> tuple[list[NodeSpec], list[Topic]]:
+    bs, *ues = flight.names
     nodes = [
         NodeSpec("fires", "wildfire.fires:FireGenerator", role="source"),
         NodeSpec("channel", "wildfire.channel:StreamingChannel"),

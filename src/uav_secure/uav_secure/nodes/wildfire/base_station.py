@@ -17,7 +17,7 @@ from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.nodes.wildfire.fires import read_fires
 from uav_secure.nodes.wire import set_xyz
-from uav_secure.policies import load_policy
+from uav_secure.policies import load_policy, restart
 from uav_secure_msgs.msg import Assignment
 
 
@@ -34,6 +34,7 @@ class BaseStationAgent(Agent):
         starts = self._dispatcher.starts
         self._dispatcher.assign(fires, starts[:, 1:])
         self._orders(self._dispatcher.view(starts, 0 * starts))
+        restart(self._policy, 1)
         self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")
 
     def informed(self, now_ns: int) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.nodes.base import Host
@@ -23,13 +24,17 @@ class StreamingChannel(Channel):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         scenario, draws = self.scenario, flown_draws(self.scenario)
-        self._scorer, self._fires = Scorer(scenario, draws), Fires.none(1, scenario.max_fires)
+        channel = channel_of(scenario.channel)
+        self._scorer, self._fires = (
+            Scorer(scenario, draws, channel),
+            Fires.none(1, scenario.max_fires),
+        )
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
         self._videos = [self.inbox(f"/{name}/video_setpoint") for name in flight.names[1:]]
         # Compiled now, so that no tick has to wait for it.
         idle = np.full((1, scenario.ue_count), NONE)
-        Scorer(scenario, draws).score(
+        Scorer(scenario, draws, channel).score(
             0, np.zeros((1, len(flight.names), 3)), self._fires, idle, idle * 0.0, idle * 0.0
         )
 

@@ -9,7 +9,7 @@ from uav_secure.learning.network import Head, Network
 from uav_secure.missions.algorithms import paper_algorithms
 from uav_secure.missions.controls import Controls
 from uav_secure.missions.secrecy.policies import learned
-from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Commands, Outcome, View, unit_moves
 from uav_secure.missions.secrecy.training.rewards import paper_reward
 from uav_secure.radio.units import levels_dbm
@@ -33,13 +33,13 @@ class Coordinates(Controls):
         self._middle = np.array(scenario.extent_m) / 2
         eves = scenario.random_layout.eves[1] if scenario.random_layout else len(scenario.eves)
         self.settings = learned.contract(scenario).settings | {"eves": eves}
-        names = (*UAVS, "bob", *(f"eve{index}" for index in range(eves)))
+        names = (*scenario.vehicle_names, "bob", *(f"eve{index}" for index in range(eves)))
         self.networks = self._networks(tuple(f"{name}.{axis}" for name in names for axis in "xy"))
 
     def _networks(self, features: tuple[str, ...], cells: int = 0) -> tuple[Network, ...]:
         # As in the paper, an action is a pair of a move and a power.
         heads = [Head("move_and_power", len(self._moves) * len(levels)) for levels in self._levels]
-        pairs = zip(UAVS, heads, strict=True)
+        pairs = zip(self._scenario.vehicle_names, heads, strict=True)
         return tuple(Network(name, features, (head,), cells=cells) for name, head in pairs)
 
     def observe(self, view: View) -> list[Floats]:

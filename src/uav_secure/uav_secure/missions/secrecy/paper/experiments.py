@@ -12,10 +12,10 @@ from uav_secure.missions import load_scenario
 from uav_secure.missions.controls import MissionGame
 from uav_secure.missions.reproduction import Group, Plan, Variant
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Coordinates
-from uav_secure.missions.secrecy.scenario import UAVS
-from uav_secure.missions.secrecy.simulator import SecrecySimulator
+from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training.rewards import PAPER_ENERGY_PER_MW
 from uav_secure.missions.secrecy.world.layout import Layout, draw_layout
+from uav_secure.missions.spec import Simulator
 from uav_secure.radio.units import linear
 
 PAPER = "Reinforcement Learning Based Dual-UAV Trajectory Optimization for Secure Communication"
@@ -28,6 +28,7 @@ NOTES = (
     "“About equally” is within a factor of 1.5, “near” is within 30 m, and the best places are found "
     "at 90% of the ceiling.",
 )
+UAVS = ("alice", "jammer")
 SCENARIO, BASE = "dual_uav_paper", "DDQN"
 QUICK_EPISODES, SHORT_STEP_EPISODES = 4, 700
 
@@ -77,11 +78,10 @@ class SideBySide(MissionGame):
         self._extra = np.repeat([variant.distance_weight - 1 for variant in variants], seeds)
         self._energies = [PAPER_ENERGY_PER_MW * linear(uav.powers_dbm[0]) for uav in fastest.uavs]
         layouts = [vars(draw_layout(scenario, Draws.of(0, 0, seeds))) for scenario in scenarios]
-        arrays = (name for name, value in layouts[0].items() if isinstance(value, np.ndarray))
-        self._layout = {name: np.concatenate([one[name] for one in layouts]) for name in arrays}
+        self._layout = {name: np.concatenate([one[name] for one in layouts]) for name in layouts[0]}
 
-    def new_simulator(self, draws: Draws) -> SecrecySimulator:
-        return SecrecySimulator(self._fastest, Layout(**self._layout, draws=draws))
+    def new_simulator(self, draws: Draws) -> Simulator:
+        return SecrecyScene(self._fastest, draws, Layout(**self._layout)).simulator()
 
     def step(self, choices: Sequence[Ints]) -> tuple[list[Floats], list[Floats], Any]:
         seen, rewards, outcome = super().step(choices)

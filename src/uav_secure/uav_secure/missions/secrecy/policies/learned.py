@@ -1,19 +1,22 @@
 """A policy made of two networks, one a UAV, each choosing a move and a power level."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from uav_secure.arrays import Floats, Ints
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
+from uav_secure.missions.secrecy.link import channel_of
 from uav_secure.missions.secrecy.policies import observation
-from uav_secure.missions.secrecy.scenario import UAVS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Commands, View, unit_moves
 from uav_secure.radio.units import levels_dbm
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
     networks, settings = [], {"headings": scenario.headings}
-    for name, uav in zip(UAVS, scenario.uavs, strict=True):
+    for name, uav in zip(scenario.vehicle_names, scenario.uavs, strict=True):
         heads = Head("move", 1 + scenario.headings), Head("power", len(uav.powers_dbm))
         networks.append(Network(name, observation.FEATURES, heads))
         settings[f"{name}.powers_dbm"] = uav.model_dump(mode="json")["powers_dbm"]
@@ -40,13 +43,14 @@ class Options:
 
 class Learned:
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
-        if scenario.channel_model == "site":
-            # It is blind to the site, and does better on the gains that it was trained with.
-            channel = scenario.channel.model_copy(update={"model": "statistical"})
-            scenario = scenario.model_copy(update={"channel": channel})
+        # It is blind to a site, and does better there on the gains that it was trained with.
+        on_site = scenario.channel_model == "site"
+        self._channel = channel_of(scenario, "statistical") if on_site else None
         self._scenario, self._choose, self._options = scenario, choose, Options(scenario)
 
     def __call__(self, view: View) -> Commands:
+        view = replace(view, channel=self._channel) if self._channel else view
         features, frames = observation.observe(self._scenario, view)
-        choices = [self._choose(name, rows) for name, rows in zip(UAVS, features, strict=True)]
+        named = zip(self._scenario.vehicle_names, features, strict=True)
+        choices = [self._choose(name, rows) for name, rows in named]
         return self._options.commands(choices, frames)

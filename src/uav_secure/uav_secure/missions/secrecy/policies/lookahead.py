@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.missions.secrecy.link import Links, Radio
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
@@ -21,7 +21,6 @@ from uav_secure.missions.secrecy.simulator import (
     resting_places,
     unit_moves,
 )
-from uav_secure.missions.secrecy.world.stations import envelopes
 from uav_secure.radio.units import levels_dbm
 
 # The first step follows the way to the UAV's station, and the second is to hover. Headings follow,
@@ -49,7 +48,7 @@ class Steps:
 class Lookahead(ABC):
     def __init__(self, scenario: SecrecyScenario, headings: int) -> None:
         self.scenario = scenario
-        self.pilots = [Pilot(scenario, envelope) for envelope in envelopes(scenario)]
+        self.pilots = [Pilot(scenario, uav.envelope) for uav in scenario.uavs]
         self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
         self._moves = [
             np.vstack([unit_moves(headings) * p.speed_mps, np.outer((1, -1), (0, 0, p.climb_mps))])
@@ -64,35 +63,37 @@ class Lookahead(ABC):
     def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
         """From (levels, episodes) rates."""
 
-    def _steps(self, uav: int, radio: Radio, place: Floats, station: Floats) -> Steps:
+    def _steps(self, uav: int, listeners: Listeners, place: Floats, station: Floats) -> Steps:
         pilot, moves = self.pilots[uav], self._moves[uav]
         velocities = np.empty((1 + len(moves), *place.shape))
         velocities[ONWARDS], velocities[HOVER:] = pilot.heading_for(place, station), moves[:, None]
         places, barred = pilot.after(place, velocities)
-        return Steps(velocities, places, barred, radio.losses_from(places), station)
+        return Steps(velocities, places, barred, listeners.losses_from(places), station)
 
     def __call__(self, view: View) -> Commands:
         scenario, episodes = self.scenario, np.arange(len(view.bob))
-        radio, rest = Radio(scenario, view.bob, view.eves), resting_places(scenario, view)
+        listeners, rest = (
+            Listeners(scenario, view.channel, view.bob, view.eves),
+            resting_places(scenario, view),
+        )
         by_bob = self.pilots[ALICE].stations(view.bob)
-        heard_db = np.where(view.eves.present.T, radio.losses_from(by_bob)[1:], np.inf)
+        heard_db = np.where(view.eves.present.T, listeners.losses_from(by_bob)[1:], np.inf)
         by_eve = self.pilots[JAMMER].stations(
             view.eves.positions[episodes, heard_db.argmin(axis=0)]
         )
-        steps = [self._steps(u, radio, rest[:, u], at) for u, at in enumerate((by_bob, by_eve))]
+        steps = [self._steps(u, listeners, rest[:, u], at) for u, at in enumerate((by_bob, by_eve))]
 
         losses = [each.losses_db[:, HOVER, None] for each in steps]
-        shared = view.eves.present.T, scenario.channel.noise_dbm, scenario.eve_rule
         velocities, powers_dbm = np.empty((len(rest), 2, 3)), np.empty((len(rest), 2))
         loudest = self.levels[ALICE].max()
         for uav, options in enumerate(steps):
             losses[uav] = options.losses_db
-            tried = Links(losses[ALICE], losses[JAMMER], *shared).for_options()
+            tried = listeners.wiretap(losses).for_options()
             margins = tried.margin(loudest, self.levels[JAMMER][:, None, None]).max(axis=0)
             taken = self.step(uav, view, options, margins)
             velocities[:, uav] = options.velocities[taken, episodes]
             losses[uav] = options.losses_db[:, None, taken, episodes]
-        links = Links(losses[ALICE], losses[JAMMER], *shared)
+        links = listeners.wiretap(losses)
         rates = links.rates(links.sinr(loudest, self.levels[JAMMER][:, None]))
         powers_dbm[:, JAMMER] = self.levels[JAMMER][self.level(JAMMER, *rates)]
         rates = links.rates(links.sinr(self.levels[ALICE][:, None], powers_dbm[:, JAMMER]))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, compiled, inlined
-from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, View, resting_places
 
@@ -130,7 +130,7 @@ def _features(
 def observe(scenario: SecrecyScenario, view: View) -> tuple[Floats, Floats]:
     """(2, episodes, features), and the threat frame's +x as (episodes, 2)."""
     rest, eves = resting_places(scenario, view), view.eves
-    links = Radio(scenario, view.bob, eves).links(rest[:, ALICE], rest[:, JAMMER])
+    links = Listeners(scenario, view.channel, view.bob, eves).links(rest[:, ALICE], rest[:, JAMMER])
     features, frames = _features(
         rest,
         view.bob,

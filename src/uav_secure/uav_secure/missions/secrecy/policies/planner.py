@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.policies.search import (
     Secrecy,
     best_of,
@@ -19,7 +20,6 @@ from uav_secure.missions.secrecy.policies.search import (
 from uav_secure.missions.secrecy.policies.site_planner import SitePlanner
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Commands, View, resting_places
-from uav_secure.missions.secrecy.world.layout import Eves
 
 # A flight is judged at these moments: slots flown, slots that the Eves have walked, and weight.
 MOMENTS = ((1, 1, 1.0), (8, 8, 1.0), (math.inf, 12, 1.0))
@@ -37,7 +37,9 @@ class Planner:
 
     def _scene(self, view: View, some: slice, slots: float) -> Secrecy:
         eves = Eves(**{name: values[some] for name, values in vars(view.eves).items()})
-        return Secrecy(self._scenario, view.bob[some], walked(self._scenario, eves, slots))
+        return Secrecy(
+            self._scenario, view.channel, view.bob[some], walked(self._scenario, eves, slots)
+        )
 
     def _goals(self, view: View, some: slice, rest: Floats, likely: Floats) -> Floats:
         scenes = [self._scene(view, some, slots) for _, slots, _ in MOMENTS]

@@ -10,10 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER
-from uav_secure.missions.secrecy.world.layout import Eves
+from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.units import levels_dbm, linear
 
 # From (candidates, starts, episodes, 2, 2) pairs to those pairs made lawful, and their values.
@@ -24,8 +25,10 @@ GOLDEN_TURN = (5**0.5 - 1) / 2
 class Secrecy:
     """The secrecy of pairs in a scene. Where it is positive, Alice's highest level is her best."""
 
-    def __init__(self, scenario: SecrecyScenario, bob: Floats, eves: Eves) -> None:
-        self._radio = Radio(scenario, bob, eves)
+    def __init__(
+        self, scenario: SecrecyScenario, channel: ChannelModel, bob: Floats, eves: Eves
+    ) -> None:
+        self._listeners = Listeners(scenario, channel, bob, eves)
         self._heights = [uav.height_m for uav in scenario.uavs]
         self.alice_dbm = levels_dbm(scenario.alice.powers_dbm).max()
         self.jammer_dbm = levels_dbm(scenario.jammer.powers_dbm)
@@ -35,7 +38,7 @@ class Secrecy:
         places = np.empty((2, 3, *pairs.shape[:-2]))
         places[:, :2] = np.moveaxis(pairs, (-2, -1), (0, 1))
         places[ALICE, 2], places[JAMMER, 2] = self._heights
-        links = self._radio.links(*np.moveaxis(places, 1, -1))
+        links = self._listeners.links(*np.moveaxis(places, 1, -1))
         signal = linear(self.alice_dbm - links.noise_dbm - links.alice_db)
         jamming = linear(-links.noise_dbm - links.jammer_db)
         rates = (links.rates(signal / (1 + mw * jamming)) for mw in linear(self.jammer_dbm))

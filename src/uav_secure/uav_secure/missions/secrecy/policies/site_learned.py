@@ -1,16 +1,10 @@
 """A policy that sees the site. Each of four networks scores the options of one decision alike."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 import numpy as np
 
 from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
-from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.policies.lookahead import (
     HOVER,
     ONWARDS,
@@ -18,10 +12,8 @@ from uav_secure.missions.secrecy.policies.lookahead import (
     Lookahead,
     Steps,
 )
-from uav_secure.missions.secrecy.scenario import UAVS, RandomLayout, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import ALICE, SecrecySimulator, View
-from uav_secure.missions.secrecy.training.rewards import paper_reward
-from uav_secure.missions.secrecy.world.layout import draw_layout, keep_apart, scattered
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.simulator import View
 from uav_secure.radio.path_loss import free_space_at_1m_db
 
 VERSION = 1
@@ -34,16 +26,10 @@ STEP_FEATURES = (
 )
 POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
 
-GAIN_PER_BIT, ONWARDS_PER_STEP = 4.0, 0.15
-# Between these ranges from its station, the reward for pressing on gives way to that for secrecy.
-TRAVELLING_M = ((3.0, 9.0), (50.0, 70.0))
-# Training episodes are short, so this share of starts is drawn near where a long one spends its time.
-CLOSE_SHARE, CLOSE_M = 0.7, (20.0, 70.0)
-
 
 def contract(scenario: SecrecyScenario) -> Contract:
     networks, settings = [], {"observation": "site"}
-    for name, uav in zip(UAVS, scenario.uavs, strict=True):
+    for name, uav in zip(scenario.vehicle_names, scenario.uavs, strict=True):
         networks.append(Network(name, STEP_FEATURES, (Head("move", HEADINGS + OTHER_STEPS),), True))
         if len(uav.powers_dbm) > 1:
             power = Head("power", len(uav.powers_dbm))
@@ -66,14 +52,9 @@ class SiteLearned(Lookahead):
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
         super().__init__(scenario, HEADINGS)
         self.choose = choose
-        self.earned: dict[str, Floats] = {}
-        """By network, the shaped reward of its last decision."""
-        self.taken: dict[str, Ints] = {}
 
-    def _chosen(self, network: str, features: list[Floats], rewards: Floats) -> Ints:
-        taken = self.taken[network] = self.choose(network, _by_episode(features))
-        self.earned[network] = np.take_along_axis(rewards.T, taken, axis=1)
-        return taken[:, 0]
+    def _chosen(self, network: str, features: list[Floats]) -> Ints:
+        return self.choose(network, _by_episode(features))[:, 0]
 
     def step(self, uav: int, view: View, steps: Steps, margins: Floats) -> Ints:
         pilot, episodes, losses = self.pilots[uav], np.arange(len(view.bob)), steps.losses_db
@@ -109,68 +90,11 @@ class SiteLearned(Lookahead):
             np.log(bob_m[HOVER] / 30),
             (bob_m[HOVER] - bob_m) / step_m,
         ]
-        travelling = np.interp(steps.away_m, TRAVELLING_M[uav], (0.0, 1.0))
-        # Along the way, reflections come and go, and should not hold a UAV back.
-        rewards = (1 - travelling) * GAIN_PER_BIT * gain.clip(-2, 2)
-        rewards += (
-            travelling * ONWARDS_PER_STEP * (onwards.clip(None, 1) + (option == ONWARDS) / 2 - 1.5)
-        )
-        return self._chosen(UAVS[uav], features, rewards)
+        return self._chosen(self.scenario.vehicle_names[uav], features)
 
     def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
         if len(bob_rates) == 1:
             return np.zeros(bob_rates.shape[1], np.int64)
         shortfall, level = _shortfall(bob_rates - leaked), self.levels[uav].clip(-40, 60)[:, None]
         features = [shortfall, (bob_rates - leaked) / 8, bob_rates / 8, level / 20]
-        return self._chosen(f"{UAVS[uav]}_power", features, shortfall)
-
-
-def hyperparameters(scenario: SecrecyScenario) -> Mapping[str, Hyperparameters]:
-    double = Hyperparameters(
-        algorithm="dqn",
-        rounds=60,
-        n_envs=64,
-        n_steps=40,
-        gamma={"move": 0.7, "power": 0.0 if scenario.reward == "shaped" else 0.7},
-        net_arch=(48, 32),
-        gradient_steps=4,
-        batch_size=768,
-        buffer_size=200_000,
-        exploration_eps=(0.5, 0.05),
-    )
-    return {"ddqn": double}
-
-
-class SiteTask:
-    def __init__(self, scenario: SecrecyScenario) -> None:
-        spread = scenario.random_layout or RandomLayout()
-        self._scenario = scenario.model_copy(update={"random_layout": spread})
-
-    def reset(self, draws: Draws) -> None:
-        scenario = self._scenario
-        layout = draw_layout(scenario, draws)
-        starts, extent = layout.starts.copy(), np.array(scenario.extent_m)
-        for index, uav in enumerate(scenario.uavs):
-            pick, reach, turn, up = draws.uniform(f"close start {index}", 4, 1).transpose(1, 0, 2)
-            close = scattered(layout.bob[:, :2], reach * CLOSE_M[index], turn, extent)[:, 0]
-            low_m, high_m = uav.heights_m
-            height_m = low_m + (high_m - low_m) * up**3 * (0.5 if index == ALICE else 1)
-            starts[:, index] = np.where(
-                pick < CLOSE_SHARE, np.hstack([close, height_m]), starts[:, index]
-            )
-        keep_apart(starts, scenario)
-        self._simulator = SecrecySimulator(scenario, replace(layout, starts=starts))
-
-    def step(self, choose: Chooser) -> Feedback:
-        policy, before = SiteLearned(self._scenario, choose), self._simulator.truth()
-        commands = policy(self._simulator.view())
-        if self._scenario.faults:  # It chose by what was reported, and earns by what is true.
-            taken = policy.taken
-            policy = SiteLearned(self._scenario, lambda network, *_, **__: taken[network])
-            policy(before)
-        outcome = self._simulator.step(commands)
-        if self._scenario.reward != "paper":
-            return Feedback(policy.earned, outcome.score)
-        rewards = paper_reward(self._scenario, before, commands, outcome)[..., :1]
-        by_network = {name: rewards[UAVS.index(name.split("_")[0])] for name in policy.earned}
-        return Feedback(by_network, outcome.score)
+        return self._chosen(f"{self.scenario.vehicle_names[uav]}_power", features)

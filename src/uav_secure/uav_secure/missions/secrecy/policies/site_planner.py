@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from uav_secure.arrays import Floats
-from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.lookahead import SiteGreedy
 from uav_secure.missions.secrecy.policies.search import walked
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
@@ -34,9 +34,9 @@ class SitePlanner(SiteGreedy):
         super().__init__(scenario)
         self._loudest_dbm = self.levels[ALICE].max()
 
-    def _margins(self, radio: Radio, alice: Floats, jammer: Floats) -> Floats:
+    def _margins(self, listeners: Listeners, alice: Floats, jammer: Floats) -> Floats:
         """(levels, ..., episodes)."""
-        links = radio.links(alice, jammer)
+        links = listeners.links(alice, jammer)
         return np.stack([links.margin(self._loudest_dbm, dbm) for dbm in self.levels[JAMMER]])
 
     def _places(self, view: View, rest: Floats, eves: Floats) -> list[Floats]:
@@ -56,8 +56,8 @@ class SitePlanner(SiteGreedy):
         rest, episodes = resting_places(scenario, view), np.arange(len(view.bob))
         later = walked(scenario, view.eves, SLOTS_AHEAD)
         places = self._places(view, rest, later.positions)
-        radio = Radio(scenario, view.bob, later)
-        values = self._margins(radio, places[ALICE][:, None], places[JAMMER][None]).max(axis=0)
+        listeners = Listeners(scenario, view.channel, view.bob, later)
+        values = self._margins(listeners, places[ALICE][:, None], places[JAMMER][None]).max(axis=0)
         flights = [
             np.linalg.norm(at - at[0], axis=-1) / (pilot.speed_mps * scenario.slot_s)
             for at, pilot in zip(places, self.pilots, strict=True)
@@ -70,8 +70,8 @@ class SitePlanner(SiteGreedy):
             commands.velocities[place > 0, uav] = way[place > 0]
 
         ends = rest + commands.velocities * scenario.slot_s
-        radio = Radio(scenario, view.bob, walked(scenario, view.eves, 1))
-        level = self._margins(radio, ends[:, ALICE], ends[:, JAMMER]).argmax(axis=0)
+        listeners = Listeners(scenario, view.channel, view.bob, walked(scenario, view.eves, 1))
+        level = self._margins(listeners, ends[:, ALICE], ends[:, JAMMER]).argmax(axis=0)
         powers_dbm = np.stack(
             [np.full(len(rest), self._loudest_dbm), self.levels[JAMMER][level]], 1
         )

@@ -1,19 +1,25 @@
-"""Reports of the Eves, as arrays."""
+"""What is reported of the true Eves."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.missions.secrecy.world.layout import Eves
+from uav_secure.faults.schedule import Schedule
+from uav_secure.missions.secrecy.eves import Eves
+
+ERROR_MEMORY_S = 20.0
 
 
-def read_eves(message: Any) -> Eves:
-    """A batch of one, from an `Eves` message. An Eve with a value that is not finite is left out."""
-    rows = [
-        (*(getattr(v, axis) for v in (eve.position, eve.velocity) for axis in "xyz"), eve.gain_db)
-        for eve in message.eves
-    ]
-    table = np.array([rows or [(np.nan,) * 7]])
-    present = np.isfinite(table).all(axis=-1)
-    table[~present] = 0.0
-    return Eves(table[..., :3].copy(), table[..., 3:6].copy(), table[..., 6].copy(), present)
+def reported(truth: Eves, schedule: Schedule, time_s: float) -> Eves:
+    """With the errors of `eve_error` faults, and no trace of an Eve who is not detected."""
+    eves, detected = truth, [drawn.effect.detected for drawn in schedule.of_kind("eve")]
+    if not all(detected):
+        known = np.flatnonzero([True] * (truth.present.shape[1] - len(detected)) + detected)
+        eves = Eves(*(part.take(known, axis=1) for part in vars(truth).values()))
+    for drawn in schedule.of_kind("eve_error"):
+        positions, sizes_m = eves.positions.copy(), drawn.effect.error_m * drawn.acts(time_s)
+        noise = drawn.wander(time_s, ERROR_MEMORY_S, positions.shape[1], 2)
+        positions[..., :2] += sizes_m[:, None, None] * noise
+        positions[..., :2] = np.clip(positions[..., :2], 0, schedule.scenario.extent_m)
+        eves = replace(eves, positions=positions)
+    return eves

@@ -7,7 +7,7 @@ from uav_secure.missions.controls import Controls
 from uav_secure.missions.secrecy.policies import learned, observation
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Commands, Outcome, View
-from uav_secure.missions.secrecy.training.rewards import paper_reward, shaped_reward
+from uav_secure.missions.secrecy.training.rewards import reward_of
 
 
 class Agents(Controls):
@@ -26,5 +26,5 @@ class Agents(Controls):
         return self._options.commands(list(choices), self._frames)
 
     def rewards(self, before: View, commands: Commands, outcome: Outcome) -> list[Floats]:
-        reward = paper_reward if self._scenario.reward == "paper" else shaped_reward
+        reward = reward_of(self._scenario)
         return list(reward(self._scenario, before, commands, outcome).mean(axis=-1))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.controls import Reward
 from uav_secure.missions.secrecy.baselines import nearest_eve
-from uav_secure.missions.secrecy.link import Radio
+from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
@@ -14,6 +15,7 @@ from uav_secure.missions.secrecy.simulator import (
     View,
     resting_places,
 )
+from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.radio.units import levels_dbm, linear
 
 PAPER_ENERGY_PER_MW = 0.05
@@ -29,7 +31,7 @@ TRAVELLING_M = (20.0, 45.0)
 
 
 def paper_reward(
-    scenario: SecrecyScenario, before: View, asked: Commands, after: Outcome
+    scenario: SecrecyScenario, before: View | Truth, asked: Commands, after: Outcome
 ) -> Floats:
     """Equations 12 to 18, the same for both heads."""
     truth = after.truth
@@ -48,7 +50,7 @@ def paper_reward(
 
 
 def shaped_reward(
-    scenario: SecrecyScenario, before: View, asked: Commands, after: Outcome
+    scenario: SecrecyScenario, before: View | Truth, asked: Commands, after: Outcome
 ) -> Floats:
     """What each decision added to secrecy, with the other decisions held as they were.
 
@@ -62,10 +64,10 @@ def shaped_reward(
     # Both moved; Alice stayed; Jammer stayed.
     alice = np.stack([new[:, ALICE], old[:, ALICE], new[:, ALICE]])[:, None]
     jammer = np.stack([new[:, JAMMER], new[:, JAMMER], old[:, JAMMER]])[:, None]
-    links = Radio(scenario, truth.bob, truth.eves).links(alice, jammer)
+    links = Listeners(scenario, truth.channel, truth.bob, truth.eves).links(alice, jammer)
     best = links.margin(levels[ALICE].max(), levels[JAMMER]).max(axis=1)
 
-    targets = np.stack([truth.bob, nearest_eve(truth)], axis=1)
+    targets = np.stack([truth.bob, nearest_eve(View(**vars(truth)))], axis=1)
     was, now = (np.maximum(np.hypot(*(at - targets).T[:2]).T, ARRIVED_M).T for at in (old, new))
     # On her way Alice may have to pass an Eve, and should not be taught to shy away.
     arrived = np.interp(was[ALICE], TRAVELLING_M, (1.0, 0.0))
@@ -79,3 +81,8 @@ def shaped_reward(
     ]
     # The logarithm spends the network on telling good levels apart, not on how bad the worst is.
     return np.stack([moves, -0.5 * np.log1p(10 * np.maximum(shortfalls, 0))], axis=-1)
+
+
+def reward_of(scenario: SecrecyScenario) -> Reward:
+    """The one of these two that the scenario names."""
+    return paper_reward if scenario.reward == "paper" else shaped_reward

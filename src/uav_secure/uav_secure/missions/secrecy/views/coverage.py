@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,14 +10,13 @@ from scipy.ndimage import maximum_filter
 
 from uav_secure.arrays import Floats
 from uav_secure.drawing import draw_outlines, draw_site
-from uav_secure.missions.secrecy.link import loss_map
 from uav_secure.missions.secrecy.mission import MISSION
-from uav_secure.missions.secrecy.scenario import COLOURS, UAVS, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import Outcome, SecrecySimulator, score
-from uav_secure.missions.secrecy.world.layout import flown_layout
-from uav_secure.missions.spec import Chart, Policy
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.simulator import Outcome, score
+from uav_secure.missions.spec import Chart, Policy, flown_draws
+from uav_secure.radio.channel import Links
 from uav_secure.radio.secrecy import spectral_efficiency
-from uav_secure.radio.units import decibels, linear
+from uav_secure.radio.units import decibels
 
 # The episode as a whole is mapped at this many moments, evenly spread.
 MOMENTS = 12
@@ -36,14 +36,14 @@ class Survey:
     caveats: list[str]
 
 
-def _sinr(scenario: SecrecyScenario, moment: Outcome, cells: Floats) -> Floats:
-    alice, jammer = (
-        linear(dbm - scenario.channel.noise_dbm - loss_map(scenario, uav, cells))
-        if np.isfinite(dbm)
-        else np.zeros(cells.shape[:-1])
-        for uav, dbm in zip(moment.truth.positions[0], moment.powers_dbm[0], strict=True)
-    )
-    return alice / (1 + jammer)
+def _sinr(moment: Outcome, cells: Floats) -> Floats:
+    channel, powers_dbm = moment.truth.channel, moment.powers_dbm[0]
+    loss_db = channel.map_db or (lambda uav, cells: channel.loss_db(uav[None, None], cells))
+    losses_db = [
+        loss_db(uav, cells) if np.isfinite(dbm) else np.zeros(cells.shape[:-1])
+        for uav, dbm in zip(moment.truth.positions[0], powers_dbm, strict=True)
+    ]
+    return Links(losses_db, channel.noise_dbm).sinr(*powers_dbm)
 
 
 def _left_by_an_eve(scenario: SecrecyScenario, moment: Outcome, sinr: Floats) -> Floats:
@@ -66,15 +66,15 @@ def survey(
     x, y = (np.arange(cell_m / 2, side_m, cell_m) for side_m in scenario.extent_m)
     cells = np.stack(np.broadcast_arrays(x, y[:, None], 0.0), axis=-1)
     sampled = set(((np.arange(MOMENTS) + 0.5) * scenario.slots / MOMENTS).astype(int).tolist())
-    simulator = SecrecySimulator(scenario, flown_layout(scenario))
+    simulator = MISSION.simulator(scenario, flown_draws(scenario))
     left, secrecy, tracks = np.zeros(cells.shape[:-1]), 0.0, []
     for now in range(scenario.slots):
-        flown = simulator.step(policy(simulator.view()))
+        flown: Any = simulator.step(policy(simulator.view()))
         tracks.append(flown.truth.positions[0])
         if now != slot and now not in sampled:
             continue
         mean = score(scenario, flown.truth, flown.powers_dbm)
-        sinr = _sinr(scenario, mean, cells)
+        sinr = _sinr(mean, cells)
         if now in sampled:
             left += _left_by_an_eve(scenario, mean, sinr) / len(sampled)
             secrecy += float(mean.score[0]) / len(sampled)
@@ -133,13 +133,15 @@ def _map(scenario: SecrecyScenario, found: Survey, name: str, unit: str, **scale
     draw_outlines(axes, scenario.place)
     figure.colorbar(image, figure.add_axes((0.86, 0.07, 0.025, 0.6)), label=unit)
     truth = found.moment.truth
-    marks = [(uav.title(), truth.positions[0, [i]], "^") for i, uav in enumerate(UAVS)]
+    marks = [
+        (uav.title(), truth.positions[0, [i]], "^") for i, uav in enumerate(scenario.vehicle_names)
+    ]
     marks += [("Bob", truth.bob, "*"), ("Eve", truth.eves.positions[truth.eves.present], "X")]
     for who, places, marker in marks:
         style = {"color": COLOURS[who.lower()], "mec": "white", "markersize": 11}
         axes.plot(*places.T[:2], marker, label=who, zorder=6, **style)  # type: ignore[arg-type]
     if name.startswith("episode"):
-        for index, uav in enumerate(UAVS):
+        for index, uav in enumerate(scenario.vehicle_names):
             axes.plot(*found.tracks[:, index, :2].T, color=COLOURS[uav], zorder=5)
         if 0 < found.maps["can_listen"].mean() < 1:
             axes.contour(x, y, found.maps["can_listen"], [0.5], colors="black", zorder=4)

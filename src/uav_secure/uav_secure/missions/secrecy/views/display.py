@@ -21,10 +21,11 @@ from uav_secure.missions.display import (
     Reading,
     xy,
 )
-from uav_secure.missions.secrecy.scenario import COLOURS, UAVS, SecrecyScenario
-from uav_secure.missions.secrecy.sensing.reports import read_eves
-from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, View, score
-from uav_secure.missions.secrecy.world.layout import flown_layout
+from uav_secure.missions.secrecy.eves import read_eves
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, SecrecyScene, score
+from uav_secure.missions.secrecy.world.truth import Truth
+from uav_secure.missions.spec import flown_draws
 from uav_secure.radio.units import SILENT_DBM, decibels
 
 # A report nearer than this to a true Eve is not drawn beside her.
@@ -40,10 +41,10 @@ class SecrecyDisplay(Display[SecrecyScenario]):
 
     def __init__(self, scenario: SecrecyScenario, names: Sequence[str]) -> None:
         super().__init__(scenario, names)
-        self._layout = flown_layout(scenario)
+        self._scene = SecrecyScene(scenario, flown_draws(scenario))
 
     def known_topics(self) -> list[str]:
-        return ["/eves", *(f"/{name}/{topic}" for name in UAVS for topic in POWER_TOPICS)]
+        return ["/eves", *(f"/{name}/{topic}" for name in self.names for topic in POWER_TOPICS)]
 
     def truth_topics(self) -> list[str]:
         return ["/truth/eves", "/channel/secrecy", "/channel/links"]
@@ -52,7 +53,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         secrecy = [Curve("secrecy", "true" if truth else "estimate", COLOURS["alice"])]
         secrecy += [Curve("believed", "crew's estimate", ESTIMATE)] if truth else []
         sinr = [Curve("bob", "Bob", COLOURS["bob"]), Curve("eve", "best Eve", COLOURS["eve"])]
-        powers = [Curve(name, name, COLOURS[name]) for name in UAVS]
+        powers = [Curve(name, name, COLOURS[name]) for name in self.names]
         return [
             Plot("Secrecy", "bit/s/Hz", secrecy),
             Plot("SINR" if truth else "Estimated SINR", "dB", sinr),
@@ -60,21 +61,22 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         ]
 
     def warm_up(self) -> None:
-        layout = self._layout
-        start = View(layout.starts.copy(), 0 * layout.starts, layout.bob, layout.eves_at(0.0))
-        score(self.scenario, start, np.zeros((1, 2)))
+        starts = self._scene.starts.copy()
+        self._scene.score(starts, 0 * starts, np.zeros(starts.shape[:2]), 0)
 
     def reading(self, moment: Moment) -> Reading | None:
         state, traffic = moment.last("/mission/state"), moment.last("/traffic")
         if not (state and traffic):
             return None
-        powers_dbm = [self._power_dbm(moment, index, ticks_ago=1) for index in (ALICE, JAMMER)]
+        powers_dbm = [
+            self._power_dbm(moment, index, ticks_ago=1) for index in range(len(self.names))
+        ]
         believed, sinr_db = self._estimate(traffic, moment.last("/eves"), powers_dbm)
-        values = {"secrecy": believed, **dict(zip(UAVS, powers_dbm, strict=True))}
+        values = {"secrecy": believed, **dict(zip(self.names, powers_dbm, strict=True))}
         if moment.truth:
             values |= {"secrecy": moment.last(self.slot_topic).secrecy, "believed": believed}
             links = getattr(moment.last("/channel/links"), "links", ())
-            sinr_db = {x.receiver: x.sinr_db for x in links if x.transmitter == UAVS[ALICE]}
+            sinr_db = {x.receiver: x.sinr_db for x in links if x.transmitter == self.names[ALICE]}
         eves_db = [value for name, value in sinr_db.items() if name != "bob"]
         values |= {"bob": sinr_db.get("bob", math.nan), "eve": max(eves_db, default=math.nan)}
         return Reading(max(state.slot - 1, 0), values, sinr_db)
@@ -86,26 +88,29 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         if reports is None or not np.isfinite(positions).all():
             return math.nan, {}
         eves = read_eves(reports)
-        scene = View(positions, 0 * positions, self._layout.bob, eves)
-        outcome = score(self.scenario, scene, np.array([powers_dbm]))
+        bob, channel = self._scene.layout.bob, self._scene.believed_channel
+        outcome = score(
+            self.scenario,
+            Truth(positions, 0 * positions, bob, eves, channel),
+            np.array([powers_dbm]),
+        )
         bob_db, *eves_db = decibels(outcome.sinr[:, 0]).tolist()
         heard = {f"eve{i}": value for i, value in enumerate(eves_db) if eves.present[0, i]}
         return float(outcome.score[0]), {"bob": bob_db, **heard}
 
     def _power_dbm(self, moment: Moment, index: int, ticks_ago: int = 0) -> float:
-        safe, asked = (f"/{UAVS[index]}/{topic}" for topic in POWER_TOPICS)
+        safe, asked = (f"/{self.names[index]}/{topic}" for topic in POWER_TOPICS)
         power, state = moment.fresh(safe, ticks_ago), moment.last("/mission/state")
         if not moment.last(safe) and state and state.in_mission[index]:
             power = moment.fresh(asked, ticks_ago)
         return power.power_dbm if power and power.transmitting else SILENT_DBM
 
     def marks(self, moment: Moment, reading: Reading | None) -> list[Mark]:
-        bob, uavs = self._layout.bob[0, :2].tolist(), moment.positions()[:, :2].tolist()
+        bob, uavs = self._scene.layout.bob[0, :2].tolist(), moment.positions()[:, :2].tolist()
         reports = moment.last("/eves")
         eves = reported = _places(reports)
         names = _names(reports)
         marks = []
-        # A user's own node reports the Eves once, and that is the truth too.
         if moment.truth and (truth := moment.last("/truth/eves")):
             eves, names = _places(truth), _names(truth)
             marks += [
@@ -129,7 +134,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         return marks
 
     def radios(self, moment: Moment) -> dict[str, str]:
-        powers = {name: self._power_dbm(moment, index) for index, name in enumerate(UAVS)}
+        powers = {name: self._power_dbm(moment, index) for index, name in enumerate(self.names)}
         return {n: f"{dbm:g} dBm" if math.isfinite(dbm) else "silent" for n, dbm in powers.items()}
 
     def fault_forms(self) -> list[FaultForm]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, compiled
 from uav_secure.draws import Draws
+from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
@@ -14,16 +15,6 @@ from uav_secure.sites.solids import nearest_open, solids_of
 
 # On an imported site, people who are drawn stand this far from walls.
 ELBOW_ROOM_M = 1.5
-
-
-@dataclass(frozen=True)
-class Eves:
-    """The Eves of a batch at one moment: (episodes, eves, ...). Only the `present` ones exist."""
-
-    positions: Floats
-    velocities: Floats
-    gain_db: Floats
-    present: Bools
 
 
 @dataclass(frozen=True)
@@ -39,8 +30,6 @@ class Layout:
     speeds_mps: Floats
     gain_db: Floats
     present: Bools
-    draws: Draws
-    """For the faults, and the channel's shadowing and fading."""
 
     def eves_at(self, time_s: float) -> Eves:
         walk = _walk(self.paths, self.milestones_m, self.head_start_m, self.speeds_mps, time_s)
@@ -133,7 +122,6 @@ def _listed(scenario: SecrecyScenario, draws: Draws) -> Layout:
         speeds_mps=each(speeds),
         gain_db=each(gains).copy(),
         present=each(np.ones(len(paths), bool)).copy(),
-        draws=draws,
     )
 
 
@@ -193,7 +181,6 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
         speeds_mps=traits[..., 1].copy(),
         gain_db=traits[..., 2].copy(),
         present=np.arange(most) < count,
-        draws=draws,
     )
 
 
@@ -214,8 +201,3 @@ def keep_apart(starts: Floats, scenario: SecrecyScenario) -> None:
         starts[near, 1, 0] = starts[near, 0, 0] + inwards * shift_m
     if solids is not None:  # No second spot is free, so it waits above Alice.
         starts[near, 1] = starts[near, 0] + (0, 0, apart_m)
-
-
-def flown_layout(scenario: SecrecyScenario) -> Layout:
-    """That of the one episode that is flown."""
-    return draw_layout(scenario, Draws.of(scenario.seed, scenario.episode))

@@ -11,7 +11,6 @@ from uav_secure.missions.wildfire.baselines import picked
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import BS_DIRECTIONS, UE_STEPS, Levers
-from uav_secure.missions.wildfire.link import gain_db
 from uav_secure.missions.wildfire.policies import observation
 from uav_secure.missions.wildfire.policies.forecast import received_of, streaming_places
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
@@ -75,7 +74,7 @@ class Learned:
         sent = np.where(view.streaming[..., None], view.ues, view.stations)
         pairs = (near, view.ues), (near, sent), (far, sent)
         gains_db = np.stack(
-            [gain_db(self._scenario.channel, bs[:, :, None], ues[:, None]) for bs, ues in pairs], 2
+            [view.channel.gain_db(ues[:, None], bs[:, :, None]) for bs, ues in pairs], 2
         )
         step = near - view.bs[:, None]
         outwards = (view.bs[:, :2] / self._scenario.extent_m - 0.5)[:, None]
@@ -95,7 +94,7 @@ class Learned:
         places, last_utilities = streaming_places(view), self._utilities[view.last_rungs]
         bs, bs_gains_db = self._move_bs(view)
         steps = self._levers.ue_options(view, bs)
-        step_gains_db = gain_db(self._scenario.channel, bs[:, None, None], steps)
+        step_gains_db = view.channel.gain_db(steps, bs[:, None, None])
         held_db, sent_db = step_gains_db[..., 0], np.ascontiguousarray(bs_gains_db[:, 0, 1])
 
         def choose_for_ues(network: str, powers_dbm: Floats) -> Ints:

@@ -11,7 +11,6 @@ from uav_secure.arrays import Floats, Ints, compiled
 from uav_secure.missions.wildfire.baselines import Greedy, picked
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
-from uav_secure.missions.wildfire.link import gain_db
 from uav_secure.missions.wildfire.policies.forecast import expect_all, model_of
 from uav_secure.missions.wildfire.regions import Shape, box
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
@@ -69,7 +68,7 @@ class Planner(Greedy):
         reach_m = spare_s * scenario.ues.region_speed_mps * self.levers.ues_move
         extremes = _extremes(Shape.of(scenario), view.fires.tops, posts, ues, reach_m, bs)
         powers_dbm = self.levers.levels_dbm[[0, -1], None, None, None]
-        least, most = linear(gain_db(scenario.channel, bs[:, :, None], extremes) + powers_dbm)
+        least, most = linear(view.channel.gain_db(extremes, bs[:, :, None]) + powers_dbm)
         sending = (posts != NONE)[:, None]
         if scenario.channel.access == "co_channel":
             weakest = np.where(sending, most, np.inf).min(axis=-1, keepdims=True)

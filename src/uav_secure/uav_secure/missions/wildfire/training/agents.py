@@ -10,7 +10,6 @@ from uav_secure.missions.controls import Controls
 from uav_secure.missions.wildfire.baselines import picked
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.levers import BS_DIRECTIONS, UE_STEPS, Levers
-from uav_secure.missions.wildfire.link import gain_db
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 
 PER_DB, PER_M = 1 / 5, 1 / 500
@@ -52,7 +51,7 @@ class Agents(Choices):
 
     def observe(self, view: View) -> list[Floats]:
         scenario, streaming, burning = self._scenario, view.streaming, view.fires.burning
-        gains = gain_db(scenario.channel, view.bs[:, None], view.ues) * PER_DB
+        gains = view.channel.gain_db(view.ues, view.bs[:, None]) * PER_DB
         count = streaming.sum(axis=1, keepdims=True)
         mean = (gains * streaming).sum(axis=1, keepdims=True) / np.maximum(count, 1)
         serves = view.posts[..., None] // CREW == np.arange(scenario.max_fires)

@@ -1,0 +1,77 @@
+"""The true scene: all the Eves, reported or not, and the channel with its chance."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uav_secure.arrays import Floats
+from uav_secure.draws import Draws
+from uav_secure.faults.schedule import DrawnFault, Schedule
+from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.link import Wiretap
+from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
+from uav_secure.missions.secrecy.world.layout import Layout, outdoors, scattered
+from uav_secure.radio.channel import ChannelModel
+from uav_secure.radio.fading import rician_power
+from uav_secure.radio.shadowing import shadowing
+from uav_secure.radio.units import decibels
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The scene as it is at one moment. Its fields are shaped like those of `simulator.View`."""
+
+    positions: Floats
+    velocities: Floats
+    bob: Floats
+    eves: Eves
+    channel: ChannelModel
+
+
+class TrueEves:
+    """The Eves of the layout, and after them each Eve of a fault, who is present while it acts."""
+
+    def __init__(self, scenario: SecrecyScenario, layout: Layout, schedule: Schedule) -> None:
+        self._scenario, self._layout, self._schedule = scenario, layout, schedule
+        self._spots: dict[str, Floats] = {}
+
+    def _spot(self, drawn: DrawnFault) -> Floats:
+        if drawn.name not in self._spots:
+            eve, scenario = drawn.effect, self._scenario
+            spot = np.tile(eve.at or (0.0, 0.0), (len(self._layout.bob), 1))
+            if not eve.at:
+                range_m, turns = drawn.between("range", eve.range_m), drawn.uniform("bearing", 1)
+                extent_m = np.array(scenario.extent_m)
+                spot = scattered(self._layout.bob[:, :2], range_m[:, None], turns, extent_m)[:, 0]
+                if scenario.channel_model == "site":
+                    spot = outdoors(scenario, spot)
+            self._spots[drawn.name] = np.pad(spot, ((0, 0), (0, 1)), constant_values=eve.height_m)
+        return self._spots[drawn.name]
+
+    def at(self, time_s: float) -> Eves:
+        """So many seconds after slot 0 began."""
+        listed, added = self._layout.eves_at(time_s), list(self._schedule.of_kind("eve"))
+        if not added:
+            return listed
+        spots = np.stack([self._spot(drawn) for drawn in added], axis=1)
+        gains_db = np.tile([drawn.effect.antenna_gain_db for drawn in added], (len(spots), 1))
+        present = np.stack([drawn.acts(time_s) for drawn in added], axis=1)
+        return Eves(
+            np.concatenate([listed.positions, spots], axis=1),
+            np.concatenate([listed.velocities, 0 * spots], axis=1),
+            np.concatenate([listed.gain_db, gains_db], axis=1),
+            np.concatenate([listed.present, present], axis=1),
+        )
+
+
+def with_chance(links: Wiretap, keys: Channel, truth: Truth, draws: Draws, slot: int) -> Wiretap:
+    """Adds the episode's shadowing and the slot's fading, which no policy sees."""
+    receivers = np.concatenate([truth.bob[:, None], truth.eves.positions], axis=1)
+    more_db = np.zeros((*truth.positions.shape[:2], receivers.shape[1]))
+    if keys.shadowing_db:
+        field = shadowing(draws.keys("shadowing"), truth.positions, receivers, keys.shadowing_m)
+        more_db += keys.shadowing_db * field
+    if keys.rician_k is not None:
+        uniform = draws.uniform("fading", receivers.shape[1], len(links.loss_db), 2, slot=slot)
+        more_db -= decibels(rician_power(keys.rician_k, uniform)).transpose(0, 2, 1)
+    return replace(links, loss_db=list(links.loss_db + more_db.transpose(1, 2, 0)))
