@@ -30,6 +30,8 @@ class Moment(Protocol):
 
 @dataclass(frozen=True)
 class Curve:
+    """One line of a plot, which shows the value of that key in each `Reading`."""
+
     key: str
     label: str
     colour: str
@@ -37,6 +39,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Plot:
+    """A chart on the console, slot by slot."""
+
     title: str
     unit: str
     curves: Sequence[Curve]
@@ -78,6 +82,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class FaultForm:
+    """A fault that the instructor can give, with the values that the page asks for."""
+
     kind: str
     label: str
     entries: Sequence[Entry] = field(default_factory=tuple)
@@ -97,6 +103,8 @@ class Stream:
 
 
 class Display(ABC, Generic[S]):
+    """What the console shows of one mission."""
+
     slot_topic: str
     """Has a message at the end of each slot."""
     checklist: tuple[str, ...] = ()
@@ -143,4 +151,5 @@ class Display(ABC, Generic[S]):
 
 
 def xy(point: Any) -> tuple[float, float]:
+    """East and north of a message's point."""
     return point.x, point.y

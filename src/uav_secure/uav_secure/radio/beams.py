@@ -152,10 +152,8 @@ def trace(
                         beam, members = count, 1.0
                         count += 1
                         now[open_now, 3], now[open_now, 4] = least, under
-                        beams[APEX_X, beam], beams[APEX_Y, beam] = (
-                            hx - total_m * rx,
-                            hy - total_m * ry,
-                        )
+                        beams[APEX_X, beam] = hx - total_m * rx
+                        beams[APEX_Y, beam] = hy - total_m * ry
                         gate = 1 / (total_m * cosine)
                         beams[GATE_X, beam], beams[GATE_Y, beam] = nx * gate, ny * gate
                         beams[LEAST, beam], beams[MOST, beam] = least, under
@@ -227,12 +225,10 @@ def trace(
             if waiting == 0:
                 break
             waiting -= 1
-            x, y, dx, dy = (
-                stack[waiting, 0],
-                stack[waiting, 1],
-                stack[waiting, 2],
-                stack[waiting, 3],
-            )
+            x = stack[waiting, 0]
+            y = stack[waiting, 1]
+            dx = stack[waiting, 2]
+            dy = stack[waiting, 3]
             way_m, least, most = stack[waiting, 4], stack[waiting, 5], stack[waiting, 6]
             level, steep = stack[waiting, 7], stack[waiting, 8]
             bounces, history = stack[waiting, 9], stack[waiting, 10]

@@ -34,15 +34,18 @@ def _spreading_db(squared_m2: Floats) -> Floats:
 
 
 def free_space_at_1m_db(frequency_hz: float) -> float:
+    """Friis's loss between isotropic antennas that are a metre apart."""
     return 20 * math.log10(4 * math.pi * frequency_hz / LIGHT_MPS)
 
 
 def power_law_db(one: Floats, other: Floats, at_1m_db: float, exponent: float = 2.0) -> Floats:
+    """A loss that grows from `at_1m_db` by 10 × `exponent` dB for each tenfold range."""
     horizontal, vertical = _squared_offsets(one, other)
     return at_1m_db + exponent / 2 * _spreading_db(horizontal + vertical)
 
 
 def los_probability(elevation_deg: Floats, environment: Environment) -> Floats:
+    """The chance of a line of sight at that elevation, by Al-Hourani's logistic fit."""
     exponent = np.minimum(environment.b * (environment.a - elevation_deg), 700.0)
     return 1 / (1 + environment.a * np.exp(exponent))
 

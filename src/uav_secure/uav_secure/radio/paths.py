@@ -177,11 +177,9 @@ def add_gains(
     flags: Floats,
 ) -> None:
     """From a source with those beams to `points[begin:end]`, which should lie close together."""
-    count, shares, sz = (
-        _beams_near(beams, points, begin, end, near, flags),
-        medium.shares,
-        source[2],
-    )
+    count = _beams_near(beams, points, begin, end, near, flags)
+    shares = medium.shares
+    sz = source[2]
     for i in range(begin, end):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         low, high = ((x, y, z), source) if z < sz else (source, (x, y, z))

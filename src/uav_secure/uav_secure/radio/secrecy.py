@@ -10,6 +10,7 @@ EveRule = Literal["worst", "mean", "colluding"]
 
 
 def spectral_efficiency(sinr: Floats) -> Floats:
+    """In bit/s/Hz, from an SINR that is a ratio."""
     return np.log2(1 + sinr)
 
 

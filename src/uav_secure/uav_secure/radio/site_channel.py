@@ -117,6 +117,8 @@ def _from_air(
 
 
 class SiteChannel:
+    """The mean loss among one site's buildings and trees, at one frequency."""
+
     def __init__(self, site: Site, frequency_hz: float, foliage: bool = True) -> None:
         walled = tuple(building for building in site.buildings if not building.thin)
         self._solids = solids_of(site.model_copy(update={"buildings": walled}))

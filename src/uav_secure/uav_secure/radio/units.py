@@ -12,10 +12,12 @@ _NEPERS_PER_DB = math.log(10) / 10
 
 
 def linear(decibels: Floats | float) -> Floats:
+    """From dB to a ratio of powers, or from dBm to mW."""
     return np.exp(np.multiply(decibels, _NEPERS_PER_DB))
 
 
 def decibels(ratio: Floats) -> Floats:
+    """From a ratio of powers to dB; 0 gives minus infinity."""
     with np.errstate(divide="ignore"):
         return 10 * np.log10(ratio)
 

@@ -42,10 +42,8 @@ class Loud:
 
     def __call__(self, view: View) -> Commands:
         goals = np.stack([view.bob, nearest_eve(view)], axis=1)
-        rest, powers_dbm = (
-            resting_places(self.scenario, view),
-            np.tile(self.powers_dbm, (len(goals), 1)),
-        )
+        rest = resting_places(self.scenario, view)
+        powers_dbm = np.tile(self.powers_dbm, (len(goals), 1))
         if self._pilots:
             led = [
                 p.heading_for(rest[:, u], p.stations(goals[:, u]))
@@ -91,4 +89,5 @@ class Greedy(Loud):
 
 
 def greedy(scenario: SecrecyScenario) -> Greedy | SiteGreedy:
+    """The baseline that looks one step ahead, among obstacles or in the open."""
     return SiteGreedy(scenario) if scenario.is_site_bound else Greedy(scenario)

@@ -31,6 +31,8 @@ EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
 
 
 class Uav(Section):
+    """Alice or a jammer."""
+
     start: Point
     height_m: Positive
     height_range_m: tuple[Positive, Positive] | None = None
@@ -82,6 +84,8 @@ class Eve(Section):
 
 
 class Channel(Section):
+    """The keys of the links from the UAVs to the ground."""
+
     model: Annotated[str, or_plugin("channels", "statistical", "site")] | None = None
     """None is `site` on an imported site, and `statistical` on a shipped one."""
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 5e9
@@ -121,11 +125,15 @@ class RandomLayout(Section):
 
 
 class EveError(Section):
+    """A fault that makes the reports of the Eves wrong."""
+
     error_m: Annotated[float, Field(gt=0, le=1000)]
     """The standard deviation, east and north, of each Eve's reported position."""
 
 
 class ExtraEve(Section):
+    """A fault that adds an Eve, who is reported only if she is `detected`."""
+
     at: Point | None = None
     range_m: Span = (20.0, 100.0)
     """From Bob, if `at` is not given."""
@@ -135,6 +143,8 @@ class ExtraEve(Section):
 
 
 class SecrecyFault(Fault):
+    """A fault, which here may also concern the Eves."""
+
     eve_error: EveError | None = None
     eve: ExtraEve | None = None
 
@@ -145,11 +155,15 @@ class SecrecyFault(Fault):
 
 
 class SecrecyRequirements(Requirements):
+    """Those of safety, and those on secrecy."""
+
     secrecy: Requirement | None = None
     exposure_s: Requirement | None = None
 
 
 class SecrecyScenario(Scenario):
+    """Alice sends to Bob while Jammer drowns out the Eves. docs/scenarios.md explains each key."""
+
     bob: Point
     alice: Uav
     jammer: Uav

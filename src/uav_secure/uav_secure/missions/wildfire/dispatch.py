@@ -102,10 +102,8 @@ class Dispatcher:
         self._scenario, self._shape, self._homes = scenario, Shape.of(scenario), pad_ring(scenario)
         size = len(fires.ids), scenario.ue_count
         self._fires, self.posts = fires, np.full(size, NONE)
-        self._last_powers_dbm, self._last_rungs = (
-            np.full(size, np.nan),
-            np.full(fires.ids.shape, NONE),
-        )
+        self._last_powers_dbm = np.full(size, np.nan)
+        self._last_rungs = np.full(fires.ids.shape, NONE)
         self.believed_channel = channel_of(scenario.channel)
         self._everyone = np.ones(size, bool)
         homes = np.tile(self._homes, (size[0], 1, 1))

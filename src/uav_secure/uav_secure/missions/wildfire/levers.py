@@ -82,10 +82,8 @@ def _ue_options(
             for option in range(len(UE_STEPS)):
                 length_m = UE_STEPS[option] * step_m
                 free_x, free_y = length_m * dx / range_m, length_m * dy / range_m
-                move_x, move_y = (
-                    _clip(free_x, west - x, east - x),
-                    _clip(free_y, south - y, north - y),
-                )
+                move_x = _clip(free_x, west - x, east - x)
+                move_y = _clip(free_y, south - y, north - y)
                 # What a wall takes from one axis goes to the other.
                 if move_x != free_x:
                     rest_m = math.sqrt(max(length_m**2 - move_x**2, 0.0))
@@ -137,21 +135,19 @@ class Orders:
 
 
 class Levers:
+    """What a policy can change: the BS's place, the UEs' places and powers, and the bitrates."""
+
     def __init__(self, scenario: WildfireScenario) -> None:
         self._scenario, self._shape = scenario, Shape.of(scenario)
-        self.bs_moves, self.ues_move = (
-            scenario.scheme != "resolution",
-            scenario.scheme == "bs_and_ues",
-        )
+        self.bs_moves = scenario.scheme != "resolution"
+        self.ues_move = scenario.scheme == "bs_and_ues"
         across_m = scenario.bs.speed_mps * scenario.slot_s * self.bs_moves
         up_m = scenario.airframe.climb_mps * scenario.slot_s * self.bs_moves * 2 / 3
         self._bs_steps = BS_DIRECTIONS * (across_m, across_m, up_m)
         self._ue_step_m = scenario.ues.region_speed_mps * scenario.slot_s
         self._bs_limits = scenario.zone_m, self._shape.floor_m, scenario.fence_m
-        self.levels_dbm, self.ladder_bps = (
-            np.array(scenario.ues.powers_dbm),
-            np.array(scenario.ladder_bps),
-        )
+        self.levels_dbm = np.array(scenario.ues.powers_dbm)
+        self.ladder_bps = np.array(scenario.ladder_bps)
 
     def bs_options(self, view: View, steps: float = 1.0) -> Floats:
         """(episodes, moves, 3): where each move leads, if kept up for that many slots."""

@@ -17,6 +17,7 @@ PAPER_DELAY_WEIGHT = 0.5
 
 @inlined
 def utility(rate_bps: float) -> float:
+    """What a picture of that bitrate is worth to a viewer."""
     return math.log1p(rate_bps / REFERENCE_BPS)
 
 
@@ -51,6 +52,8 @@ def _by_fire(
 
 @dataclass(frozen=True)
 class Experience:
+    """What the viewer got in one slot."""
+
     qoe: Floats
     """(episodes,)."""
     by_fire: Floats
@@ -66,14 +69,10 @@ class Viewer:
 
     def __init__(self, rule: str, episodes: int, places: int, ues: int) -> None:
         self._rule = rule
-        self._fire_ids, self._last_bps = (
-            np.full((episodes, places), NONE),
-            np.zeros((episodes, places)),
-        )
-        self._watching, self._last_quality = (
-            np.full((episodes, ues), NONE),
-            np.zeros((episodes, ues)),
-        )
+        self._fire_ids = np.full((episodes, places), NONE)
+        self._last_bps = np.zeros((episodes, places))
+        self._watching = np.full((episodes, ues), NONE)
+        self._last_quality = np.zeros((episodes, ues))
 
     def watch(
         self, fire_ids: Ints, places: Ints, rates_bps: Floats, bitrates_bps: Floats

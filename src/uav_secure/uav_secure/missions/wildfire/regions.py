@@ -21,6 +21,8 @@ OUTWARD = ((0.0, 1.0), (-1.0, 0.0), (0.0, -1.0), (1.0, 0.0))
 
 
 class Shape(NamedTuple):
+    """The size of every region, in metres, as compiled code reads it."""
+
     middle_m: float
     """From the fire's centre to a region's."""
     half_depth_m: float

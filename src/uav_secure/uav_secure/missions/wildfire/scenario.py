@@ -27,6 +27,8 @@ Slots = Annotated[int, Field(ge=1, le=MAX_SLOTS)]
 
 
 class BaseStation(Section):
+    """The UAV that receives every stream."""
+
     start: Point | None = None
     """The pads are here too. None is the middle of the area."""
     height_m: Positive = 90.0
@@ -34,6 +36,8 @@ class BaseStation(Section):
 
 
 class Ues(Section):
+    """The UAVs that film the fires, which are all alike."""
+
     count: Annotated[int, Field(ge=1, le=CREW * MAX_FIRES)] | None = None
     """None is four for each of `max_fires`."""
     speed_mps: Positive = 15.0
@@ -46,6 +50,8 @@ class Ues(Section):
 
 
 class Arrivals(Section):
+    """How random fires start and how long they burn."""
+
     per_slot: Rate = 0.04
     profile: Annotated[tuple[tuple[Slot, Rate], ...], Field(max_length=1000)] = ()
     """Pairs of a slot and the rate from then on."""
@@ -67,6 +73,8 @@ class Arrivals(Section):
 
 
 class Fire(Section):
+    """A fire that the scenario lists."""
+
     at: Point
     height_m: Positive = 40.0
     start_slot: Slot = 0
@@ -77,6 +85,8 @@ class Fire(Section):
 
 
 class Channel(Section):
+    """The keys of the UEs' links to the BS."""
+
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 2e9
     bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 3e6
     noise_dbm: Decibels = -96.0
@@ -97,6 +107,8 @@ class ExtraFire(Section):
 
 
 class WildfireFault(Fault):
+    """A fault, which here may also be a fire."""
+
     fire: ExtraFire | None = None
 
     def require_fit(self, scenario: Any) -> None:
@@ -106,10 +118,14 @@ class WildfireFault(Fault):
 
 
 class VideoRequirement(Requirement):
+    """On the share of a fire's life in which its video is usable."""
+
     usable_bps: Annotated[float, Field(ge=1e3, le=1e10)] = USABLE_BPS
 
 
 class PictureRequirement(Requirement):
+    """On the bitrate of a fire's best picture."""
+
     @model_validator(mode="before")
     @classmethod
     def _usable_unless_told(cls, keys: Any) -> Any:
@@ -118,6 +134,8 @@ class PictureRequirement(Requirement):
 
 
 class WildfireRequirements(Requirements):
+    """Those of safety, and those on the video."""
+
     video_share: VideoRequirement | None = None
     seen_bps: PictureRequirement | None = None
     unwatched_s: Requirement | None = None
@@ -131,6 +149,8 @@ def regions_overlap(east_m: Any, north_m: Any, inner_m: float, outer_m: float) -
 
 
 class WildfireScenario(Scenario):
+    """UEs film fires and stream to a flying BS. docs/scenarios.md explains each key."""
+
     max_fires: Annotated[int, Field(ge=1, le=MAX_FIRES)]
     fire_radius_m: Positive = 250.0
     safe_distance_m: Positive = 50.0

@@ -21,6 +21,7 @@ from uav_secure.sites.props import Prop
 
 
 def envelopes(scenario: WildfireScenario) -> list[Envelope]:
+    """What may be asked of the BS, and then of each UE."""
     heights_m, ues = (scenario.safe_floor_m, scenario.ceiling_m), scenario.ues
     camera = Envelope(*heights_m, ues.speed_mps, ues.powers_dbm[-1])
     return [Envelope(*heights_m, scenario.bs.speed_mps), *[camera] * scenario.ue_count]

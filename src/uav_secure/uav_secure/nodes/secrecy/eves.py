@@ -38,11 +38,9 @@ class EveGenerator(FlightNode):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         scene, self._faults = flight.scene(), FaultWatch(self)
-        self._layout, self._schedule, self._true_eves = (
-            scene.layout,
-            scene.schedule,
-            scene.true_eves,
-        )
+        self._layout = scene.layout
+        self._schedule = scene.schedule
+        self._true_eves = scene.true_eves
         self._truth = self.outlet("/truth/eves")
         self._estimates = None if flight.is_external("/eves") else self.outlet("/eves")
         if self._estimates and FAULTS not in flight.topics:

@@ -59,10 +59,8 @@ class BaseStationAgent(Agent):
         self.setpoint = x, y, z, 0.0
 
         message = self._out.message
-        message.slot, message.ues = (
-            state.slot,
-            message.ues or [Assignment() for _ in range(scenario.ue_count)],
-        )
+        message.slot = state.slot
+        message.ues = message.ues or [Assignment() for _ in range(scenario.ue_count)]
         for ue, (assignment, post) in enumerate(
             zip(message.ues, view.posts[0].tolist(), strict=True)
         ):

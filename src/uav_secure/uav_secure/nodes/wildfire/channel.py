@@ -25,10 +25,8 @@ class StreamingChannel(Channel):
         super().__init__(host, flight, spec)
         scenario, draws = self.scenario, flown_draws(self.scenario)
         channel = channel_of(scenario.channel)
-        self._scorer, self._fires = (
-            Scorer(scenario, draws, channel),
-            Fires.none(1, scenario.max_fires),
-        )
+        self._scorer = Scorer(scenario, draws, channel)
+        self._fires = Fires.none(1, scenario.max_fires)
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
         self._videos = [self.inbox(f"/{name}/video_setpoint") for name in flight.names[1:]]
@@ -40,10 +38,8 @@ class StreamingChannel(Channel):
 
     def prop_positions(self, now_ns: int) -> Floats:
         """Called after `score`, so the slot that ends is scored on its own fires."""
-        before, self._fires = (
-            self._fires,
-            read_fires(self._reports.at(now_ns), self.scenario.max_fires),
-        )
+        before = self._fires
+        self._fires = read_fires(self._reports.at(now_ns), self.scenario.max_fires)
         if now_ns == 0 or before.tops.tobytes() != self._fires.tops.tobytes():
             zones = self._fires.zones(self.scenario.zone_m)[self._fires.burning]
             self._airspace.message.zones_m = doubles(zones)
@@ -69,10 +65,8 @@ class StreamingChannel(Channel):
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         scenario = self.scenario
-        posts, bitrates_bps = (
-            np.full((1, scenario.ue_count), NONE),
-            np.zeros((1, scenario.ue_count)),
-        )
+        posts = np.full((1, scenario.ue_count), NONE)
+        bitrates_bps = np.zeros((1, scenario.ue_count))
         for ue, inbox in enumerate(self._videos):
             video = inbox.fresh_at(now_ns - TICK_NS)
             if video and state.in_mission[1 + ue] and 0 <= video.place < scenario.max_fires:

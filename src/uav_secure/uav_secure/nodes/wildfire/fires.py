@@ -31,10 +31,8 @@ class FireGenerator(FlightNode):
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._source, self._out = (
-            FireSource(self.scenario, flown_draws(self.scenario)),
-            self.outlet("/fires"),
-        )
+        self._source = FireSource(self.scenario, flown_draws(self.scenario))
+        self._out = self.outlet("/fires")
         self._next: Fires | None = next(self._source)
         self._faults, self._placed = FaultWatch(self), PlacedFaults(self)
         self._mission = self.inbox("/mission/state", driving=True)
@@ -53,10 +51,8 @@ class FireGenerator(FlightNode):
     def _announce(self, fires: Fires) -> None:
         was, burning = {fire.id for fire in self._out.message.fires}, []
         for place in np.flatnonzero(fires.burning[0]).tolist():
-            fire, (x, y, height_m) = (
-                Fire(id=int(fires.ids[0, place]), place=place),
-                fires.tops[0, place].tolist(),
-            )
+            fire = Fire(id=int(fires.ids[0, place]), place=place)
+            (x, y, height_m) = fires.tops[0, place].tolist()
             set_xyz(fire.top, x, y, height_m)
             burning.append(fire)
             if fire.id not in was:

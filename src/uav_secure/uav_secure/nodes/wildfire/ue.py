@@ -25,10 +25,8 @@ class UeAgent(Agent):
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
-        self._assignments, self._fires = (
-            self.inbox("/bs/assignments", awaited=True),
-            self.inbox("/fires", awaited=True),
-        )
+        self._assignments = self.inbox("/bs/assignments", awaited=True)
+        self._fires = self.inbox("/fires", awaited=True)
         self._heard: Any = None
         self._odometry = self.inbox(f"/{spec.name}/odom", awaited=True)
         self._video, self._bitrate_bps = self.outlet(f"/{spec.name}/video_setpoint"), 0.0
@@ -59,10 +57,8 @@ class UeAgent(Agent):
         )
         x, y, z = velocity[0, 0].tolist()
         self.setpoint = x, y, z, 0.0 if mine.place == NONE else self._yaw_rate(now_ns, mine)
-        self.power_dbm, self._bitrate_bps = (
-            mine.power_dbm if mine.bitrate_bps > 0 else SILENT_DBM,
-            mine.bitrate_bps,
-        )
+        self.power_dbm = mine.power_dbm if mine.bitrate_bps > 0 else SILENT_DBM
+        self._bitrate_bps = mine.bitrate_bps
         self._video.message.place, self._video.message.region = mine.place, mine.region
 
     def _yaw_rate(self, now_ns: int, assignment: Any) -> float:

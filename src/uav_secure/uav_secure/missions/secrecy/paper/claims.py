@@ -45,10 +45,8 @@ def _episodes(episodes: Mapping[str, Floats]) -> str:
 
 
 def _of_starts(measured: Measured) -> Iterator[Claim]:
-    alice, jammer = (
-        _settling(measured, experiments.BY_ALICE),
-        _settling(measured, experiments.BY_JAMMER),
-    )
+    alice = _settling(measured, experiments.BY_ALICE)
+    jammer = _settling(measured, experiments.BY_JAMMER)
     held = all(values.mean() <= 200 for values in alice.values())
     claim = "DDQN settles within 200 episodes from each start of Alice"
     yield judged("Fig. 4a", claim, _episodes(alice), held)
@@ -159,8 +157,6 @@ def _of_tracks(measured: Measured) -> Iterator[Claim]:
     claim = "Among two or three moving Eves, Jammer stays near Bob"
     yield near("Fig. 7", claim, {two: two, three: three}, "jammer", "bob")
     spans = {v: np.ptp(_late(measured, v, "jammer"), axis=1).max(axis=1) for v in (two, three)}
-    text, held = (
-        f"Its span in metres: {format_estimates(spans, '.0f')}",
-        exceeds(spans[two], spans[three]),
-    )
+    text = f"Its span in metres: {format_estimates(spans, '.0f')}"
+    held = exceeds(spans[two], spans[three])
     yield judged("Fig. 7", "Among three, Jammer keeps to a smaller area", text, held)

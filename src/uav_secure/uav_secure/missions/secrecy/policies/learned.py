@@ -15,6 +15,7 @@ from uav_secure.radio.units import levels_dbm
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
+    """A network for each UAV, and the keys that their weights depend on."""
     networks, settings = [], {"headings": scenario.headings}
     for name, uav in zip(scenario.vehicle_names, scenario.uavs, strict=True):
         heads = Head("move", 1 + scenario.headings), Head("power", len(uav.powers_dbm))
@@ -42,6 +43,8 @@ class Options:
 
 
 class Learned:
+    """Observes the belief, and has `choose` pick each UAV's move and power level."""
+
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
         # It is blind to a site, and does better there on the gains that it was trained with.
         on_site = scenario.channel_model == "site"

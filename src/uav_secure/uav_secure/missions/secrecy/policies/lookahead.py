@@ -46,6 +46,8 @@ class Steps:
 
 
 class Lookahead(ABC):
+    """A policy that lays out each decision's options. A subclass picks among them."""
+
     def __init__(self, scenario: SecrecyScenario, headings: int) -> None:
         self.scenario = scenario
         self.pilots = [Pilot(scenario, uav.envelope) for uav in scenario.uavs]
@@ -72,10 +74,8 @@ class Lookahead(ABC):
 
     def __call__(self, view: View) -> Commands:
         scenario, episodes = self.scenario, np.arange(len(view.bob))
-        listeners, rest = (
-            Listeners(scenario, view.channel, view.bob, view.eves),
-            resting_places(scenario, view),
-        )
+        listeners = Listeners(scenario, view.channel, view.bob, view.eves)
+        rest = resting_places(scenario, view)
         by_bob = self.pilots[ALICE].stations(view.bob)
         heard_db = np.where(view.eves.present.T, listeners.losses_from(by_bob)[1:], np.inf)
         by_eve = self.pilots[JAMMER].stations(

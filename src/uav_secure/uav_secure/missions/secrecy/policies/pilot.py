@@ -72,10 +72,8 @@ def _lead_to(
         wanted_m = goals[i, 2] if away_m < 2 * LOOK_AHEAD_S * speed_mps else max(z, goals[i, 2])
         # Always to the same side, or it would dither before a wide wall.
         for turn in range(16):
-            east, north = (
-                math.cos(bearing + turn * math.pi / 8),
-                math.sin(bearing + turn * math.pi / 8),
-            )
+            east = math.cos(bearing + turn * math.pi / 8)
+            north = math.sin(bearing + turn * math.pi / 8)
             top_m = highest_m(
                 solids, x, y, east * look_m, north * look_m, limits.beside_m - SLACK_M, math.inf
             )
@@ -91,10 +89,8 @@ class Pilot:
     """For one UAV in every episode of a batch."""
 
     def __init__(self, scenario: SecrecyScenario, envelope: Envelope) -> None:
-        self._solids, self._slot_s = (
-            obstacles_on(scenario.place, scenario.in_field),
-            scenario.slot_s,
-        )
+        self._solids = obstacles_on(scenario.place, scenario.in_field)
+        self._slot_s = scenario.slot_s
         limits = self._limits = limits_for(scenario, envelope)
         self.low = np.array([limits.west, limits.south, limits.low])
         self.high = np.array([limits.east, limits.north, limits.high])

@@ -31,6 +31,8 @@ EPISODES_AT_ONCE = 32
 
 
 class Planner:
+    """In the open, where secrecy has a slope that a pattern search can climb."""
+
     def __init__(self, scenario: SecrecyScenario) -> None:
         self._scenario = scenario
         self._step_m = np.array([uav.speed_mps for uav in scenario.uavs]) * scenario.slot_s
@@ -76,4 +78,5 @@ class Planner:
 
 
 def planner(scenario: SecrecyScenario) -> Planner | SitePlanner:
+    """The planner that suits the scenario's site and channel."""
     return SitePlanner(scenario) if scenario.is_site_bound else Planner(scenario)

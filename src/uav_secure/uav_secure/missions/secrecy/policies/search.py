@@ -93,6 +93,7 @@ def _steps(count: int, turn: float) -> Floats:
 
 
 def best_of(pairs: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The pairs of the highest value along the first axis, and those values."""
     best = values.argmax(axis=0)[None]
     return np.take_along_axis(pairs, best[..., None, None], axis=0)[0], values.max(axis=0)
 

@@ -28,6 +28,7 @@ POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
+    """For each UAV a network for its step and, if it has several levels, one for its power."""
     networks, settings = [], {"observation": "site"}
     for name, uav in zip(scenario.vehicle_names, scenario.uavs, strict=True):
         networks.append(Network(name, STEP_FEATURES, (Head("move", HEADINGS + OTHER_STEPS),), True))
@@ -49,6 +50,8 @@ def _shortfall(margins: Floats) -> Floats:
 
 
 class SiteLearned(Lookahead):
+    """Takes each decision by `choose`, from what the believed channel predicts of its options."""
+
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
         super().__init__(scenario, HEADINGS)
         self.choose = choose

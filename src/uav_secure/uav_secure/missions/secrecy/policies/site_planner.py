@@ -28,6 +28,8 @@ THREATS, SLOTS_AHEAD, DISCOUNT, WORTH_BITS = 4, 3, 0.995, 0.2
 
 
 class SitePlanner(SiteGreedy):
+    """As `SiteGreedy`, but it flies to a better pair of places where that is worth the time."""
+
     within_m = (math.inf, math.inf)
 
     def __init__(self, scenario: SecrecyScenario) -> None:

@@ -11,6 +11,8 @@ from uav_secure.missions.secrecy.training.rewards import reward_of
 
 
 class Agents(Controls):
+    """Each UAV chooses a move and a power level, and earns the mean of their two rewards."""
+
     version = observation.VERSION
 
     def __init__(self, scenario: SecrecyScenario) -> None:

@@ -15,6 +15,7 @@ CLOSE_UP_M = 70
 
 
 def trajectory_map(scenario: SecrecyScenario, table: Table) -> Figure:
+    """Everyone's track over the whole area, and again round Bob."""
     figure = Figure(figsize=(10, 4.4))
     whole, close = (figure.add_axes((left, 0.11, 0.37, 0.86)) for left in (0.06, 0.5))
     eves = [c[:-2] for c in table if c.startswith("eve") and c.endswith("_x")]
@@ -36,6 +37,7 @@ def trajectory_map(scenario: SecrecyScenario, table: Table) -> Figure:
 def charts(
     scenario: SecrecyScenario, table: Table, baselines: Mapping[str, Floats]
 ) -> Iterator[Chart]:
+    """From one episode's (slots,) columns, and each baseline's secrecy in that episode."""
     yield Chart(
         "Trajectories",
         "The whole area, and round Bob. A track runs from a hollow dot to a filled one.",

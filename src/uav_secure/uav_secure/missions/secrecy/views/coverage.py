@@ -26,6 +26,8 @@ TAKEN_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Survey:
+    """The maps of one episode, as (north, east) arrays, and what they show."""
+
     slot: int
     moment: Outcome
     tracks: Floats
@@ -63,6 +65,7 @@ def survey(
     cell_m: float,
     progress: Callable[[float, str], None],
 ) -> Survey:
+    """Flies the episode, and maps that slot and the whole flight in cells of `cell_m`."""
     x, y = (np.arange(cell_m / 2, side_m, cell_m) for side_m in scenario.extent_m)
     cells = np.stack(np.broadcast_arrays(x, y[:, None], 0.0), axis=-1)
     sampled = set(((np.arange(MOMENTS) + 0.5) * scenario.slots / MOMENTS).astype(int).tolist())

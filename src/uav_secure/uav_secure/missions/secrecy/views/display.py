@@ -36,6 +36,8 @@ ESTIMATE = "#8a93a3"
 
 
 class SecrecyDisplay(Display[SecrecyScenario]):
+    """Bob, the Eves, the links and the secrecy, as the crew or the instructor knows them."""
+
     slot_topic = "/channel/secrecy"
     checklist = ("Bob is in place, and jamming is authorised",)
 

@@ -19,6 +19,8 @@ ELBOW_ROOM_M = 1.5
 
 @dataclass(frozen=True)
 class Layout:
+    """Where everyone is in a batch of episodes, in `map`. Episodes lead every array."""
+
     bob: Floats
     starts: Floats
     """(episodes, 2, 3): Alice, then Jammer."""
@@ -65,6 +67,7 @@ def _walk(
 
 
 def draw_layout(scenario: SecrecyScenario, draws: Draws) -> Layout:
+    """The scenario's own in every episode, or one drawn for each under `random_layout`."""
     if scenario.random_layout is None:
         return _listed(scenario, draws)
     return _random(scenario, scenario.random_layout, draws)
@@ -79,6 +82,7 @@ def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
 
 
 def outdoors(scenario: SecrecyScenario, spots: Floats) -> Floats:
+    """For (n, 2) spots, the nearest ones that are clear of the site's buildings."""
     points = np.column_stack([spots, np.zeros(len(spots))])
     return nearest_open(solids_of(scenario.place), points, ELBOW_ROOM_M, scenario.extent_m)[:, :2]
 

@@ -20,6 +20,8 @@ from uav_secure.radio.uplink import ACCESS, fill_sinr
 
 
 class Model(NamedTuple):
+    """The constants of a forecast, as compiled code reads them."""
+
     access: int
     bandwidth_hz: float
     """Times the margin."""
@@ -60,6 +62,7 @@ def model_of(
 
 
 def streaming_places(view: View) -> Ints:
+    """(episodes, UEs): the place of the fire that each UE streams, or NONE."""
     return np.where(view.streaming, view.posts // CREW, NONE)
 
 
@@ -178,11 +181,9 @@ def with_inverting_powers(
 def ascend(model: Model, options: Floats, choices: Ints, places: Ints, last_rungs: Ints) -> None:
     """Coordinate ascent in place: each UE in turn takes the best of its options' received powers."""
     count = places.shape[1]
-    work, received, rungs = (
-        np.empty((3, count)),
-        np.empty(count),
-        np.empty(last_rungs.shape[1], np.int64),
-    )
+    work = np.empty((3, count))
+    received = np.empty(count)
+    rungs = np.empty(last_rungs.shape[1], np.int64)
     for b in range(len(places)):
         for ue in range(count):
             received[ue] = options[b, ue, choices[b, ue]] if places[b, ue] != NONE else 0.0
@@ -222,4 +223,5 @@ def contributions(
 
 
 def received_of(gains_db: Floats, powers_dbm: Floats, streaming: Bools) -> Floats:
+    """(episodes, UEs) powers at the BS as ratios to its noise; 0 for a UE that does not stream."""
     return np.where(streaming, linear(gains_db + powers_dbm), 0.0)

@@ -21,6 +21,7 @@ FAR_SLOTS = 6.0
 
 
 def contract(scenario: WildfireScenario) -> Contract:
+    """The four networks, and the keys that their weights depend on."""
     networks = (
         Network("bs", observation.BS_FEATURES, (Head("bs", len(BS_DIRECTIONS)),), per_option=True),
         Network("power", observation.UE_FEATURES, (Head("power", len(scenario.ues.powers_dbm)),)),
@@ -54,6 +55,8 @@ class Decision:
 
 
 class Learned:
+    """Decides the BS's move, then the powers, the UEs' steps and the rungs, each by `choose`."""
+
     def __init__(self, scenario: WildfireScenario, choose: Chooser) -> None:
         self._scenario, self._choose, self._levers = scenario, choose, Levers(scenario)
         # NONE picks the 0 at the end.
@@ -63,10 +66,8 @@ class Learned:
         return self.decide(view).commands
 
     def _log_rates(self, view: View, gains_db: Floats, powers_dbm: Floats) -> Floats:
-        channel, received = (
-            self._scenario.channel,
-            received_of(gains_db, powers_dbm, view.streaming),
-        )
+        channel = self._scenario.channel
+        received = received_of(gains_db, powers_dbm, view.streaming)
         return np.log(uplink(received, channel.access, channel.bandwidth_hz)[1] + 1)
 
     def _move_bs(self, view: View) -> tuple[Floats, Floats]:

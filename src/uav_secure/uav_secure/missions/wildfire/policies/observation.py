@@ -135,6 +135,7 @@ def _balance(gains_db: Floats, among: Bools, levels_dbm: Floats, balanced: Float
 
 @compiled
 def balancing_powers(gains_db: Floats, streaming: Bools, levels_dbm: Floats) -> Floats:
+    """(episodes, UEs) in dBm: the levels that make the streaming UEs' signals most even."""
     balanced = np.empty(gains_db.shape)
     for b in range(len(gains_db)):
         _balance(gains_db[b], streaming[b], levels_dbm, balanced[b])
@@ -202,10 +203,8 @@ def ue_features(
         for ue in range(ues):
             levels[ue], streaming[ue] = gains[ue] + powers_dbm[b, ue], places[b, ue] != NONE
         gain, level = _summary(gains, streaming), _summary(levels, streaming)
-        planned, least_rate = (
-            _summary(dispatched_gains_db[b], dispatched[b]),
-            _summary(log_rates[b], streaming)[2],
-        )
+        planned = _summary(dispatched_gains_db[b], dispatched[b])
+        least_rate = _summary(log_rates[b], streaming)[2]
         total = 0.0
         for place in range(last_utilities.shape[1]):
             headrooms[place] = np.inf

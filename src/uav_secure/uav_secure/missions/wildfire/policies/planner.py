@@ -44,6 +44,8 @@ def _extremes(
 
 
 class Planner(Greedy):
+    """As `Greedy`, with each move of the BS also judged some slots ahead."""
+
     def __init__(self, scenario: WildfireScenario) -> None:
         super().__init__(scenario)
         weights = {"margin": MARGIN, "headroom_weight": HEADROOM_WEIGHT}

@@ -39,6 +39,8 @@ class Choices(Controls):
 
 
 class Agents(Choices):
+    """The BS chooses its move and each fire's rung, and each UE its step and power."""
+
     def __init__(self, scenario: WildfireScenario) -> None:
         super().__init__(scenario)
         places = [f"fire{place}" for place in range(scenario.max_fires)]

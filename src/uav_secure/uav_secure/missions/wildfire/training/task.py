@@ -37,6 +37,7 @@ SWITCHING, RUNG_SWITCHING = 0.5, 0.1
 
 
 def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
+    """By the name that `--algo` takes; the first is the default."""
     actor_critic = Hyperparameters(
         algorithm="actor_critic",
         rounds=72,
@@ -115,11 +116,9 @@ class WildfireTask:
         return (1 - RUNG_SWITCHING) * SWITCH_WEIGHT * change * (view.last_rungs != NONE)
 
     def _expected_gains(self, view: View, decision: Decision) -> dict[str, Floats]:
-        model, places, powers_dbm = (
-            self._model,
-            streaming_places(view),
-            decision.commands.powers_dbm,
-        )
+        model = self._model
+        places = streaming_places(view)
+        powers_dbm = decision.commands.powers_dbm
         held = received_of(decision.held_gains_db, powers_dbm, view.streaming)
         unchanged = received_of(decision.held_gains_db, decision.powers_before_dbm, view.streaming)
         moved = received_of(decision.gains_db, powers_dbm, view.streaming)

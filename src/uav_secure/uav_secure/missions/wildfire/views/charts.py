@@ -137,6 +137,7 @@ def _curve(label: str, values: Floats, limit: float | None = None) -> Figure:
 def charts(
     scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats]
 ) -> Iterator[Chart]:
+    """From one episode's (slots,) columns, and each baseline's QoE in that episode."""
     fires = burns(scenario, table)
     yield Chart(
         "Map",

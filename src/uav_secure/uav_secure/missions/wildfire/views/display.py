@@ -34,6 +34,8 @@ def lines_at(bitrate_bps: float) -> int:
 
 
 class WildfireDisplay(Display[WildfireScenario]):
+    """The fires, their regions, the streams and the QoE."""
+
     slot_topic = "/channel/qoe"
     checklist = ("The incident commander has cleared us",)
 
