@@ -100,7 +100,8 @@ class NodeHost:
     def _start(self, spec: NodeSpec, executor: rclpy.executors.Executor) -> None:
         module, factory = spec.factory.split(":")
         try:
-            node_class = getattr(importlib.import_module(f"uav_secure.nodes.{module}"), factory)
+            module = module[1:] if module.startswith("/") else f"uav_secure.nodes.{module}"
+            node_class = getattr(importlib.import_module(module), factory)
             self._nodes.append(node_class(self, self.flight, spec))
             executor.add_node(self._nodes[-1])
         except Exception as error:

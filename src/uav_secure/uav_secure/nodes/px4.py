@@ -31,12 +31,12 @@ class Px4Link(FlightNode):
         self._sent = self.outlet(f"/{name}/cmd_vel_sent")
         self._odometry = traffic.OdometryOutlet(self, f"/{name}/odom", name)
         self._mission = self.inbox("/mission/state")
-        self.subscribe(f"/{name}/cmd_vel_safe", self._on_setpoint, raw=True)
+        self.subscribe(f"/{name}/cmd_vel_safe", self._on_setpoint)
         self._zero_s = math.inf
         """When, on this computer's clock, the flight's read zero."""
         self._stood_ready = self._said_farewell = False
         if speed := flight.wall_speed:
-            self.subscribe("/clock", lambda data: self._set_clock(data, speed), raw=True)
+            self.subscribe("/clock", lambda clock: self._set_clock(clock, speed))
             self.every(TICK_S / speed / LOOKS_A_TICK, lambda: self._keep_time(speed))
         else:
             self.inbox("/clock", driving=True)
@@ -58,9 +58,9 @@ class Px4Link(FlightNode):
             text = "this system allows no private network, so its PX4 listens on every interface"
             self.event(text, "warning", name)
 
-    def _set_clock(self, data: bytes, speed: float) -> None:
+    def _set_clock(self, clock: Any, speed: float) -> None:
         """The message that was least delayed tells the time best."""
-        zero_s = time.monotonic() - wire.stamp_of(data) / wire.SECOND_NS / speed
+        zero_s = time.monotonic() - wire.time_of(clock) / wire.SECOND_NS / speed
         if self._pilot.control in (Control.CHECKING, Control.READY):
             self._zero_s = min(self._zero_s, zero_s)
 
@@ -111,9 +111,9 @@ class Px4Link(FlightNode):
         else:
             self._pilot.clear_for_takeoff()
 
-    def _on_setpoint(self, data: bytes) -> None:
-        time_ns = wire.stamp_of(data)
-        sent = self._pilot.fly(traffic.setpoint_in(data), time_ns / wire.SECOND_NS)
+    def _on_setpoint(self, message: Any) -> None:
+        time_ns = wire.time_of(message)
+        sent = self._pilot.fly(traffic.read_setpoint(message), time_ns / wire.SECOND_NS)
         traffic.fill_setpoint(self._sent.message, sent or STILL)
         self._sent.send(time_ns)
 
