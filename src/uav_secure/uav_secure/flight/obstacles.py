@@ -75,6 +75,10 @@ def obstacle_planes(
         request = ((east - x) * scale, (north - y) * scale, 0.0)
         under_m, caught_in_m = 0.0, under_m
 
+    # Only walls that it could reach at about its present or its requested speed are looked at.
+    asked_mps = math.sqrt(request[0] * request[0] + request[1] * request[1])
+    now_mps = math.sqrt(dx * dx + dy * dy) / limits.lag_s if limits.lag_s else speed
+    speed = min(max(asked_mps, now_mps) + ESCAPE_MPS, speed)
     count, near_m = 0, limits.beside_m + reach_m(speed, braking, horizon_s, limits.coast_s)
     west = cell_along(x + min(dx, 0.0) - near_m, columns)
     east_most = cell_along(x + max(dx, 0.0) + near_m, columns)
