@@ -19,6 +19,7 @@ from uav_secure.missions import load_scenario
 from uav_secure.scenario.margins import CLEARANCE_M
 from uav_secure.simulation.calm import CalmFleet
 from uav_secure.sites.geometry import outlines
+from uav_secure.sites.site import CROWN
 from uav_secure.sites.solids import nearest_open, solids_of
 from uav_secure.vehicles.kinematic import KinematicWorld
 
@@ -40,6 +41,13 @@ def clearance_m(site, points):
     spots = shapely.points(points[:, :2])
     spot, shape = shapes.query(spots, "dwithin", 5)
     beside = shapely.distance(spots[spot], shapes.geometries[shape])
+    # The outlines of crowns are octagons, so those are measured from their trunks.
+    trees, tree = np.array(site.trees).reshape(-1, 3), shape - len(site.buildings)
+    crown = (tree >= 0) & (tree < len(trees))
+    x, y, height_m = trees[tree[crown]].T
+    beside[crown] = (
+        np.hypot(points[spot[crown], 0] - x, points[spot[crown], 1] - y) - CROWN * height_m
+    )
     return np.maximum(beside, points[spot, 2] - heights[shape]).min(initial=5)
 
 
@@ -90,7 +98,7 @@ def test_no_request_brings_a_vehicle_near_an_obstacle_or_another(seed, speed_mps
         requests[rng.random(starts.shape) < 0.01] = rng.choice([np.nan, np.inf, 1e30])
         fleet.advance(requests)
         track.append(fleet.positions)
-    assert CLEARANCE_M <= clearance_m(site, np.array(track)) < 2.7
+    assert CLEARANCE_M + 0.4 <= clearance_m(site, np.array(track)) < 2.7
     assert fleet.fence_breaches.sum() == 0 and fleet.min_separation_m.min() >= 3
 
 

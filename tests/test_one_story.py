@@ -103,7 +103,9 @@ def test_batteries_end_a_simulation_as_they_end_its_flight(name, settings):
         assert text == "return: its battery is low"
         assert departures(simulated)[vehicle] == (text, pytest.approx(time_s, abs=2))
         left = flown.energy[vehicle].battery_left
-        assert left == pytest.approx(simulated.energy[vehicle].battery_left, abs=0.02) and left > 0.15
+        assert (
+            left == pytest.approx(simulated.energy[vehicle].battery_left, abs=0.02) and left > 0.15
+        )
 
 
 @needs_gazebo

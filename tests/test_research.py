@@ -67,8 +67,8 @@ def test_compare_meters_energy_and_keeps_names_as_text(tmp_path):
     )
     compared = api.compare("dual_uav", [name, "loud"], episodes=2, settings={"slots": 36})
     hover_w = watts(Rotors.of(load_scenario("dual_uav").airframe), 0.0, 0.0)
-    # Two UAVs hover for 36 s, and each takes about 20 s to climb and to come down.
-    assert compared.standings[0].energy_wh == pytest.approx(2 * hover_w * 56 / 3600, rel=0.05)
+    # Two UAVs hover for 36 s, and each takes about 23 s to climb and to come down.
+    assert compared.standings[0].energy_wh == pytest.approx(2 * hover_w * 59 / 3600, rel=0.05)
     assert rows_of(compared.folder / "compare.csv")[0]["policy"] == f"'{name}"
     assert "=&lt;b&gt;$x.py" in compared.report.read_text() and compared.all_alike
 

@@ -152,7 +152,7 @@ class NewZones:
             same &= zones[..., 1] == self._zones[..., old, None, 1]
             births = np.where(same[..., None], self._births[..., old, None, :], births)
         new = np.nonzero(np.isnan(births[..., 0]) & np.isfinite(zones[..., 0]))
-        offsets = positions[new[:-1]][..., :2] - zones[new][:, None, :2]
+        offsets = positions[(*new[:-1], ...)][..., :2] - zones[new][:, None, :2]
         nearest_m = np.hypot(offsets[..., 0], offsets[..., 1]).min(axis=-1, initial=np.inf)
         births[(*new, 0)], births[(*new, 1)] = time_s, np.maximum(zones[new][:, 2] - nearest_m, 0)
         self._zones, self._births, audited = zones, births, zones.copy()

@@ -219,16 +219,26 @@ def _has_arrived(rules: Rules, guard: Record, scene: Scene, level: bool) -> bool
 
 
 @uncounted
+def _start_within(limits: Record, guard: Record) -> Vector:
+    """Its start, or as near to it as margins allow that have grown since that was placed."""
+    return (
+        min(max(guard.start_x, limits.west), limits.east),
+        min(max(guard.start_y, limits.south), limits.north),
+        min(max(guard.start_z, limits.low), limits.high),
+    )
+
+
+@uncounted
 def progress(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
     """Goes on to the next phase once this one's goal is reached or given up."""
-    phase, start = guard.phase, (guard.start_x, guard.start_y, guard.start_z)
+    phase, start = guard.phase, _start_within(rules.limits[scene.me, CRUISING], guard)
     if guard.deadline_s == math.inf:
         limits = rules.limits[scene.me, CRUISING]
         seconds, _ = journey_cost(rules, limits, scene.here, s.goal_of(guard), now.wind_mps)
         guard.deadline_s = now.time_s + PATIENCE * (seconds + guard.goal_z / limits.climb_mps)
     late = now.time_s > guard.deadline_s
     if phase == s.GROUNDED and now.cleared:
-        _enter(guard, s.TAKEOFF, (guard.pad_x, guard.pad_y, guard.start_z), NO_REASON)
+        _enter(guard, s.TAKEOFF, (guard.pad_x, guard.pad_y, start[2]), NO_REASON)
     elif phase == s.TAKEOFF and scene.here[2] > guard.clear_m - 1:
         guard.aloft = True
         _enter(guard, s.TRANSIT, start, NO_REASON)
