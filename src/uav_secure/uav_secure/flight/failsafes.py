@@ -262,6 +262,8 @@ def _come_down(rules: Rules, guard: Record, scene: Scene, now: Inputs, late: boo
     off_m = math.hypot(guard.goal_x - scene.rest[0], guard.goal_y - scene.rest[1])
     high = guard.aloft and scene.here[2] > guard.clear_m and not is_last_chance(guard)
     pushed = guard.descending and high and off_m > PUSHED_M and guard.reason != Reason.BATTERY_EMPTY
+    # One that may be on the ground already never takes off again to try elsewhere.
+    late = late and not (guard.descending and scene.here[2] < rules.slow_m)
     if now.contact == Contact.RESTING:
         if not now.disarms:
             _enter(guard, s.LANDED, scene.here, NO_REASON)
