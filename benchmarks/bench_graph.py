@@ -1,14 +1,16 @@
-"""The graph with a process for each node: its latency, and its speed under `ros2 launch`."""
+"""The graph's latency with a process for each node, and its start and speed under `ros2 launch`."""
 
 import json
 import os
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 import rclpy
 from geometry_msgs.msg import TwistStamped
 from measuring import Figure, run, scratch, summary_of
@@ -55,6 +57,22 @@ def latencies_ms(folder: Path, domain: int) -> np.ndarray:
     )
 
 
+def launched_to_take_off(name: str, folder: Path) -> str:
+    """The launch file as it comes, until mission control logs the take-off."""
+    began = time.perf_counter()
+    command = "ros2", "launch", "uav_secure", f"{name}.launch.py", f"out:={folder}"
+    unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=unbuffered) as launch:
+        assert launch.stdout and any("[mission]: deploying" in line for line in launch.stdout)
+        seconds, parent = time.perf_counter() - began, psutil.Process(launch.pid)
+        time.sleep(5)
+        family = [parent, *parent.children(recursive=True)]
+        megabytes = sum(member.memory_info().rss for member in family) / 1e6
+        launch.send_signal(signal.SIGINT)
+        launch.communicate()
+    return f"{seconds:.1f} s, {len(family)} processes, {megabytes:.0f} MB"
+
+
 def measure() -> Iterator[Figure]:
     with private_domain() as domain:
         os.environ |= dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
@@ -63,22 +81,17 @@ def measure() -> Iterator[Figure]:
         median, slow = np.percentile(delays, (50, 99))
         text = f"median {median:.1f} ms, 99th percentile {slow:.1f} ms, of {len(delays)} ticks"
         yield Figure("Odometry in to setpoint out", text, "", "≤ 10 ms")
+        if not shutil.which("ros2"):
+            yield Figure("`ros2 launch`", "not run: there is no `ros2` command")
+            return
+        with scratch() as folder:
+            text = launched_to_take_off("wildfire", folder)
+        yield Figure("`ros2 launch`, `wildfire`, to take-off", text, "", "≤ 8 s, under 1.2 GB")
         for name, target in (("dual_uav", ""), ("wildfire", "real time")):
-            if not shutil.which("ros2"):
-                yield Figure(
-                    f"`ros2 launch`, `{name}`", "not run: there is no `ros2` command", "", target
-                )
-                continue
             with scratch() as folder:
-                done = run(
-                    "ros2",
-                    "launch",
-                    "uav_secure",
-                    f"{name}.launch.py",
-                    "speed:=max",
-                    f"out:={folder}",
-                )
+                options = "composed:=false", "speed:=max", f"out:={folder}"
+                done = run("ros2", "launch", "uav_secure", f"{name}.launch.py", *options)
                 summary = summary_of(folder)
             assert summary["status"] == "complete", summary["reason"]
             text = f"{summary['real_time_factor']:.1f}× real time, {done.peak_mb:.0f} MB"
-            yield Figure(f"`ros2 launch`, `{name}`", text, "", target)
+            yield Figure(f"`ros2 launch`, `{name}`, `composed:=false`", text, "", target)

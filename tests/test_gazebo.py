@@ -9,6 +9,8 @@ from support import needs_gazebo
 from uav_secure.errors import RunFailure
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.vehicles.gazebo import stage
+from uav_secure.vehicles.gazebo.view import FORWARD, View
+from uav_secure.vehicles.gazebo.view import UP as SCREEN_UP
 from uav_secure.vehicles.gazebo.world import STEP_S, GazeboWorld
 from uav_secure.vehicles.kinematic import KinematicWorld
 from uav_secure.vehicles.world import POSITION, VELOCITY
@@ -120,3 +122,22 @@ def test_a_world_without_physics_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(stage, "export_world", without_physics)
     with pytest.raises(RunFailure, match="its physics did not load"), started(tmp_path) as world:
         fly(world, 3, UP)
+
+
+@pytest.mark.parametrize("name", ["dual_uav", "wildfire"])
+def test_the_window_opens_on_the_vehicles_and_follows_them(name):
+    scenario = load_scenario(name)
+    vehicles, props = mission_of(scenario).vehicles(scenario), mission_of(scenario).props(scenario)
+    view = View(scenario, vehicles, props)
+
+    def in_picture(points):
+        rays = points - view.eye
+        slopes = np.abs(rays @ np.transpose([(1, 0, 0), SCREEN_UP])) / (rays @ FORWARD)[:, None]
+        return ((slopes >= 0) & (slopes < np.tan(np.pi / 6) * np.array([1, 9 / 16]))).all()
+
+    pads = np.array([(*vehicle.pad, 0) for vehicle in vehicles])
+    far, hidden = pads + np.array([scenario.extent_m[0], 0, 50]), np.empty((0, 3))
+    assert in_picture(pads) and not in_picture(far)
+    for _ in range(100):
+        placed = dict(zip(view.models, view.placed(far, hidden), strict=True))
+    assert in_picture(far) and (placed[f"{vehicles[1].name}_pin"] == far[1]).all()

@@ -11,6 +11,7 @@ import pytest
 from support import ROOT, cli, needs_gazebo
 
 from uav_secure import shipped
+from uav_secure.operations import installs
 
 PACKAGE = ROOT / "src/uav_secure/uav_secure"
 
@@ -89,7 +90,29 @@ def test_doctor_names_what_is_missing_and_the_remedy(monkeypatch):
     at = lines.index("missing site import: osmium")
     assert lines[at + 1 : at + 3] == [
         "ImportError: no osmium here",
-        "remedy: pip install '.[sites]' in the checkout",
+        f"remedy: {installs.remedies().python.format('[sites]')}",
     ]
     assert {"ok fly in Gazebo: Gazebo's physics", "missing PX4 SITL: PX4_BIN"} <= set(lines)
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("prefix", "distro", "jazzy", "words"),
+    [
+        ("/checkout/.workspace/env", "jazzy", ".", "delete .workspace/"),
+        ("/venv", "jazzy", ".", "apt install ros-jazzy-gz-sim-vendor, for 0.0.13 or later"),
+        ("/venv", "", ".", "/setup.bash"),
+        ("/venv", "humble", "nowhere", "through ./run"),
+    ],
+)
+def test_the_remedy_fits_the_install(monkeypatch, prefix, distro, jazzy, words):
+    monkeypatch.setattr(sys, "prefix", prefix)
+    monkeypatch.setattr(installs, "JAZZY", Path(jazzy))
+    monkeypatch.setenv("ROS_DISTRO", distro)
+    assert words in installs.remedies().gazebo
+
+
+def test_the_manifest_asks_for_the_versions_that_doctor_names():
+    manifest = (ROOT / "src/uav_secure/package.xml").read_text()
+    assert f'version_gte="{installs.LEAST_RCLPY}">rclpy<' in manifest
+    assert f'version_gte="{installs.LEAST_GZ_SIM_VENDOR}">gz_sim_vendor<' in manifest

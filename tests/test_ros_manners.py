@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import sys
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from support import cli, events_of, needs_ros, recorded, summary_of, wait_for, wait_for_event
+from support import ROOT, cli, events_of, needs_ros, recorded, summary_of, wait_for, wait_for_event
 
 from uav_secure.nodes.network import dds_environment
 from uav_secure.runs.slots import read_slots
@@ -131,6 +132,18 @@ def test_safe_parameters_act_in_flight_the_rest_are_refused_and_all_is_recorded(
     assert summary_of("run")["real_time_factor"] > 2
     assert "set world's speed from 1 to 1000" in events
     assert sum(event.startswith("refused: set") for event in events) == 6
+
+
+def test_the_example_agent_flies_alice_to_bob_in_a_namespace(programs, domain):
+    options = "--external=alice", "--speed=5", "--set=slots=18", "--namespace=team"
+    flight = programs.start(*FLY, *options, f"--domain={domain}", "--out=run")
+    environment = dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+    example = ROOT / "examples/own_agent.py", "--ros-args", "-r", "__ns:=/team"
+    agent = programs.start(sys.executable, *example, **environment)
+    assert flight.wait(180) == 0, flight.output()
+    agent.terminate()
+    table = read_slots(Path("run"))
+    assert table["alice_x"][-1] > 275 and table["secrecy"][0] == 0 < table["secrecy"][-1]
 
 
 def test_a_recording_offers_the_qos_that_it_was_published_with():

@@ -18,5 +18,6 @@ setup(
         ("lib/uav_secure", ["resource/uav-secure"]),
         ("share/uav_secure/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
     ],
+    extras_require={"test": ["pytest"]},  # Tells colcon to run pytest.
     entry_points={"console_scripts": ["uav-secure = uav_secure.cli.main:main"]},
 )

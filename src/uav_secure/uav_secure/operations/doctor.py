@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uav_secure.errors import BadInput, RunFailure
+from uav_secure.nodes.network import dds_environment
+from uav_secure.operations.installs import remedies
 
-WORKSPACE = "run commands through ./run in the checkout, or see docs/containers.md for ROS 2 Jazzy"
 PATIENCE_S = 120
 
 
@@ -83,6 +84,10 @@ def _px4() -> None:
     px4_installation(True)
 
 
+def _loopback() -> None:
+    dds_environment(False, os.environ.get("RMW_IMPLEMENTATION"))
+
+
 def _display() -> None:
     if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise RunFailure("neither DISPLAY nor WAYLAND_DISPLAY is set")
@@ -93,10 +98,11 @@ def checks() -> Iterator[Check]:
         return ", ".join(names), functools.partial(_imports, *names)
 
     def extra(name: str) -> str:
-        return f"pip install '.[{name}]' in the checkout"
+        return fitting.python.format(f"[{name}]")
 
-    core = "pip install . in the checkout"
-    for needed_for, (what, probe), remedy in (
+    fitting = remedies()
+    core = fitting.python.format("")
+    essential = (
         (
             "simulate, rehearse, compare",
             modules("numba", "scipy", "shapely", "matplotlib", "loky"),
@@ -104,15 +110,15 @@ def checks() -> Iterator[Check]:
         ),
         ("train, reproduce", modules("torch", "tensorboardX"), core),
         ("the RL environments", modules("gymnasium", "pettingzoo"), core),
+    )
+    optional = (
         ("site import", modules("osmium"), extra("sites")),
         ("--ray", modules("ray"), extra("ray")),
-        ("fly", modules("rclpy", "uav_secure_msgs.msg"), WORKSPACE),
-        ("fly in Gazebo", ("Gazebo's physics", _gazebo_lifts_a_vehicle), WORKSPACE),
-        (
-            "ros2 launch",
-            modules("launch_ros"),
-            "install ROS 2 Jazzy, as docs/containers.md shows; `fly` runs without",
-        ),
+        ("fly", modules("rclpy", "rclpy.experimental"), fitting.ros),
+        ("fly", modules("uav_secure_msgs.msg"), fitting.messages),
+        ("fly without --lan", ("ROS on loopback", _loopback), "unset RMW_IMPLEMENTATION"),
+        ("fly in Gazebo", ("Gazebo's physics", _gazebo_lifts_a_vehicle), fitting.gazebo),
+        ("ros2 launch", modules("launch_ros"), fitting.launch),
         ("--vehicles px4", modules("mavsdk", "pymavlink", "serial"), extra("px4")),
         ("PX4 SITL", ("PX4_BIN", _px4), "docs/px4.md shows where to get it"),
         ("--console, replay", modules("aiohttp", "av", "rosbags"), extra("console")),
@@ -122,10 +128,12 @@ def checks() -> Iterator[Check]:
             "install Gazebo and Mesa's EGL: apt install libegl-mesa0 libgl1-mesa-dri",
         ),
         ("--gui, RViz", ("a display", _display), "run on a desktop, or use --console"),
-    ):
+    )
+    for row in (*essential, *optional):
+        needed_for, (what, probe), remedy = row
         try:
             probe()
             problem = None
         except (BadInput, RunFailure, ImportError, OSError, subprocess.TimeoutExpired) as error:
             problem = str(error)
-        yield Check(needed_for, what, problem, remedy, essential=remedy == core)
+        yield Check(needed_for, what, problem, remedy, essential=row in essential)

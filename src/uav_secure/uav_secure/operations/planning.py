@@ -13,6 +13,7 @@ from uav_secure.files import write_whole
 from uav_secure.missions import changed
 from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
+from uav_secure.operations.installs import remedies
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import create_run
 from uav_secure.scenario.base import Scenario
@@ -108,8 +109,10 @@ def _require_px4(flight: Flight) -> None:
 
 
 def require_ros() -> None:
-    """Refuses a machine without ROS 2, which it does not import."""
-    _require_installed("flying needs ROS 2", "use ./run, or `simulate`", "rclpy", "uav_secure_msgs")
+    """Refuses a machine without ROS 2, or with one that is too old."""
+    fitting, need = remedies(), "flying needs ROS 2"
+    _require_installed(need, f"use `simulate`, or {fitting.ros}", "rclpy", "rclpy.experimental")
+    _require_installed(need, fitting.messages, "uav_secure_msgs")
 
 
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
