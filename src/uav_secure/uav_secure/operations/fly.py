@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -21,9 +22,12 @@ Say = Callable[[str], None]
 
 
 @contextlib.contextmanager
-def _flight_environment(flight: Flight) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(flight.environment())
+def _flight_environment(flight: Flight, say: Say | None) -> Iterator[None]:
+    before, ours = dict(os.environ), flight.environment()
+    # Cyclone DDS on loopback does not meet one that has picked another interface.
+    if say and (profile := ours.get("CYCLONEDDS_URI")):
+        say(f"Your own nodes and tools need: export CYCLONEDDS_URI={shlex.quote(profile)}")
+    os.environ.update(ours)
     try:
         yield
     finally:
@@ -67,7 +71,7 @@ def fly(
         domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
     claim = private_domain() if domain is None else contextlib.nullcontext(domain)
     with host.afterwards:
-        with _flight_environment(flight), claim as domain:
+        with _flight_environment(flight, say), claim as domain:
             say(f"ROS_DOMAIN_ID={domain}" + ("" if options.lan else ", on loopback only"))
             host.run(flight.nodes, domain)
         return _concluded(flight.folder, host.failure, host.interrupted)
@@ -83,13 +87,14 @@ def run_nodes(folder: Path, name: str, ros_args: Sequence[str], say: Say) -> Run
     from uav_secure.nodes.host import NodeHost
 
     host = NodeHost(flight, say, shows_logs=True)
-    with _flight_environment(flight):
+    reports = name in ("recorder", "all")
+    with _flight_environment(flight, say if reports else None):
         host.run(specs[name], None, ros_args)
     # The launcher repeats its signals, which must not cut the report short.
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, signal.SIG_IGN)
     with host.afterwards:
-        if name in ("recorder", "all"):
+        if reports:
             return _concluded(folder, host.failure, host.interrupted)
     if host.failure:
         raise RunFailure(host.failure)
