@@ -79,7 +79,11 @@ def test_an_undetected_eve_costs_secrecy_and_steers_nobody():
 def test_policies_see_errors_and_the_score_does_not():
     calm, _ = drilled("dual_uav", IDLE)
     table, simulator = drilled("dual_uav", "[{eve_error: {error_m: 20}}, {gps: {error_m: 3}}]")
-    seen, truth = simulator.view(), simulator.truth()
+    fleet = simulator.fleet
+    seen, truth = (
+        simulator.view(),
+        simulator.scene.truth(fleet.positions, fleet.velocities, simulator.slot),
+    )
     assert (table["eve1_x"] == calm["eve1_x"]).all()
     assert (table["alice_x"][0, -1], table["jammer_y"][0, -1]) == tuple(
         truth.positions[0].diagonal()

@@ -187,3 +187,8 @@ def test_a_policy_that_remembers_flies_as_it_simulates():
     assert flown.returncode == 0, flown.stderr
     simulated = read_slots(api.simulate("dual_uav", policy="spy.py:make", settings=lossy).folder)
     assert read_slots(Path("flight"))["alice_x"] == pytest.approx(simulated["alice_x"], abs=0.7)
+
+
+def test_the_third_mission_is_compared_on_workers():
+    hover, midpoint = api.compare(EXAMPLES / "relay.yaml", workers=2, settings=RELAY).standings
+    assert midpoint.score.mean > hover.score.mean

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from uav_secure import plugins
 from uav_secure.api.common import PathLike, Progress, quietly, resolve, setting_texts
 from uav_secure.errors import BadInput
-from uav_secure.missions import Settings, load_scenario
+from uav_secure.missions import Settings, load_scenario, mission_of
 from uav_secure.scenario.base import Scenario
 
 if TYPE_CHECKING:
@@ -30,7 +30,9 @@ def compare(
     resolved = resolve(scenario, settings, seed=seed)
     from uav_secure.research.compare import compare
 
-    names = list(dict.fromkeys(["greedy", resolved.policy, "planner"]))
+    mission = mission_of(resolved)
+    usual = [list(mission.baselines)[-1], resolved.policy, "planner"]
+    names = list(dict.fromkeys(usual if mission.planner else [*mission.baselines, resolved.policy]))
     if policies is not None:
         names = [policies] if isinstance(policies, str) else list(map(str, policies))
         plugins.allow(names)

@@ -124,7 +124,7 @@ class Mission(Generic[S]):
     scenario: type[S]
     scene: Callable[[S, Draws], Scene]
     baselines: Mapping[str, Callable[[S], Policy]]
-    """At least one scripted policy, by the name that `--policy` takes. Reports compare with each."""
+    """At least one scripted policy, by the name that `--policy` takes. The strongest is last."""
 
     learning: Learning[S] | None = None
     """For `train`, and for policy files."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure import plugins
 from uav_secure.errors import BadInput
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
@@ -22,6 +23,11 @@ STALE_S = 0.5
 # Between the highest roof or tree and the lowest cruise.
 OBSTACLE_CLEARANCE_M = 3.0
 MAX_SLOTS = 100_000
+
+
+def _blank_scenario(mission: str) -> Any:
+    plugins.allow([mission])  # The process that sent it had been allowed to load it.
+    return object.__new__(plugins.load("missions", mission, object).scenario)
 
 
 class IdleKey(NamedTuple):
@@ -144,6 +150,12 @@ class Scenario(Section):
             if fault.start_s[0] >= (end_s := self.slots * self.slot_s):
                 remedy = f"the mission ends after {end_s:g} s; start it sooner"
                 yield IdleKey(f"faults.{index}.start_s", "slots", remedy)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A worker must load a user's mission before it can find the classes in that file."""
+        if plugins.is_reference(self.mission):
+            return _blank_scenario, (self.mission,), self.__getstate__()
+        return super().__reduce_ex__(protocol)
 
     @model_validator(mode="before")
     @classmethod

@@ -26,6 +26,10 @@ STEP_FEATURES = (
 )
 POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
 
+GAIN_PER_BIT, ONWARDS_PER_STEP = 4.0, 0.15
+# Between these ranges from its station, the reward for pressing on gives way to that for secrecy.
+TRAVELLING_M = ((3.0, 9.0), (50.0, 70.0))
+
 
 def contract(scenario: SecrecyScenario) -> Contract:
     """For each UAV a network for its step and, if it has several levels, one for its power."""
@@ -55,9 +59,14 @@ class SiteLearned(Lookahead):
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
         super().__init__(scenario, HEADINGS)
         self.choose = choose
+        self.earned: dict[str, Floats] = {}
+        """By network, the shaped reward of its last decision."""
+        self.taken: dict[str, Ints] = {}
 
-    def _chosen(self, network: str, features: list[Floats]) -> Ints:
-        return self.choose(network, _by_episode(features))[:, 0]
+    def _chosen(self, network: str, features: list[Floats], rewards: Floats) -> Ints:
+        taken = self.taken[network] = self.choose(network, _by_episode(features))
+        self.earned[network] = np.take_along_axis(rewards.T, taken, axis=1)
+        return taken[:, 0]
 
     def step(self, uav: int, view: View, steps: Steps, margins: Floats) -> Ints:
         pilot, episodes, losses = self.pilots[uav], np.arange(len(view.bob)), steps.losses_db
@@ -93,11 +102,17 @@ class SiteLearned(Lookahead):
             np.log(bob_m[HOVER] / 30),
             (bob_m[HOVER] - bob_m) / step_m,
         ]
-        return self._chosen(self.scenario.vehicle_names[uav], features)
+        travelling = np.interp(steps.away_m, TRAVELLING_M[uav], (0.0, 1.0))
+        # Along the way, reflections come and go, and should not hold a UAV back.
+        rewards = (1 - travelling) * GAIN_PER_BIT * gain.clip(-2, 2)
+        rewards += (
+            travelling * ONWARDS_PER_STEP * (onwards.clip(None, 1) + (option == ONWARDS) / 2 - 1.5)
+        )
+        return self._chosen(self.scenario.vehicle_names[uav], features, rewards)
 
     def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
         if len(bob_rates) == 1:
             return np.zeros(bob_rates.shape[1], np.int64)
         shortfall, level = _shortfall(bob_rates - leaked), self.levels[uav].clip(-40, 60)[:, None]
         features = [shortfall, (bob_rates - leaked) / 8, bob_rates / 8, level / 20]
-        return self._chosen(f"{self.scenario.vehicle_names[uav]}_power", features)
+        return self._chosen(f"{self.scenario.vehicle_names[uav]}_power", features, shortfall)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
@@ -12,15 +13,16 @@ from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.baselines import nearest_eve
 from uav_secure.missions.secrecy.policies import learned, site_learned
 from uav_secure.missions.secrecy.scenario import RandomLayout, SecrecyScenario
-from uav_secure.missions.secrecy.simulator import SecrecyScene
+from uav_secure.missions.secrecy.simulator import SecrecyScene, View
 from uav_secure.missions.secrecy.training.rewards import reward_of
 from uav_secure.missions.secrecy.world.layout import keep_apart, scattered
+from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.missions.spec import Learning, Policy
 
-# Training episodes are short, so this share of starts is drawn near where a long one spends its time:
-# Alice's near Bob, and a jammer's near the nearest Eve.
-CLOSE_SHARE = (0.75, 0.6)
-CLOSE_M = (20.0, 50.0)
+# Training episodes are short, so a share of the starts is drawn near where a long one spends its time.
+# For Alice and for a jammer: that share, the range in metres, and the share of its heights.
+CLOSE_IN_THE_OPEN = (0.75, 20.0, 0.0), (0.6, 50.0, 0.0)
+CLOSE_ON_A_SITE = (0.7, 20.0, 0.5), (0.7, 70.0, 1.0)
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
@@ -58,13 +60,16 @@ class SecrecyTask:
         scenario, drawn = self._scenario, SecrecyScene(self._scenario, draws)
         starts, extent = drawn.starts.copy(), np.array(scenario.extent_m)
         listed = replace(drawn.sense(starts, 0 * starts, 0), eves=drawn.layout.eves_at(0.0))
-        for uav, centre in enumerate((listed.bob, nearest_eve(listed))):
-            pick, reach, turn = draws.uniform(f"close start {uav}", 3, 1).transpose(1, 0, 2)
-            close = scattered(centre[:, :2], reach * CLOSE_M[uav], turn, extent)[:, 0]
+        on_site = scenario.observes_site
+        centres = listed.bob, listed.bob if on_site else nearest_eve(listed)
+        for uav, (share, range_m, rise) in enumerate(
+            CLOSE_ON_A_SITE if on_site else CLOSE_IN_THE_OPEN
+        ):
+            pick, reach, turn, up = draws.uniform(f"close start {uav}", 4, 1).transpose(1, 0, 2)
+            spot = scattered(centres[uav][:, :2], reach * range_m, turn, extent)[:, 0]
             low_m, high_m = scenario.uavs[uav].heights_m
-            height_m = low_m + (high_m - low_m) * draws.uniform(f"close height {uav}", 1) ** 3
-            close = np.hstack([close, height_m])
-            starts[:, uav] = np.where(pick < CLOSE_SHARE[uav], close, starts[:, uav])
+            height_m = low_m + (high_m - low_m) * up**3 * rise if on_site else starts[:, uav, 2:]
+            starts[:, uav] = np.where(pick < share, np.hstack([spot, height_m]), starts[:, uav])
         keep_apart(starts, scenario)
         self._scene = SecrecyScene(scenario, draws, replace(drawn.layout, starts=starts))
         self._simulator = self._scene.simulator()
@@ -72,7 +77,11 @@ class SecrecyTask:
     def step(self, choose: Chooser) -> Feedback:
         scenario, simulator, fleet = self._scenario, self._simulator, self._simulator.fleet
         before = self._scene.truth(fleet.positions, fleet.velocities, simulator.slot)
-        commands = policy(scenario, choose)(simulator.view())
+        chooser = policy(scenario, choose)
+        commands = chooser(simulator.view())
+        if isinstance(chooser, site_learned.SiteLearned) and scenario.reward != "paper":
+            earned = self._looked_ahead(chooser, before)
+            return Feedback(earned, simulator.step(commands).score)
         outcome = simulator.step(commands)
         rewards, earned = self._reward(scenario, before, commands, outcome), {}
         for network in self._networks:
@@ -80,6 +89,16 @@ class SecrecyTask:
             heads = [("move", "power").index(head.name) for head in network.heads]
             earned[network.name] = rewards[uav][:, heads]
         return Feedback(earned, outcome.score)
+
+    def _looked_ahead(self, chooser: site_learned.SiteLearned, truth: Truth) -> dict[str, Floats]:
+        """Among buildings, each decision earns what a look one step ahead on the truth gives it."""
+        if self._scenario.faults:
+            taken = chooser.taken
+            chooser = site_learned.SiteLearned(
+                self._scenario, lambda network, *_, **__: taken[network]
+            )
+            chooser(View(**vars(truth)))
+        return chooser.earned
 
 
 LEARNING = Learning(contract, policy, SecrecyTask, hyperparameters)
