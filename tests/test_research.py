@@ -10,6 +10,7 @@ from uav_secure.cli.researching import varied
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput
 from uav_secure.flight.energy import Rotors, watts
+from uav_secure.intervals import Estimate
 from uav_secure.learning.loops import EpisodeLoop
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
@@ -17,6 +18,7 @@ from uav_secure.missions.reproduction import exceeds, one_scenario, settling_epi
 from uav_secure.missions.secrecy.ceiling import ceiling
 from uav_secure.missions.secrecy.paper import experiments
 from uav_secure.policies import load_policy
+from uav_secure.research.plots import swept
 from uav_secure.rollout import roll_out
 
 RANDOM = {"slots": 15, "random_layout": {}}
@@ -57,6 +59,29 @@ def test_compare_pairs_the_episodes_that_simulate_runs():
     )
     assert ours.worst_episodes == pytest.approx(np.sort(greedy)[:2].mean())
     assert not compared.all_alike and ours.decision_ms > 0
+    assert has_plot(compared.folder, "compare") and has_plot(compared.folder, "episodes")
+
+
+def has_plot(folder, name):
+    pdf, png = ((folder / f"{name}.{kind}").read_bytes() for kind in ("pdf", "png"))
+    return pdf.startswith(b"%PDF") and png.startswith(b"\x89PNG")
+
+
+def test_a_sweep_is_drawn_over_its_numeric_key_or_else_as_rows():
+    points = [
+        ({"policy": policy, "slots": slots}, Estimate(float(slots) * sign, 1.0))
+        for policy, sign in (("_a", 1), ("$b$", -1))
+        for slots in ("1000", "10", "100")
+    ]
+    points[2] = points[2][0], None
+    (axes,) = swept("mean", points).axes
+    drawn = [curve.lines[0].get_xydata().astype(float) for curve in axes.containers]
+    np.testing.assert_array_equal(drawn[0], [[10, 10], [100, np.nan], [1000, 1000]])
+    np.testing.assert_array_equal(drawn[1], [[10, -10], [100, -100], [1000, -1000]])
+    assert [text.get_text() for text in axes.get_legend().texts] == [" _a", r" \$b\$"]
+    assert axes.get_xscale() == "log"
+    (axes,) = swept("mean", [({"at": f"[{i}, 0]"}, Estimate(i, np.nan)) for i in range(61)]).axes
+    assert axes.get_yticklabels()[0].get_text() == " [60, 0]" and "60 of 61" in axes.get_xlabel()
 
 
 def test_compare_meters_energy_and_keeps_names_as_text(tmp_path):
@@ -122,7 +147,7 @@ def test_trials_are_run_folders_that_do_not_depend_on_the_worker_count():
         [p.read_text() for p in sorted(s.folder.glob("trials/*/slots.csv"))] for s in (one, two)
     ]
     assert slots[0] == slots[1] and len(slots[0]) == 8 and len(set(slots[0])) >= 4
-    assert [point.trials for point in two.points] == [2] * 4
+    assert [point.trials for point in two.points] == [2] * 4 and has_plot(two.folder, "sweep")
     trial = two.folder / "trials/0007"
     assert api.report(trial).exists() and (trial / "curve.csv").exists()
     again = api.simulate(trial / "scenario.yaml", episodes=3)

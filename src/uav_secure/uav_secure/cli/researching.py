@@ -148,6 +148,8 @@ def sweep(
     ]
     show_table([[*keys, f"Mean {result.metric}", "Seeds"], *rows])
     say(f"Results: {result.folder / 'sweep.csv'}")
+    if any(point.score for point in result.points):
+        say(f"Plot: {result.folder / 'sweep.pdf'}")
     for name, cause in list(result.failures.items())[:FAILURES_SHOWN]:
         print(f"error: trial {name}: {cause}", file=sys.stderr)
     if result.failures:

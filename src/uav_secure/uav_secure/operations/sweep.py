@@ -192,6 +192,12 @@ def sweep(
     ]
     write_table(folder / "trials.csv", rows)
     write_table(folder / "sweep.csv", [_row(point, metric) for point in points])
+    if any(point.score for point in points):
+        from uav_secure.research import plots
+
+        label = plots.score_label(mission_of(scenario))
+        figure = plots.swept(label, [(point.values, point.score) for point in points])
+        plots.save_plot(figure, folder, "sweep")
     return Sweep(folder, metric, points, results.failures)
 
 

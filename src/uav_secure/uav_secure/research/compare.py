@@ -18,7 +18,7 @@ from uav_secure.files import claim_folder, write_whole
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
-from uav_secure.missions.spec import Chart
+from uav_secure.missions.spec import Chart, Mission
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.research.folders import write_table
 from uav_secure.research.trials import CEILING, ceiling_of
@@ -167,17 +167,21 @@ def _flat(standing: Standing) -> dict[str, Any]:
     return {name: None if value != value else value for name, value in cells.items()}
 
 
-def _chart(label: str, scores: dict[str, Floats]) -> Chart:
-    from uav_secure.drawing import legend, time_axes
+def _charts(
+    mission: Mission[Any], standings: Sequence[Standing], scores: dict[str, Floats], folder: Path
+) -> list[Chart]:
+    """The report's charts, which are also saved as files of their own."""
+    from uav_secure.research import plots
 
-    figure, axes = time_axes("share of episodes", 3.6)
-    axes.set_position((0.07, 0.14, 0.68, 0.83))
-    for name, values in scores.items():
-        # A leading space and escaped dollars keep any name from being hidden or typeset.
-        axes.ecdf(values, label=" " + name[-32:].replace("$", r"\$"))
-    axes.set(xlabel=label, xmargin=0.03)
-    legend(axes)
-    return Chart("Episodes by their mean", "Farther right is better.", figure)
+    label = plots.score_label(mission)
+    means = plots.means(label, [(one.policy, one.score) for one in standings])
+    episodes = plots.distributions(label, scores)
+    plots.save_plot(means, folder, "compare")
+    plots.save_plot(episodes, folder, "episodes")
+    return [
+        Chart("Means", "With their 95% intervals over episodes.", means),
+        Chart("Episodes by their mean", "Farther right is better.", episodes),
+    ]
 
 
 def conclusion_of(scores: dict[str, Floats]) -> tuple[list[str], str]:
@@ -233,7 +237,6 @@ def _published(
         "policies": [_flat(s) | {"sha256": h} for s, h in zip(standings, hashes, strict=True)],
     }
     write_whole(folder / "compare.json", json.dumps(summary, indent=2) + "\n")
-    label = f"mean {mission.metric} {mission.unit}".strip()
     report = write_page(
         folder / REPORT,
         "research/compare.html.jinja",
@@ -244,7 +247,7 @@ def _published(
         scenario=scenario,
         all_alike=all_alike,
         caveats=mission.caveats(scenario),
-        charts=[_chart(label, scores)],
+        charts=_charts(mission, standings, scores, folder),
     )
     return Comparison(folder, report, mission.metric, standings, all_alike, name, best, conclusion)
 
