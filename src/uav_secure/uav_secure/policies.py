@@ -1,7 +1,10 @@
 """From the name in a scenario to a policy that can be called."""
 
+import contextlib
 import dataclasses
 import hashlib
+import logging
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,12 +16,27 @@ from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import PolicyFile
-from uav_secure.missions import mission_of
-from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.learning.ranges import Range, first_misfit
+from uav_secure.missions import load_scenario, mission_of
+from uav_secure.missions.controls import conditions_of, contract_of, policy_of, ranges_served
 from uav_secure.missions.spec import Policy
 from uav_secure.scenario.base import Scenario
 
 PLANNER = "planner"
+
+
+class UnfitPolicy(BadInput):
+    """A policy file was not trained for the scenario. Whoever knows how that was named says so."""
+
+    def __init__(self, cause: str, arguments: str = "SCENARIO") -> None:
+        super().__init__(cause, arguments)  # As given, so that it survives pickling.
+        self.cause, self.arguments = cause, arguments
+
+    def __str__(self) -> str:
+        return (
+            f"{self.cause}; train one with `uav-secure train {self.arguments} --out fitted` and "
+            "give `--policy fitted`, or name a baseline, such as `--policy greedy`"
+        )
 
 
 def policy_path(scenario: Scenario) -> Path | None:
@@ -60,8 +78,34 @@ def load_policy(scenario: Scenario) -> Policy:
     family = file.description.contract.family
     scenario = scenario.as_seen_by(file.description.contract.settings)
     contract = contract_of(scenario, family)
-    file.require_fit(contract, path)
+    misfit = file.breach_of(contract) or first_misfit(
+        trained_for(file, path), conditions_of(scenario, family)
+    )
+    if misfit:
+        raise UnfitPolicy(f"{path}: {misfit}")
     return policy_of(scenario.as_briefed(), family, BestChoice(contract.networks, file.weights))
+
+
+def trained_for(file: PolicyFile, path: Path) -> dict[str, Range]:
+    """The ranges that a file states; for one that states none, those of the scenario it trained on.
+
+    That is the one in its training folder, or the shipped one that its command names.
+    """
+    description = file.description
+    if description.trained_for is not None:
+        return description.trained_for
+    named = re.fullmatch(r"uav-secure train (\w+) --algo .*", description.command)
+    source: str | Path | None = named[1] if named and named[1] in shipped.scenarios() else None
+    if source is None and path.with_name("training.json").is_file():
+        source = path.with_name("scenario.yaml")
+    with contextlib.suppress(BadInput):  # Its site or its reward may be gone by now.
+        if source:
+            scenario = load_scenario(source).as_seen_by(description.contract.settings)
+            return ranges_served(scenario, description.contract.family)
+    logging.getLogger(__name__).warning(
+        "%s: does not say what it was trained for, so check its score against `greedy`", path
+    )
+    return {}
 
 
 def restart(policy: Policy, episodes: int) -> None:

@@ -1,13 +1,20 @@
 """What the API's functions share."""
 
+import functools
+import inspect
+import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from uav_secure.missions import Settings, load_scenario
+from uav_secure.policies import UnfitPolicy
 from uav_secure.scenario.base import Scenario
 
 PathLike = Path | str
 Progress = Callable[[float, str], None]
+P = ParamSpec("P")
+Result = TypeVar("Result")
 
 
 def quietly(_done: float, _note: str) -> None:
@@ -26,3 +33,23 @@ def setting_texts(settings: Settings) -> list[str]:
     if isinstance(settings, Mapping):
         return [f"{key}={value}" for key, value in settings.items()]
     return list(settings)
+
+
+def scenario_arguments(scenario: PathLike, settings: Settings) -> list[str]:
+    """The words that name the scenario on a command line."""
+    return [str(scenario), *(word for text in setting_texts(settings) for word in ("--set", text))]
+
+
+def runs_policy(function: Callable[P, Result]) -> Callable[P, Result]:
+    """Puts the function's `scenario` and `settings` into the command that a refusal suggests."""
+
+    @functools.wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except UnfitPolicy as refusal:
+            given = inspect.signature(function).bind(*args, **kwargs).arguments
+            words = scenario_arguments(given["scenario"], given.get("settings", ()))
+            raise UnfitPolicy(refusal.cause, shlex.join(words)) from None
+
+    return run

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_policy
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
     from uav_secure.operations.result import Run
 
 
+@runs_policy
 def fly(
     scenario: PathLike,
     *,

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_policy
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
     from uav_secure.rehearsal.rehearse import Rehearsal
 
 
+@runs_policy
 def rehearse(
     scenario: PathLike,
     *,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from uav_secure import plugins
-from uav_secure.api.common import PathLike, Progress, quietly, resolve, setting_texts
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_policy, setting_texts
 from uav_secure.errors import BadInput
 from uav_secure.missions import Settings, load_scenario, mission_of
 from uav_secure.scenario.base import Scenario
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from uav_secure.research.reproduce import Reproduction
 
 
+@runs_policy
 def compare(
     scenario: PathLike,
     policies: Sequence[PathLike] | None = None,

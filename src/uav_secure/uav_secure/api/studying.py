@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uav_secure.api.common import PathLike, Progress, quietly, resolve, setting_texts
+from uav_secure.api.common import (
+    PathLike,
+    Progress,
+    quietly,
+    resolve,
+    runs_policy,
+    scenario_arguments,
+)
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
@@ -11,6 +18,7 @@ if TYPE_CHECKING:
     from uav_secure.operations.train import Training
 
 
+@runs_policy
 def simulate(
     scenario: PathLike,
     *,
@@ -43,8 +51,7 @@ def train(
     resolved = resolve(scenario, settings, seed=seed)
     from uav_secure.operations.train import train
 
-    texts = setting_texts(settings)
-    arguments = [str(scenario), *(word for text in texts for word in ("--set", text))]
+    arguments = scenario_arguments(scenario, settings)
     return train(resolved, algo, rounds, out, resume, arguments, progress)
 
 

@@ -10,7 +10,7 @@ from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.environments.episodes import ScenarioLike, resolved
 from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import Description, PolicyFile, well_formed
-from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.controls import contract_of, policy_of, ranges_served
 from uav_secure.missions.spec import Policy
 
 Predict = Callable[[Floats], Any]
@@ -57,5 +57,9 @@ def save_policy(
             shape = f"{len(network.features)} inputs to {network.outputs} outputs"
             raise BadInput(f"layers of '{network.name}': must be finite, and lead from {shape}")
     path.parent.mkdir(parents=True, exist_ok=True)
-    PolicyFile(Description(contract=contract, algorithm=algorithm, command=""), weights).save(path)
+    served = ranges_served(resolved(scenario), family)
+    description = Description(
+        contract=contract, algorithm=algorithm, command="", trained_for=served
+    )
+    PolicyFile(description, weights).save(path)
     return path

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from uav_secure.errors import BadInput
 from uav_secure.files import write_whole
 from uav_secure.learning.network import Layers, Network
+from uav_secure.learning.ranges import Range
 
 METADATA_KEY = "uav_secure"
 MAX_BYTES = 200_000_000
@@ -43,6 +44,8 @@ class Description(BaseModel):
     algorithm: str
     command: str
     """The command that trains these weights again."""
+    trained_for: dict[str, Range] | None = None
+    """Outside these ranges the policy is refused. None in a file that does not say."""
     weights_sha256: str = ""
 
 
@@ -93,22 +96,18 @@ class PolicyFile:
             weights[network.name] = layers
         return cls(description, weights)
 
-    def require_fit(self, wanted: Contract, path: Path) -> None:
-        """Raises `BadInput`, with the key that differs, unless the policy has the `wanted` contract."""
+    def breach_of(self, wanted: Contract) -> str | None:
+        """Says in which key the policy's contract differs from the `wanted` one, if it does."""
         mine = self.description.contract
         pairs: list[tuple[str, Any, Any]] = [("mission", mine.mission, wanted.mission)]
         pairs += [(key, mine.settings.get(key), value) for key, value in wanted.settings.items()]
         pairs += [("observation_version", mine.observation_version, wanted.observation_version)]
         for key, have, want in pairs:
             if json.dumps(have) != json.dumps(want):
-                raise BadInput(
-                    f"{path}: {key}: the policy was trained with {have} and the scenario has "
-                    f"{want}; train one for it with `uav-secure train`, or name a baseline"
-                )
+                return f"{key}: the policy was trained with {have} and the scenario has {want}"
         if mine.networks != wanted.networks:
-            raise BadInput(
-                f"{path}: networks: read other features than this release's; train again"
-            )
+            return "networks: read other features than this release's"
+        return None
 
 
 def _tensors(weights: Mapping[str, Layers]) -> dict[str, np.ndarray]:

@@ -16,6 +16,7 @@ from uav_secure.errors import BadInput
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
+from uav_secure.learning.ranges import Conditions, Range
 from uav_secure.learning.task import Feedback
 from uav_secure.missions import mission_of
 from uav_secure.missions.spec import Learning, Outcome, Policy, Simulator
@@ -98,6 +99,17 @@ def contract_of(scenario: Scenario, family: str) -> Contract:
     controls = controls_of(scenario, family)
     parts = controls.version, controls.networks, controls.settings
     return Contract(mission_of(scenario).name, *parts, family)
+
+
+def conditions_of(scenario: Scenario, family: str) -> Conditions:
+    """The quantities of the scenario that a policy of that family is sensitive to."""
+    learning = mission_of(scenario).learning
+    return learning.conditions(scenario, family) if learning else {}
+
+
+def ranges_served(scenario: Scenario, family: str) -> dict[str, Range]:
+    """What a policy of that family is fit for, once it has been trained on the scenario."""
+    return {key: one.served for key, one in conditions_of(scenario, family).items()}
 
 
 def policy_of(scenario: Scenario, family: str, choose: Chooser) -> Policy:

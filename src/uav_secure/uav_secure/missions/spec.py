@@ -11,6 +11,7 @@ from uav_secure.flight.vehicle import Vehicle
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
+from uav_secure.learning.ranges import Conditions
 from uav_secure.learning.task import Task
 from uav_secure.missions.measuring import Measures, Table
 from uav_secure.scenario.base import Scenario
@@ -89,6 +90,8 @@ class Learning(Generic[S]):
     """By the name that `--algo` takes; the first is the default."""
     evaluation_episodes: int = 32
     """How many episodes make a point of the learning curve."""
+    conditions: Callable[[S, str], Conditions] = lambda _scenario, _family: {}
+    """What a policy of that family is sensitive to. Its file states the ranges that were served."""
 
 
 class Ceiling(Protocol):

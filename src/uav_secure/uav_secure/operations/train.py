@@ -12,7 +12,7 @@ from uav_secure.learning.policy_file import Description, PolicyFile
 from uav_secure.learning.trainer import CHECKPOINT, Trainer, Weights
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, training_loop
-from uav_secure.missions.controls import contract_of, learning_part, policy_of
+from uav_secure.missions.controls import contract_of, learning_part, policy_of, ranges_served
 from uav_secure.operations.result import Progress
 from uav_secure.rollout import episode_scores
 from uav_secure.runs.folder import POLICY, save_scenario, scenario_of
@@ -66,7 +66,10 @@ def train(
     contract = contract_of(scenario, settings.family)
     options = f"--algo {algorithm} --seed {scenario.seed} --rounds {settings.rounds}"
     command = f"uav-secure train {shlex.join(arguments)} {options}"
-    description = Description(contract=contract, algorithm=algorithm, command=command)
+    served = ranges_served(scenario, settings.family)
+    description = Description(
+        contract=contract, algorithm=algorithm, command=command, trained_for=served
+    )
     trainer = Trainer(loop, folder)
     tested = scenario.model_copy(update={"episode": FIRST_CURVE_EPISODE})
 

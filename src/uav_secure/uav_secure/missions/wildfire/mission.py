@@ -10,6 +10,7 @@ from uav_secure.missions.wildfire import baselines, starter
 from uav_secure.missions.wildfire.measures import MEASURES
 from uav_secure.missions.wildfire.paper.agents import ALGORITHMS, Cells, Coordinates
 from uav_secure.missions.wildfire.policies import learned
+from uav_secure.missions.wildfire.policies.conditions import conditions
 from uav_secure.missions.wildfire.policies.planner import Planner
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireScene
@@ -46,7 +47,7 @@ MISSION = Mission(
         "greedy": baselines.Greedy,
     },
     learning=Learning(
-        learned.contract, learned.Learned, task.WildfireTask, task.hyperparameters, 100
+        learned.contract, learned.Learned, task.WildfireTask, task.hyperparameters, 100, conditions
     ),
     agents={"agents": Agents, "paper": Coordinates, "table": Cells},
     paper_algorithms=ALGORITHMS,

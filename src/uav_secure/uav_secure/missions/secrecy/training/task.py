@@ -12,6 +12,7 @@ from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.baselines import nearest_eve
 from uav_secure.missions.secrecy.policies import learned, site_learned
+from uav_secure.missions.secrecy.policies.conditions import conditions
 from uav_secure.missions.secrecy.scenario import RandomLayout, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene, View
 from uav_secure.missions.secrecy.training.rewards import reward_of
@@ -101,4 +102,4 @@ class SecrecyTask:
         return chooser.earned
 
 
-LEARNING = Learning(contract, policy, SecrecyTask, hyperparameters)
+LEARNING = Learning(contract, policy, SecrecyTask, hyperparameters, conditions=conditions)

@@ -1,0 +1,24 @@
+"""How far a scenario may be from the one that a policy trained on. docs/training.md has the evidence."""
+
+import math
+
+from uav_secure.learning.ranges import Condition, Conditions, Range
+from uav_secure.missions.wildfire.scenario import WildfireScenario
+
+# The UEs drown each other out, so noise matters only once it is about as loud as they are.
+NOISE = "channel.noise_dbm + 20 log10(channel.frequency_hz / 2e9)"
+LOUDER_DB = 20
+
+
+def conditions(scenario: WildfireScenario, family: str) -> Conditions:
+    """A policy never sees the fading, so the margin that it leaves for it is in its weights."""
+    keys = scenario.channel
+    noise_dbm = round(keys.noise_dbm + 20 * math.log10(keys.frequency_hz / 2e9), 1)
+    k, hz = keys.rician_k, keys.bandwidth_hz
+    return {
+        "channel.rician_k": (
+            Condition.exactly("null") if k is None else Condition(k, Range(0.7 * k, 10 * k))
+        ),
+        NOISE: Condition(noise_dbm, Range(most=noise_dbm + LOUDER_DB)),
+        "channel.bandwidth_hz": Condition(hz, Range(hz / 2, 4 * hz)),
+    }
