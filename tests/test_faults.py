@@ -93,9 +93,10 @@ def test_policies_see_errors_and_the_score_does_not():
 
 
 def test_lost_messages_stop_a_uav_and_late_ones_slow_its_start():
-    calm, _ = drilled("dual_uav", IDLE)
-    lost, _ = drilled("dual_uav", "[{messages: {loss: 1, vehicle: alice}, start_s: 5}]")
-    late, _ = drilled("dual_uav", "[{messages: {delay_s: 0.5}}]")
+    straight = "policy=loud"
+    calm, _ = drilled("dual_uav", IDLE, straight)
+    lost, _ = drilled("dual_uav", "[{messages: {loss: 1, vehicle: alice}, start_s: 5}]", straight)
+    late, _ = drilled("dual_uav", "[{messages: {delay_s: 0.5}}]", straight)
     assert np.ptp(lost["alice_x"][0, 9:]) < 0.01 < np.ptp(lost["jammer_x"][0, 9:])
     assert np.isfinite(lost["alice_dbm"]).all()
     assert calm["alice_x"][0, 5] - late["alice_x"][0, 5] == pytest.approx(1.0, abs=0.1)

@@ -15,6 +15,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -115,6 +116,20 @@ def write_activation() -> None:
     (WORKSPACE / "activate.sh").write_text("\n".join(lines) + "\n")
 
 
+def compile_loops() -> None:
+    """Runs each kind of mission briefly, so that no first command waits for the compiler in silence."""
+    runs = [f"simulate {name}" for name in ("dual_uav", "wildfire", "dual_uav_drill")]
+    runs += ["fly dual_uav", "fly wildfire --set max_fires=1"]
+    script = f". {shlex.quote(str(WORKSPACE / 'activate.sh'))}"
+    with tempfile.TemporaryDirectory() as folder:
+        for index, run in enumerate(runs):
+            # A run that fails is left for the user's own command, or for `doctor`, to explain.
+            script += (
+                f"\nuav-secure {run} --set slots=2 --out {shlex.quote(folder)}/{index} || true"
+            )
+        call("bash", "-c", script)
+
+
 def prepare(fingerprint: str) -> None:
     messages = sorted((ROOT / "src/uav_secure_msgs").rglob("*"))
     conda, ros = [HERE / "conda.txt"], [HERE / "conda.txt", HERE / "pip.txt"]
@@ -124,6 +139,7 @@ def prepare(fingerprint: str) -> None:
         ("Building uav_secure_msgs", build_messages, contents(ros + messages)),
         ("Building uav_secure", build_package, fingerprint),
         ("Activation script", write_activation, fingerprint),
+        ("Compiling the simulator and the guard", compile_loops, fingerprint),
     ]
     for index, (title, step, text) in enumerate(steps):
         stamp = WORKSPACE / f"{step.__name__}.done"

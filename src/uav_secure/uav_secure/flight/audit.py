@@ -151,10 +151,11 @@ class NewZones:
             same = zones[..., 0] == self._zones[..., old, None, 0]
             same &= zones[..., 1] == self._zones[..., old, None, 1]
             births = np.where(same[..., None], self._births[..., old, None, :], births)
-        new = np.nonzero(np.isnan(births[..., 0]) & np.isfinite(zones[..., 0]))
-        offsets = positions[(*new[:-1], ...)][..., :2] - zones[new][:, None, :2]
-        nearest_m = np.hypot(offsets[..., 0], offsets[..., 1]).min(axis=-1, initial=np.inf)
-        births[(*new, 0)], births[(*new, 1)] = time_s, np.maximum(zones[new][:, 2] - nearest_m, 0)
+        new = np.isnan(births[..., 0]) & np.isfinite(zones[..., 0])
+        if new.any():
+            offsets = positions[..., None, :, :2] - zones[..., None, :2]
+            nearest_m = np.hypot(*offsets[new].T).min(axis=0)
+            births[new, 0], births[new, 1] = time_s, np.maximum(zones[new, 2] - nearest_m, 0)
         self._zones, self._births, audited = zones, births, zones.copy()
         young = time_s - births[..., 0] < self._stopping_s
         audited[..., 2] -= np.where(young, self._stopping_m + births[..., 1], 0.0)
