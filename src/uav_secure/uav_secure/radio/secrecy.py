@@ -21,7 +21,7 @@ def leaked_rate(eve_sinr: Floats, present: Bools, rule: EveRule) -> Floats:
         return spectral_efficiency(heard.max(axis=0))
     if rule == "colluding":
         return spectral_efficiency(_in_order_sum(heard))
-    return _in_order_sum(spectral_efficiency(heard)) / present.sum(axis=0)
+    return _in_order_sum(spectral_efficiency(heard)) / np.maximum(present.sum(axis=0), 1)
 
 
 def _in_order_sum(terms: Floats) -> Floats:

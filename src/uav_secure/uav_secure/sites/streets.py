@@ -48,6 +48,10 @@ class Streets:
         x, y = self.points[self._index.query(point)[1]].tolist()
         return x, y
 
+    def snapped(self, spots: Floats) -> Floats:
+        """The nearest point of a street to each of (..., 2) spots."""
+        return self.points[self._index.query(spots)[1]]
+
     def _way(self, before: Floats, end: int) -> Floats:
         nodes = [end]
         while before[nodes[-1]] >= 0:

@@ -19,6 +19,8 @@ from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
 # Farther from Bob than this, the best single step leads away from the Eves and never to him.
 GREEDY_WITHIN_M = 25.0
+# A jammer with no Eve to follow stands this many inner rings from Bob, or else this far.
+RING_SHARE, RING_M = 1.5, 45.0
 
 
 def nearest_eve(view: View) -> Floats:
@@ -26,6 +28,20 @@ def nearest_eve(view: View) -> Floats:
     offsets = view.eves.positions - view.bob[:, None]
     squared = np.where(view.eves.present, np.einsum("...i,...i", offsets, offsets), np.inf)
     return view.eves.positions[np.arange(len(squared)), squared.argmin(axis=1)]
+
+
+def _posts(scenario: SecrecyScenario, view: View) -> Floats:
+    """(episodes, jammers, 3): the Eves nearest to Bob, and for any jammers left a ring round him."""
+    count, eves, hidden = scenario.jammer.count, view.eves, scenario.hidden_eves
+    offsets = eves.positions - view.bob[:, None]
+    squared = np.where(eves.present, np.einsum("...i,...i", offsets, offsets), np.inf)
+    nearest = squared.argsort(axis=1, kind="stable")[:, :count]
+    rows, followed = np.arange(len(nearest))[:, None], nearest.shape[1]
+    radius_m = RING_SHARE * hidden.range_m[0] if hidden else RING_M
+    posts = view.bob[:, None] + radius_m * unit_moves(count)[1:]
+    there = eves.present[rows, nearest, None]
+    posts[:, :followed] = np.where(there, eves.positions[rows, nearest], posts[:, :followed])
+    return posts
 
 
 class Loud:
@@ -41,7 +57,7 @@ class Loud:
         ]
 
     def __call__(self, view: View) -> Commands:
-        goals = np.stack([view.bob, nearest_eve(view)], axis=1)
+        goals = np.concatenate([view.bob[:, None], _posts(self.scenario, view)], axis=1)
         rest = resting_places(self.scenario, view)
         powers_dbm = np.tile(self.powers_dbm, (len(goals), 1))
         if self._pilots:
@@ -62,7 +78,7 @@ class Silent(Loud):
 
     def __init__(self, scenario: SecrecyScenario) -> None:
         super().__init__(scenario)
-        self.powers_dbm[JAMMER] = SILENT_DBM
+        self.powers_dbm[JAMMER:] = SILENT_DBM
 
 
 class Greedy(Loud):
@@ -90,4 +106,5 @@ class Greedy(Loud):
 
 def greedy(scenario: SecrecyScenario) -> Greedy | SiteGreedy:
     """The baseline that looks one step ahead, among obstacles or in the open."""
+    scenario.require_pair("greedy")
     return SiteGreedy(scenario) if scenario.is_site_bound else Greedy(scenario)

@@ -24,6 +24,12 @@ AWAY = unit_moves(8)[1:, :2]
 
 def require_ceiling(scenario: SecrecyScenario) -> None:
     """Refuses where what the search finds would be no ceiling."""
+    unsure = scenario.hidden_eves or any(eve.within_m for eve in scenario.eves)
+    if unsure or scenario.jammer.count != 1 or len(scenario.bobs) > 1:
+        raise BadInput(
+            "ceiling: needs one jammer, one Bob and Eves who are reported exactly; compare with "
+            "planner instead"
+        )
     climbs = any(uav.height_range_m for uav in scenario.uavs)
     if climbs or scenario.channel_model == "site" or scenario.channel.is_random:
         raise BadInput(

@@ -38,7 +38,7 @@ def channel_of(scenario: SecrecyScenario, model: str | None = None) -> ChannelMo
 
 @dataclass(frozen=True)
 class Wiretap(Links):
-    """The links to Bob and to each Eve, whose losses are net of her gain."""
+    """The links to Bob and to each Eve, net of her gain and of the jamming that he cancels."""
 
     present: Bools
     """(eves, episodes)."""
@@ -93,7 +93,11 @@ class Listeners:
         return losses
 
     def wiretap(self, losses_db: list[Floats]) -> Wiretap:
-        """The links that have these losses, one array for each emitter."""
+        """The links that have these losses, one array for each emitter, before Bob cancels any."""
+        if cancelled_db := self._scenario.channel.jamming_cancelled_db:
+            losses_db = [losses_db[0], *(jamming.copy() for jamming in losses_db[1:])]
+            for jamming in losses_db[1:]:
+                jamming[0] += cancelled_db
         return Wiretap(losses_db, self._channel.noise_dbm, self._present, self._scenario.eve_rule)
 
     def links(self, alice: Floats, *jammers: Floats) -> Wiretap:

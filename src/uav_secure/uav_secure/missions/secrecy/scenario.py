@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, WrapValidator, model_validator
 
 from uav_secure import shipped
+from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
@@ -23,11 +24,16 @@ from uav_secure.schema import (
     Section,
 )
 
-MAX_EVES = 64
+MAX_EVES, MAX_JAMMERS, MAX_BOBS = 64, 8, 8
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
 COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
-EveCount = Annotated[int, Field(ge=1, le=MAX_EVES)]
+EveCount = Annotated[int, Field(ge=0, le=MAX_EVES)]
+
+
+def colour_of(name: str) -> str:
+    """That of a UAV or a person, whatever their number."""
+    return COLOURS[name.rstrip("0123456789")]
 
 
 class Uav(Section):
@@ -60,6 +66,12 @@ class Uav(Section):
         return self
 
 
+class Jammer(Uav):
+    """The jammers, who are all alike. The first starts at `start`, and the others round it."""
+
+    count: Annotated[int, Field(ge=0, le=MAX_JAMMERS)] = 1
+
+
 class Eve(Section):
     """Stands `at` a point, or walks a `path` to its end and back again."""
 
@@ -71,6 +83,8 @@ class Eve(Section):
     height_m: NonNegative = 0.0
     wall_loss_db: Annotated[float, Field(ge=0, le=200)] = 0.0
     antenna_gain_db: Decibels = 0.0
+    within_m: Annotated[float, Field(ge=0, le=1000)] = 0.0
+    """The keys above are then her report, and she is anywhere within this distance of it."""
 
     @property
     def points(self) -> tuple[Point, ...]:
@@ -83,6 +97,44 @@ class Eve(Section):
         return self
 
 
+class HiddenEves(Section):
+    """Eves who are never reported. A policy is told this description, and never the draw."""
+
+    count: Annotated[int, Field(ge=1, le=MAX_EVES)] = 4
+    range_m: tuple[Positive, Positive] = (30.0, 150.0)
+    """From Bob. None of them ever comes nearer than the first to any Bob."""
+    antenna_gain_db: Decibels = 0.0
+    hunt_mps: Annotated[float, Field(ge=0, le=30)] = 0.0
+    """How fast each walks towards a better signal."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.range_m[0] > self.range_m[1]:
+            raise KeyProblem("range_m", "write the least first, then the most")
+        return self
+
+
+class LeakRisk(Section):
+    """Alice sends as secret the most that her belief allows at this risk."""
+
+    leak: Annotated[float, Field(ge=0.001, le=0.5)]
+
+
+# The two keys below have two forms each. Picking the form first keeps an error to the one meant.
+def _rate_or_risk(value: Any, _either: Any) -> Any:
+    if isinstance(value, dict | LeakRisk):
+        return LeakRisk.model_validate(value)
+    return TypeAdapter(Annotated[float, Field(gt=0, le=100)] | None).validate_python(value)
+
+
+def _one_or_several(value: Any, _either: Any) -> Any:
+    if not (isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple)):
+        return TypeAdapter(Point).validate_python(value)
+    several: Any = Annotated[tuple[Point, ...], Field(max_length=MAX_BOBS)]
+    points = TypeAdapter(several).validate_python(value)
+    return points if len(points) > 1 else points[0]
+
+
 class Channel(Section):
     """The keys of the links from the UAVs to the ground."""
 
@@ -92,6 +144,10 @@ class Channel(Section):
     noise_dbm: Decibels = -97.0
     environment: Environment = Environment()
     jamming_at_bob: Literal["jammer_to_bob", "jammer_to_alice"] = "jammer_to_bob"
+    jamming_cancelled_db: Annotated[float, Field(ge=0, le=200)] = 0.0
+    """How much of the jammers' noise Bob can subtract."""
+    bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 1e7
+    """Turns bit/s/Hz into bits, for the secret bits a joule. It does not change `noise_dbm`."""
     foliage: bool = True
     """Whether trees weaken a link of the `site` model."""
     shadowing_db: Annotated[float, Field(ge=0, le=20)] = 0.0
@@ -159,16 +215,30 @@ class SecrecyRequirements(Requirements):
 
     secrecy: Requirement | None = None
     exposure_s: Requirement | None = None
+    worst_bob_secrecy: Requirement | None = None
+    secret_throughput: Requirement | None = None
+    leak_share: Requirement | None = None
+    secrecy_outage: Requirement | None = None
+    secret_bits_per_joule: Requirement | None = None
+
+
+# The requirements that need a `secret_rate`.
+CODED = ("secret_throughput", "leak_share", "secrecy_outage", "secret_bits_per_joule")
 
 
 class SecrecyScenario(Scenario):
-    """Alice sends to Bob while Jammer drowns out the Eves. docs/scenarios.md explains each key."""
+    """Alice sends to Bob while jammers drown out the Eves. docs/scenarios.md explains each key."""
 
-    bob: Point
+    bob: Annotated[Point | tuple[Point, ...], WrapValidator(_one_or_several)]
+    turn_slots: Annotated[int, Field(ge=1)] = 1
+    """For how many slots in a row each of several Bobs is served."""
     alice: Uav
-    jammer: Uav
+    jammer: Jammer
     headings: Annotated[int, Field(ge=4, le=64)] = 16
-    eves: Annotated[tuple[Eve, ...], Field(min_length=1, max_length=MAX_EVES)]
+    eves: Annotated[tuple[Eve, ...], Field(max_length=MAX_EVES)] = ()
+    hidden_eves: HiddenEves | None = None
+    secret_rate: Annotated[float | LeakRisk | None, WrapValidator(_rate_or_risk)] = None
+    """What Alice sends as secret, in bit/s/Hz."""
     eve_rule: Literal["worst", "mean", "colluding"] = "worst"
     channel: Channel = Channel()
     reward: Annotated[str, or_plugin("rewards", "shaped", "paper")] = "shaped"
@@ -210,7 +280,29 @@ class SecrecyScenario(Scenario):
 
     @property
     def jammers(self) -> tuple[Uav, ...]:
-        return (self.jammer,)
+        return (self.jammer,) * self.jammer.count
+
+    @property
+    def bobs(self) -> tuple[Point, ...]:
+        """In the order of their turns."""
+        places: Any = self.bob
+        return places if isinstance(places[0], tuple) else (places,)
+
+    @property
+    def bob_names(self) -> tuple[str, ...]:
+        return tuple(f"bob{index or ''}" for index in range(len(self.bobs)))
+
+    def served(self, slot: int) -> int:
+        """The index of the Bob whose turn that slot is."""
+        return slot // self.turn_slots % len(self.bobs)
+
+    def require_pair(self, who: str) -> None:
+        """Refuses any team but Alice and one jammer, in the name of something that knows no other."""
+        if self.jammer.count != 1:
+            raise BadInput(
+                f"jammer.count: {who} is for one jammer, and the scenario has {self.jammer.count}; "
+                "train a policy for it with `uav-secure train`, or name a baseline"
+            )
 
     @property
     def uavs(self) -> tuple[Uav, ...]:
@@ -232,15 +324,42 @@ class SecrecyScenario(Scenario):
             if fault.eve and fault.eve.at:
                 key = f"faults.{index}.eve"
                 yield IdleKey(f"{key}.range_m", f"{key}.at", "'at' says where she is; drop that")
+        if len(self.bobs) == 1:
+            yield IdleKey("turn_slots", "bob", "list several Bobs")
+        if not self.jammers:
+            yield IdleKey("channel.jamming_cancelled_db", "jammer.count", "add a jammer")
+        if self.secret_rate is None:
+            yield IdleKey("channel.bandwidth_hz", "secret_rate", "set secret_rate")
+        if not self.eves:
+            yield IdleKey("random_layout.eves", "eves", "list an Eve for the drawn ones to be like")
         if not self.channel.shadowing_db:
             yield IdleKey("channel.shadowing_m", "channel.shadowing_db", "set channel.shadowing_db")
         if self.channel_model == "statistical":
             yield IdleKey("channel.foliage", "channel.model", "set channel.model: site")
 
     @model_validator(mode="after")
+    def _measurable(self) -> Self:
+        if not (self.eves or self.hidden_eves):
+            raise KeyProblem("eves", "list at least 1, or set hidden_eves")
+        if self.random_layout and not (self.random_layout.eves[0] or self.hidden_eves):
+            raise KeyProblem("random_layout.eves", "draw at least 1, or set hidden_eves")
+        round_slots = self.turn_slots * len(self.bobs)
+        if len(self.bobs) > 1 and self.turn_slots > 1 and self.slots % round_slots:
+            raise KeyProblem(
+                "turn_slots",
+                f"{self.slots} slots would not give {len(self.bobs)} Bobs equal turns; "
+                f"change it, or make slots a multiple of {round_slots}",
+            )
+        for key in CODED:
+            if getattr(self.requirements, key) and self.secret_rate is None:
+                raise KeyProblem(f"requirements.{key}", "set secret_rate, on which it is measured")
+        return self
+
+    @model_validator(mode="after")
     def _flyable(self) -> Self:
-        self.require_inside("bob", self.bob)
-        for name, uav in zip(self.vehicle_names, self.uavs, strict=True):
+        for index, bob in enumerate(self.bobs):
+            self.require_inside(f"bob.{index}" if len(self.bobs) > 1 else "bob", bob)
+        for name, uav in zip(("alice", "jammer"), self.uavs, strict=False):
             self.require_inside(f"{name}.start", uav.start)
             self.require_flyable(f"{name}.speed_mps", uav.speed_mps)
             least_m, (low_m, high_m) = min(self.floor_m, LOWEST_M), uav.heights_m
@@ -251,8 +370,8 @@ class SecrecyScenario(Scenario):
                 )
             if self.random_layout is None:
                 self.require_clear(f"{name}.start", uav.start, uav.height_m)
-        apart_m = math.dist(*((*uav.start, uav.height_m) for uav in self.uavs))
-        if apart_m < self.separation_m:
+        apart_m = math.dist(*((*uav.start, uav.height_m) for uav in (self.alice, self.jammer)))
+        if self.jammers and apart_m < self.separation_m:
             raise KeyProblem(
                 "jammer.start",
                 f"is {apart_m:.1f} m from Alice's; move it {self.separation_m:g} m (separation_m) away",

@@ -1,41 +1,28 @@
 """The secrecy mission over a batch of episodes: its belief, its commands and its score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
+from uav_secure.faults.conditions import gps_error_m
 from uav_secure.flight.stations import Stations
 from uav_secure.missions import steered
+from uav_secure.missions.secrecy.belief import View
+from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners, Wiretap, channel_of
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.sensing.reports import reported
 from uav_secure.missions.secrecy.world.layout import Layout, draw_layout
 from uav_secure.missions.secrecy.world.people import people_at, require_starts_apart
 from uav_secure.missions.secrecy.world.truth import TrueEves, Truth, with_chance
 from uav_secure.missions.spec import position_columns
-from uav_secure.radio.channel import ChannelModel
 from uav_secure.sites.props import Prop
 
 # Along the axis of UAVs, Alice is first and the jammers follow.
 ALICE, JAMMER = 0, 1
-
-
-@dataclass(frozen=True)
-class View:
-    """The belief: all that a policy knows at one moment. Positions are in `map`, in metres."""
-
-    positions: Floats
-    """(episodes, UAVs, 3), as estimated; `velocities` likewise, in m/s."""
-    velocities: Floats
-    bob: Floats
-    """(episodes, 3): the Bob who is served."""
-    eves: Eves
-    """Those who are reported, where they are reported."""
-    channel: ChannelModel
-    """What the crew takes the mean channel to be."""
 
 
 class Commands(steered.Commands):
@@ -55,29 +42,35 @@ class Outcome:
     bob_rate: Floats
     eve_rate: Floats
     score: Floats
-    logs_losses: bool
-    """Positions alone do not give the losses of a site's channel, or of a random one."""
-    names: tuple[str, ...]
-    """Of the UAVs."""
+    scenario: SecrecyScenario
+    slot: int
+    secret_rate: Floats | None = None
+    """What Alice committed to sending as secret; the slot has leaked if `score` is less."""
 
     def columns(self) -> dict[str, Floats]:
         """The slot's cells of slots.csv."""
-        truth = self.truth
+        truth, scenario, names = self.truth, self.scenario, self.scenario.vehicle_names
         cells: dict[str, Floats] = {}
-        for index, name in enumerate(self.names):
+        for index, name in enumerate(names):
             cells |= position_columns(name, truth.positions[:, index])
         cells |= position_columns("bob", truth.bob)
         eves = np.where(truth.eves.present[..., None], truth.eves.positions, np.nan)
         for index in range(eves.shape[1]):
             cells |= position_columns(f"eve{index}", eves[:, index])
         powers = np.where(np.isfinite(self.powers_dbm), self.powers_dbm, np.nan)
-        cells |= {f"{name}_dbm": powers[:, index] for index, name in enumerate(self.names)}
+        cells |= {f"{name}_dbm": powers[:, index] for index, name in enumerate(names)}
         cells["secrecy"] = self.score
+        if self.secret_rate is not None:
+            cells["secret_rate"] = self.secret_rate
+        if len(scenario.bobs) > 1:
+            cells["served"] = np.full(len(self.score), float(scenario.served(self.slot)))
         gains = np.where(truth.eves.present, truth.eves.gain_db, np.nan)
         cells |= {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
-        if self.logs_losses:
-            for name, losses in zip(self.names, self.links.loss_db, strict=True):
-                cells[f"{name}_bob_loss_db"] = losses[0]
+        # Positions alone do not give the losses of a site's channel, or of a random one.
+        if scenario.channel.is_random or scenario.channel_model != "statistical":
+            for name, losses in zip(names, self.links.loss_db, strict=True):
+                cancelled_db = 0.0 if name == "alice" else scenario.channel.jamming_cancelled_db
+                cells[f"{name}_bob_loss_db"] = losses[0] - cancelled_db
                 cells |= {f"{name}_eve{i}_loss_db": x for i, x in enumerate(losses[1:] + gains.T)}
         return cells
 
@@ -99,9 +92,8 @@ def score(
         links = with_chance(links, keys, truth, draws, slot)
     sinr = links.sinr(*powers_dbm.T)
     bob, leaked = links.rates(sinr)
-    logged = keys.is_random or scenario.channel_model != "statistical"
     rates = bob, leaked, np.maximum(bob - leaked, 0.0)
-    return Outcome(truth, powers_dbm, links, sinr, *rates, logged, scenario.vehicle_names)
+    return Outcome(truth, powers_dbm, links, sinr, *rates, scenario, slot)
 
 
 class SecrecyScene(steered.SteeredScene[SecrecyScenario]):
@@ -114,24 +106,43 @@ class SecrecyScene(steered.SteeredScene[SecrecyScenario]):
         super().__init__(scenario, draws, layout.starts, [uav.envelope for uav in scenario.uavs])
         self.true_channel, self.believed_channel = channel_of(scenario), channel_of(scenario)
         self.true_eves = TrueEves(scenario, layout, self.schedule)
-        self._slot, self._eves = 0, self.true_eves.at(0.0)
+
+    def bob(self, slot: int) -> Floats:
+        """(episodes, 3): the one who is served in that slot."""
+        return np.ascontiguousarray(self.layout.bobs[:, self.scenario.served(slot)])
+
+    def reports(self, time_s: float) -> Eves:
+        """What is reported of the Eves so many seconds after slot 0 began."""
+        known = self.layout.eves_at(time_s), self.true_eves.of_faults(time_s)
+        return reported(*known, self.schedule, time_s)
 
     def truth(self, positions: Floats, velocities: Floats, slot: int) -> Truth:
         """As that slot begins, given the aircraft's true state."""
-        if slot != self._slot:
-            self._slot, self._eves = slot, self.true_eves.at(slot * self.scenario.slot_s)
-        return Truth(positions, velocities, self.layout.bob, self._eves, self.true_channel)
+        eves = self.true_eves.at(slot * self.scenario.slot_s)
+        return Truth(positions, velocities, self.bob(slot), eves, self.true_channel)
 
     def sense(self, positions: Floats, velocities: Floats, slot: int) -> View:
-        true_eves = self.truth(positions, velocities, slot).eves
-        eves = reported(true_eves, self.schedule, slot * self.scenario.slot_s)
-        return View(positions, velocities, self.layout.bob, eves, self.believed_channel)
+        return self.belief(positions, velocities, self.reports(slot * self.scenario.slot_s), slot)
+
+    def belief(self, positions: Floats, velocities: Floats, reports: Eves, slot: int) -> View:
+        """During that slot, given the aircraft's estimates and the Eves' reports."""
+        known = self.bob(slot), reports, self.believed_channel, self.layout.bobs
+        return View(positions, velocities, *known, slot)
 
     def score(
         self, positions: Floats, velocities: Floats, powers_dbm: Floats, slot: int
     ) -> Outcome:
-        truth = self.truth(positions, velocities, slot + 1)
-        return score(self.scenario, truth, powers_dbm, self.draws, slot)
+        scenario, end_s = self.scenario, (slot + 1) * self.scenario.slot_s
+        eves = self.true_eves.at(end_s)
+        truth = Truth(positions, velocities, self.bob(slot), eves, self.true_channel)
+        outcome = score(scenario, truth, powers_dbm, self.draws, slot)
+        if self.true_eves.hidden:
+            self.true_eves.hidden.hunt(self.true_channel, positions, powers_dbm, slot)
+        if scenario.secret_rate is None:
+            return outcome
+        estimates = positions + gps_error_m(self.schedule, end_s)
+        view = self.belief(estimates, velocities, self.reports(end_s), slot)
+        return replace(outcome, secret_rate=secret_rate(scenario, view, powers_dbm))
 
     def people(self, time_s: float) -> Floats:
         in_field = self.scenario.in_field
@@ -143,13 +154,15 @@ class SecrecyScene(steered.SteeredScene[SecrecyScenario]):
         return super().stations()
 
     def colour(self, name: str) -> str:
-        return COLOURS[name]
+        return colour_of(name)
 
     def props(self) -> list[Prop]:
+        """Guards keep off these, so they are the Eves' reports, and no hidden Eve is among them."""
         layout = self.layout
+        bobs = zip(self.scenario.bob_names, layout.bobs[0].tolist(), strict=True)
         eves = layout.eves_at(0.0).positions[layout.present].tolist()
         return [
-            Prop("bob", "person", COLOURS["bob"], tuple(layout.bob[0].tolist())),
+            *(Prop(name, "person", COLOURS["bob"], tuple(at)) for name, at in bobs),
             *(Prop(f"eve{i}", "person", COLOURS["eve"], tuple(at)) for i, at in enumerate(eves)),
         ]
 

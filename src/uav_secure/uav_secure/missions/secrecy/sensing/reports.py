@@ -10,12 +10,16 @@ from uav_secure.missions.secrecy.eves import Eves
 ERROR_MEMORY_S = 20.0
 
 
-def reported(truth: Eves, schedule: Schedule, time_s: float) -> Eves:
-    """With the errors of `eve_error` faults, and no trace of an Eve who is not detected."""
-    eves, detected = truth, [drawn.effect.detected for drawn in schedule.of_kind("eve")]
-    if not all(detected):
-        known = np.flatnonzero([True] * (truth.present.shape[1] - len(detected)) + detected)
-        eves = Eves(*(part.take(known, axis=1) for part in vars(truth).values()))
+def reported(listed: Eves, of_faults: Eves | None, schedule: Schedule, time_s: float) -> Eves:
+    """The listed Eves and the detected ones of faults, with the errors of `eve_error` faults.
+
+    Where there are none it holds one who is not present, so that no axis is empty.
+    """
+    eves, detected = listed, np.flatnonzero([d.effect.detected for d in schedule.of_kind("eve")])
+    if of_faults and len(detected):
+        eves = eves.joined(of_faults.taken(detected, axis=1))
+    if not eves.present.size:
+        return Eves.standing(np.zeros((len(eves.present), 1, 3)), 0.0, False)
     for drawn in schedule.of_kind("eve_error"):
         positions, sizes_m = eves.positions.copy(), drawn.effect.error_m * drawn.acts(time_s)
         noise = drawn.wander(time_s, ERROR_MEMORY_S, positions.shape[1], 2)

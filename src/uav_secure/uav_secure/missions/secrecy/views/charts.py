@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from uav_secure.arrays import Floats
 from uav_secure.drawing import draw_site, draw_track, legend, score_chart, time_axes
 from uav_secure.missions.measuring import Table
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.spec import Chart
 
 CLOSE_UP_M = 70
@@ -23,7 +23,7 @@ def trajectory_map(scenario: SecrecyScenario, table: Table) -> Figure:
     for axes in (whole, close):
         draw_site(axes, scenario)
         for name in scenario.vehicle_names:
-            draw_track(axes, table, name, COLOURS[name], name.title())
+            draw_track(axes, table, name, colour_of(name), name.title())
         for name in eves:
             draw_track(axes, table, name, COLOURS["eve"], "Eves" if name == "eve0" else "", 1.1)
         axes.plot(x, y, "*", color=COLOURS["bob"], markersize=13, label="Bob", zorder=3)
@@ -50,20 +50,20 @@ def charts(
     )
     figure, axes = time_axes("dBm")
     for name in scenario.vehicle_names:
-        axes.step(table["slot"], table[f"{name}_dbm"], color=COLOURS[name], label=name.title())
+        axes.step(table["slot"], table[f"{name}_dbm"], color=colour_of(name), label=name.title())
     legend(axes)
     yield Chart("Transmit power", "A gap is a silent radio.", figure)
 
     figure, axes = time_axes("m")
     for name in scenario.vehicle_names:
         offsets = (table[f"{name}_{axis}"] - table[f"bob_{axis}"] for axis in "xy")
-        axes.plot(np.hypot(*offsets), color=COLOURS[name], label=name.title())
+        axes.plot(np.hypot(*offsets), color=colour_of(name), label=name.title())
     legend(axes)
     yield Chart("Distance from Bob", "Over the ground.", figure)
 
     if any(uav.height_range_m for uav in scenario.uavs):
         figure, axes = time_axes("m")
         for name in scenario.vehicle_names:
-            axes.plot(table[f"{name}_z"], color=COLOURS[name], label=name.title())
+            axes.plot(table[f"{name}_z"], color=colour_of(name), label=name.title())
         legend(axes)
         yield Chart("Height", "Above the ground.", figure)

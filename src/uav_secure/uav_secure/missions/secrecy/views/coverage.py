@@ -11,7 +11,7 @@ from scipy.ndimage import maximum_filter
 from uav_secure.arrays import Floats
 from uav_secure.drawing import draw_outlines, draw_site
 from uav_secure.missions.secrecy.mission import MISSION
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.spec import Chart, Policy, flown_draws
 from uav_secure.radio.channel import Links
@@ -141,11 +141,11 @@ def _map(scenario: SecrecyScenario, found: Survey, name: str, unit: str, **scale
     ]
     marks += [("Bob", truth.bob, "*"), ("Eve", truth.eves.positions[truth.eves.present], "X")]
     for who, places, marker in marks:
-        style = {"color": COLOURS[who.lower()], "mec": "white", "markersize": 11}
+        style = {"color": colour_of(who.lower()), "mec": "white", "markersize": 11}
         axes.plot(*places.T[:2], marker, label=who, zorder=6, **style)  # type: ignore[arg-type]
     if name.startswith("episode"):
         for index, uav in enumerate(scenario.vehicle_names):
-            axes.plot(*found.tracks[:, index, :2].T, color=COLOURS[uav], zorder=5)
+            axes.plot(*found.tracks[:, index, :2].T, color=colour_of(uav), zorder=5)
         if 0 < found.maps["can_listen"].mean() < 1:
             axes.contour(x, y, found.maps["can_listen"], [0.5], colors="black", zorder=4)
     figure.legend(loc="upper left", bbox_to_anchor=(0.85, 0.98), frameon=False)

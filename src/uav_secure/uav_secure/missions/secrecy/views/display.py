@@ -22,7 +22,7 @@ from uav_secure.missions.display import (
     xy,
 )
 from uav_secure.missions.secrecy.eves import read_eves
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, SecrecyScene, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.missions.spec import flown_draws
@@ -55,7 +55,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         secrecy = [Curve("secrecy", "true" if truth else "estimate", COLOURS["alice"])]
         secrecy += [Curve("believed", "crew's estimate", ESTIMATE)] if truth else []
         sinr = [Curve("bob", "Bob", COLOURS["bob"]), Curve("eve", "best Eve", COLOURS["eve"])]
-        powers = [Curve(name, name, COLOURS[name]) for name in self.names]
+        powers = [Curve(name, name, colour_of(name)) for name in self.names]
         return [
             Plot("Secrecy", "bit/s/Hz", secrecy),
             Plot("SINR" if truth else "Estimated SINR", "dB", sinr),

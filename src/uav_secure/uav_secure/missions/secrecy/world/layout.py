@@ -1,5 +1,7 @@
 """Where everyone starts in each episode, and how the Eves walk."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,23 +9,29 @@ import numpy as np
 
 from uav_secure.arrays import Bools, Floats, compiled
 from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.places import offsets_m, outdoors
 from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
 from uav_secure.sites.solids import nearest_open, solids_of
 
-# On an imported site, people who are drawn stand this far from walls.
-ELBOW_ROOM_M = 1.5
+# Jammers after the first start on a grid round it, this far apart if the area has the room.
+TEAM_SPACING_M = 20.0
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where everyone is in a batch of episodes, in `map`. Episodes lead every array."""
+    """Where all who are known are in a batch of episodes, in `map`. Episodes lead every array.
 
-    bob: Floats
+    An Eve who is known only within a disc is at its centre here, and hidden Eves are not here at all.
+    """
+
+    bobs: Floats
+    """(episodes, Bobs, 3)."""
     starts: Floats
-    """(episodes, 2, 3): Alice, then Jammer."""
+    """(episodes, UAVs, 3): Alice, then the jammers."""
     paths: Floats
     """(episodes, eves, points, 3); a short path repeats its last point."""
     milestones_m: Floats
@@ -32,10 +40,16 @@ class Layout:
     speeds_mps: Floats
     gain_db: Floats
     present: Bools
+    within_m: Floats
+
+    @property
+    def bob(self) -> Floats:
+        """(episodes, 3): the first Bob."""
+        return np.ascontiguousarray(self.bobs[:, 0])
 
     def eves_at(self, time_s: float) -> Eves:
         walk = _walk(self.paths, self.milestones_m, self.head_start_m, self.speeds_mps, time_s)
-        return Eves(*walk, self.gain_db, self.present)
+        return Eves(*walk, self.gain_db, self.present, self.within_m)
 
 
 @compiled
@@ -81,25 +95,19 @@ def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
     return streets_of(scenario.place, scenario.extent_m).through(eve.points)
 
 
-def outdoors(scenario: SecrecyScenario, spots: Floats) -> Floats:
-    """For (n, 2) spots, the nearest ones that are clear of the site's buildings."""
-    points = np.column_stack([spots, np.zeros(len(spots))])
-    return nearest_open(solids_of(scenario.place), points, ELBOW_ROOM_M, scenario.extent_m)[:, :2]
-
-
 def _milestones(paths: Floats) -> Floats:
     steps = np.diff(paths, axis=-2, prepend=paths[..., :1, :])
     return np.cumsum(np.linalg.norm(steps, axis=-1), axis=-1)
 
 
 def _eve_traits(scenario: SecrecyScenario) -> Floats:
-    """Height, speed and gain of each listed Eve."""
+    """Height, speed, gain and disc of each listed Eve."""
     return np.array(
         [
-            (eve.height_m, eve.speed_mps, eve.antenna_gain_db - eve.wall_loss_db)
+            (eve.height_m, eve.speed_mps, eve.antenna_gain_db - eve.wall_loss_db, eve.within_m)
             for eve in scenario.eves
         ]
-    )
+    ).reshape(-1, 4)
 
 
 def _listed(scenario: SecrecyScenario, draws: Draws) -> Layout:
@@ -109,30 +117,55 @@ def _listed(scenario: SecrecyScenario, draws: Draws) -> Layout:
         return np.broadcast_to(one, (len(draws), *one.shape))
 
     walks = [_corners(scenario, eve) for eve in scenario.eves]
-    longest = max(map(len, walks))
+    longest = max(map(len, walks), default=1)
     paths = np.array(
         [
             [(*walk[min(index, len(walk) - 1)], eve.height_m) for index in range(longest)]
             for eve, walk in zip(scenario.eves, walks, strict=True)
         ]
-    )
-    _, speeds, gains = _eve_traits(scenario).T
+    ).reshape(-1, longest, 3)
+    _, speeds, gains, within_m = _eve_traits(scenario).T
     return Layout(
-        bob=each((*scenario.bob, 0.0)).copy(),
-        starts=each([(*uav.start, uav.height_m) for uav in scenario.uavs]),
+        bobs=each([(*bob, 0.0) for bob in scenario.bobs]).copy(),
+        starts=each(_team_starts(scenario)),
         paths=each(paths),
         milestones_m=each(_milestones(paths)),
         head_start_m=each(np.zeros(len(paths))),
         speeds_mps=each(speeds),
         gain_db=each(gains).copy(),
         present=each(np.ones(len(paths), bool)).copy(),
+        within_m=each(within_m).copy(),
     )
+
+
+def _team_starts(scenario: SecrecyScenario) -> Floats:
+    """(UAVs, 3). Each jammer after the first takes the nearest point of a grid that has room."""
+    starts = np.array([(*uav.start, uav.height_m) for uav in scenario.uavs])
+    if len(starts) <= 2:
+        return starts
+    extent_m, apart_m = np.array(scenario.extent_m), 1.2 * scenario.separation_m
+    spacing_m = max(min(TEAM_SPACING_M, extent_m.min() / 5), 2 * scenario.separation_m)
+    steps = sorted(itertools.product(range(-9, 10), repeat=2), key=lambda step: math.hypot(*step))
+    spots = starts[1] + spacing_m * np.pad(steps, ((0, 0), (0, 1)))
+    spots = spots[((spots[:, :2] > 1) & (spots[:, :2] < extent_m - 1)).all(axis=1)]
+    if scenario.among_obstacles:
+        solids = solids_of(scenario.place, True)
+        spots = nearest_open(solids, spots, OBSTACLE_CLEARANCE_M, scenario.extent_m)
+    placed = 2
+    for spot in spots:
+        if np.linalg.norm((starts[:placed] - spot)[:, :2], axis=1).min() >= apart_m:
+            starts[placed], placed = spot, placed + 1
+            if placed == len(starts):
+                return starts
+    raise BadInput("jammer.count: there is no room for so many round jammer.start; move it")
 
 
 def scattered(centres: Floats, range_m: Floats, turns: Floats, extent_m: Floats) -> Floats:
     """Points at a range and bearing from (episodes, 2) centres, mirrored back into the area."""
-    angles = 2 * np.pi * turns
-    points = centres[:, None] + range_m[..., None] * np.stack([np.cos(angles), np.sin(angles)], -1)
+    return _mirrored(centres[:, None] + offsets_m(range_m, turns), extent_m)
+
+
+def _mirrored(points: Floats, extent_m: Floats) -> Floats:
     return np.clip(extent_m - np.abs(points % (2 * extent_m) - extent_m), 1, extent_m - 1)
 
 
@@ -143,11 +176,17 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
     def raised(points: Floats, heights: Floats | float) -> Floats:
         return np.concatenate([points, np.broadcast_to(heights, points.shape[:-1])[..., None]], -1)
 
-    extent, (fewest, most) = np.array(scenario.extent_m), spread.eves
+    extent, (fewest, most) = np.array(scenario.extent_m), spread.eves if scenario.eves else (0, 0)
     bob = extent * between((0.1, 0.9), draws.uniform("bob", 2))
     if scenario.place.imported:
         bob = outdoors(scenario, bob)
-    reach, turn = draws.uniform("starts", 2, 2).transpose(1, 0, 2)
+    # The other Bobs keep their places relative to the first.
+    others = _mirrored(bob[:, None] + np.subtract(scenario.bobs, scenario.bobs[0])[1:], extent)
+    if scenario.place.imported:
+        others = outdoors(scenario, others.reshape(-1, 2)).reshape(others.shape)
+    more = draws.uniform("more starts", 2, max(len(scenario.uavs) - 2, 0))
+    shares = np.concatenate([draws.uniform("starts", 2, 2), more], axis=2)
+    reach, turn = shares[..., : len(scenario.uavs)].transpose(1, 0, 2)
     starts = scattered(bob, between(spread.start_range_m, reach), turn, extent)
     starts = raised(starts, np.array([uav.height_m for uav in scenario.uavs]))
     keep_apart(starts, scenario)
@@ -157,7 +196,7 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
     like = (kind * len(scenario.eves)).astype(int)
     traits = _eve_traits(scenario)[like]
     if scenario.place.imported:
-        unwalled = np.array([eve.wall_loss_db == 0 for eve in scenario.eves])[like]
+        unwalled = np.array([eve.wall_loss_db == 0 for eve in scenario.eves], bool)[like]
         spots[unwalled] = outdoors(scenario, spots[unwalled])
     ends, head_start_m = np.stack([spots, spots], axis=2), np.zeros(reach.shape)
     walking = walks < spread.walking_share
@@ -177,7 +216,7 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
     paths = raised(ends, traits[..., :1])
     count = between((fewest, most + 1), draws.uniform("eve count", 1)).astype(int)
     return Layout(
-        bob=raised(bob, 0.0),
+        bobs=raised(np.concatenate([bob[:, None], others], axis=1), 0.0),
         starts=starts,
         paths=paths,
         milestones_m=_milestones(paths),
@@ -185,23 +224,24 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
         speeds_mps=traits[..., 1].copy(),
         gain_db=traits[..., 2].copy(),
         present=np.arange(most) < count,
+        within_m=traits[..., 3].copy(),
     )
 
 
 def keep_apart(starts: Floats, scenario: SecrecyScenario) -> None:
-    """Moves starts out of obstacles, and the jammer off wherever it was drawn too near Alice."""
-    apart_m = scenario.separation_m + 1
+    """Moves (episodes, UAVs, 3) starts out of obstacles, and each jammer off those before it."""
+    apart_m, width_m = scenario.separation_m + 1, scenario.extent_m[0]
     solids = solids_of(scenario.place, True) if scenario.among_obstacles else None
-    for attempt in range(1, 2 if solids is None else 12):
-        if solids is not None:
-            flat = np.ascontiguousarray(starts).reshape(-1, 3)
-            cleared = nearest_open(solids, flat, OBSTACLE_CLEARANCE_M, scenario.extent_m)
-            starts[:] = cleared.reshape(starts.shape)
-        near = np.linalg.norm(starts[:, 0] - starts[:, 1], axis=-1) < apart_m - 1e-9
-        if not near.any():
-            return
-        inwards = np.where(starts[near, 0, 0] < scenario.extent_m[0] / 2, 1, -1)
-        shift_m = min(attempt**2 * apart_m, scenario.extent_m[0] / 2 - 1)
-        starts[near, 1, 0] = starts[near, 0, 0] + inwards * shift_m
-    if solids is not None:  # No second spot is free, so it waits above Alice.
-        starts[near, 1] = starts[near, 0] + (0, 0, apart_m)
+    for uav in range(starts.shape[1]):
+        mine, before = starts[:, uav], starts[:, :uav]
+        for attempt in range(1, 12):
+            if solids is not None:
+                mine[:] = nearest_open(solids, mine.copy(), OBSTACLE_CLEARANCE_M, scenario.extent_m)
+            ranges_m = np.linalg.norm(before - mine[:, None], axis=-1)
+            if not (near := (ranges_m < apart_m - 1e-9).any(axis=1)).any():
+                break
+            inwards = np.where(starts[near, 0, 0] < width_m / 2, 1, -1)
+            shift_m = min(attempt**2 * apart_m, width_m / 2 - 1)
+            mine[near, 0] = starts[near, 0, 0] + inwards * shift_m
+        else:  # No other spot is free, so it waits above Alice.
+            mine[near] = starts[near, 0] + (0, 0, uav * apart_m)

@@ -9,8 +9,10 @@ from uav_secure.draws import Draws
 from uav_secure.faults.schedule import DrawnFault, Schedule
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Wiretap
+from uav_secure.missions.secrecy.places import in_disc, outdoors
 from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
-from uav_secure.missions.secrecy.world.layout import Layout, outdoors, scattered
+from uav_secure.missions.secrecy.world.hidden import Hidden
+from uav_secure.missions.secrecy.world.layout import Layout, scattered
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.shadowing import shadowing
@@ -19,7 +21,7 @@ from uav_secure.radio.units import decibels
 
 @dataclass(frozen=True)
 class Truth:
-    """The scene as it is at one moment. Its fields are shaped like those of `simulator.View`."""
+    """The scene as it is at one moment. Its fields are shaped like those of `belief.View`."""
 
     positions: Floats
     velocities: Floats
@@ -29,11 +31,17 @@ class Truth:
 
 
 class TrueEves:
-    """The Eves of the layout, and after them each Eve of a fault, who is present while it acts."""
+    """The Eves of the layout, the hidden ones, and each of a fault, who is present while it acts."""
 
     def __init__(self, scenario: SecrecyScenario, layout: Layout, schedule: Schedule) -> None:
         self._scenario, self._layout, self._schedule = scenario, layout, schedule
         self._spots: dict[str, Floats] = {}
+        keys, draws, within_m = scenario.hidden_eves, schedule.draws, layout.within_m
+        self.hidden = Hidden(scenario, keys, layout.bobs, draws) if keys else None
+        self.off_report_m = np.zeros((*within_m.shape, 3))
+        """(episodes, listed Eves, 3): where in her disc each is, for the whole episode."""
+        if within_m.any():
+            self.off_report_m = in_disc(within_m, draws.uniform("discs", within_m.shape[1], 2))
 
     def _spot(self, drawn: DrawnFault) -> Floats:
         if drawn.name not in self._spots:
@@ -50,18 +58,21 @@ class TrueEves:
 
     def at(self, time_s: float) -> Eves:
         """So many seconds after slot 0 began."""
-        listed, added = self._layout.eves_at(time_s), list(self._schedule.of_kind("eve"))
-        if not added:
-            return listed
+        eves = self._layout.eves_at(time_s)
+        if eves.within_m.any():
+            eves = replace(eves, positions=eves.positions + self.off_report_m, within_m=np.empty(0))
+        if self.hidden:
+            eves = eves.joined(self.hidden.at(time_s))
+        added = self.of_faults(time_s)
+        return eves.joined(added) if added else eves
+
+    def of_faults(self, time_s: float) -> Eves | None:
+        """One for each `eve` fault, in their order; None if there is no such fault."""
+        if not (added := list(self._schedule.of_kind("eve"))):
+            return None
         spots = np.stack([self._spot(drawn) for drawn in added], axis=1)
-        gains_db = np.tile([drawn.effect.antenna_gain_db for drawn in added], (len(spots), 1))
-        present = np.stack([drawn.acts(time_s) for drawn in added], axis=1)
-        return Eves(
-            np.concatenate([listed.positions, spots], axis=1),
-            np.concatenate([listed.velocities, 0 * spots], axis=1),
-            np.concatenate([listed.gain_db, gains_db], axis=1),
-            np.concatenate([listed.present, present], axis=1),
-        )
+        gains_db = np.array([drawn.effect.antenna_gain_db for drawn in added])
+        return Eves.standing(spots, gains_db, np.stack([d.acts(time_s) for d in added], axis=1))
 
 
 def with_chance(links: Wiretap, keys: Channel, truth: Truth, draws: Draws, slot: int) -> Wiretap:
