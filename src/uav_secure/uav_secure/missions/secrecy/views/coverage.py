@@ -11,7 +11,7 @@ from scipy.ndimage import maximum_filter
 from uav_secure.arrays import Floats
 from uav_secure.drawing import draw_outlines, draw_site
 from uav_secure.missions.secrecy.mission import MISSION
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
+from uav_secure.missions.secrecy.scenario import SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.spec import Chart, Policy, flown_draws
 from uav_secure.radio.channel import Links
