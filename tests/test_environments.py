@@ -8,8 +8,11 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
 from uav_secure import api
+from uav_secure.draws import Draws
 from uav_secure.environments import MissionEnv, MissionParallelEnv, as_policy, save_policy
 from uav_secure.errors import BadInput
+from uav_secure.missions import mission_of
+from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores
 
 SCENARIOS = ["dual_uav", "wildfire"]
@@ -138,3 +141,90 @@ def test_what_gymnasium_makes_names_its_features_and_needs_a_reset():
     assert (len(env.network.features),) == env.observation_space.shape
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(env.action_space.sample())
+
+
+CLIMBING = {"slots": 8, "alice.height_range_m": [10, 40]}
+KINDS = [
+    ("dual_uav", CLIMBING, "continuous"),
+    ("dual_uav", CLIMBING, "discrete_3d"),
+    ("jammer_ring", {"slots": 8, "bob": [[280, 250], [260, 240]]}, "discrete"),
+    ("zhang2019", {"slots": 8, "alice.end": [500, 1295]}, "continuous"),
+    ("wildfire", {"slots": 8}, "continuous"),
+]
+
+
+@pytest.mark.parametrize(("scenario", "settings", "actions"), KINDS)
+def test_every_kind_of_action_trains_and_simulates_alike(scenario, settings, actions):
+    check_env(MissionEnv(scenario, settings, "scenario", actions=actions), skip_render_check=True)
+    env = MissionParallelEnv(scenario, settings, actions=actions)
+    parallel_api_test(env, num_cycles=10)
+    random = np.random.default_rng(0)
+    weights = {
+        name: random.normal(0, 0.3, (one.outputs, len(one.features))).astype(np.float32)
+        for name, one in env.networks.items()
+    }
+
+    def act(name, seen):
+        outputs = weights[name] @ seen.astype(float)
+        if actions == "continuous":
+            return np.tanh(outputs)
+        return [
+            part.argmax() for part in np.split(outputs, np.cumsum(env.action_space(name).nvec)[:-1])
+        ]
+
+    seen, scores = env.reset(seed=0, options={"episode": 0})[0], []
+    while env.agents:
+        seen, *_, info = env.step({name: act(name, seen[name]) for name in seen})
+        scores.append(info[env.possible_agents[0]]["score"])
+    layers = {name: [(one, np.zeros(len(one)))] for name, one in weights.items()}
+    path = save_policy("p.safetensors", env.scenario, layers, actions=actions, tanh=True)
+    run = api.simulate(scenario, policy=path, settings=settings)
+    assert run.summary.mean_score == pytest.approx(np.mean(scores)) and any(scores)
+
+
+def test_a_continuous_action_is_a_velocity_and_a_power():
+    outcomes = []
+
+    def keep(scenario, before, commands, outcome):
+        outcomes.append(outcome)
+        return outcome.score
+
+    env = MissionEnv("dual_uav", CLIMBING | {"motion": "instant"}, keep, actions="continuous")
+    assert [head.name for head in env.network.heads][2:5] == [
+        "alice.up",
+        "alice.power",
+        "jammer.east",
+    ]
+    env.reset()
+    env.step([0.25, -0.5, 0.5, 0.1, 1, 7, -0.9])
+    np.testing.assert_allclose(
+        outcomes[0].truth.positions[0], [[250.5, 249, 16], [150 + 2**0.5, 150 + 2**0.5, 20]]
+    )
+    np.testing.assert_allclose(outcomes[0].powers_dbm[0], [5, -np.inf])
+    for action in ([np.nan] * 7, [0] * 6):
+        with pytest.raises(ValueError, match="7 finite numbers"):
+            env.step(action)
+    for actions, message in (("discrete_3d", "height_range_m"), ("continous", "continuous")):
+        with pytest.raises(BadInput, match=message):
+            MissionEnv("dual_uav", actions=actions)
+
+
+@pytest.mark.parametrize("algorithm", ["SAC", "TD3", "PPO"])
+def test_a_saved_continuous_actor_acts_as_its_model(algorithm):
+    library = pytest.importorskip("stable_baselines3")
+    import torch
+
+    from uav_secure.environments.sb3 import save_model
+
+    env = MissionEnv("dual_uav", CLIMBING, actions="continuous")
+    options = {"n_steps": 8, "batch_size": 8} if algorithm == "PPO" else {"learning_starts": 4}
+    layers = {"net_arch": [16, 16], "activation_fn": torch.nn.ReLU}
+    model = getattr(library, algorithm)("MlpPolicy", env, policy_kwargs=layers, seed=0, **options)
+    path = save_model(model.learn(8), "p.safetensors", env.scenario)
+    own = as_policy(
+        env.scenario, lambda seen: model.predict(seen, deterministic=True)[0], "continuous"
+    )
+    saved = load_policy(env.scenario.model_copy(update={"policy": str(path)}))
+    view = mission_of(env.scenario).simulator(env.scenario, Draws.of(0, 0)).view()
+    np.testing.assert_allclose(saved(view).velocities, own(view).velocities, atol=1e-5)
+    np.testing.assert_allclose(saved(view).powers_dbm, own(view).powers_dbm, atol=1e-4)

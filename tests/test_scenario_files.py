@@ -99,7 +99,8 @@ def test_commands_exit_2_before_anything_starts(command):
 
 @pytest.mark.parametrize("name", sorted(shipped.scenarios()))
 def test_a_run_repeats_from_its_saved_scenario(name):
-    api.simulate(name, settings=["slots=4"], seed=7, out="first")
+    within_reach = ["alice.end=[500, 1297]"] if name == "zhang2019" else []
+    api.simulate(name, settings=["slots=4", *within_reach], seed=7, out="first")
     api.simulate("first/scenario.yaml", out="again")
     assert Path("again/slots.csv").read_bytes() == Path("first/slots.csv").read_bytes()
 

@@ -14,11 +14,16 @@ import numpy as np
 from uav_secure import plugins, shipped
 from uav_secure.draws import Draws
 from uav_secure.errors import BadInput, suggestion
-from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.learning.ranges import Range, first_misfit
 from uav_secure.missions import load_scenario, mission_of
-from uav_secure.missions.controls import conditions_of, contract_of, policy_of, ranges_served
+from uav_secure.missions.controls import (
+    chooser_of,
+    conditions_of,
+    contract_of,
+    policy_of,
+    ranges_served,
+)
 from uav_secure.missions.spec import Policy
 from uav_secure.scenario.base import Scenario
 
@@ -83,7 +88,7 @@ def load_policy(scenario: Scenario) -> Policy:
     )
     if misfit:
         raise UnfitPolicy(f"{path}: {misfit}")
-    return policy_of(scenario.as_briefed(), family, BestChoice(contract.networks, file.weights))
+    return policy_of(scenario.as_briefed(), family, chooser_of(file))
 
 
 def trained_for(file: PolicyFile, path: Path) -> dict[str, Range]:
@@ -109,7 +114,7 @@ def trained_for(file: PolicyFile, path: Path) -> dict[str, Range]:
 
 
 def restart(policy: Policy, episodes: int) -> None:
-    """Makes a policy forget all that it has seen, before a batch. Ours remember nothing."""
+    """Makes a policy forget all that it has seen, before a batch. Ours do so at slot 0."""
     if isinstance(policy, UsersPolicy):
         policy.restart(episodes)
 

@@ -41,9 +41,17 @@ def observation_space(network: Network) -> spaces.Box:
     return spaces.Box(-BOUND, BOUND, (len(network.features),), np.float32)
 
 
-def action_space(network: Network) -> spaces.MultiDiscrete:
-    """One choice for each of the network's heads."""
-    return spaces.MultiDiscrete([head.options for head in network.heads])
+def checked(network: Network, action: Any, count: int, continuous: bool) -> Floats:
+    """An agent's (count, heads) choices. A continuous one is clipped, and a wrong one is refused."""
+    choice, options = np.asarray(action), np.array([head.options for head in network.heads])
+    fits = choice.shape == (count, len(options))
+    if continuous:
+        if not (fits and np.isfinite(choice).all()):
+            raise ValueError(f"an action is {len(options)} finite numbers, each from -1 to 1")
+        return np.clip(choice.astype(float), -1, 1)
+    if not (fits and ((choice >= 0) & (choice < options) & (choice % 1 == 0)).all()):
+        raise ValueError(f"an action is whole numbers from 0 up to, but not, {options}")
+    return choice.astype(np.int64)
 
 
 def _score(_scenario: Scenario, _before: Any, _commands: Any, outcome: Any) -> Floats:
@@ -69,10 +77,16 @@ class Episodes:
         if not 1 <= count <= MAX_EPISODES:
             raise BadInput(f"num_envs: use 1 to {MAX_EPISODES:,}")
         self.game = MissionGame(scenario, controls_of(scenario, family), _reward(scenario, reward))
-        self._options = [action_space(network).nvec for network in self.game.networks]
+        self._continuous = self.game.controls.continuous
         self._count, self._seed = count, scenario.seed
         self._next: int | None = None
         self._slots_left = 0
+
+    def action_space(self, network: Network) -> spaces.Space[Any]:
+        """A choice, or a number from -1 to 1, for each of the network's heads."""
+        if self._continuous:
+            return spaces.Box(-1.0, 1.0, (len(network.heads),), np.float32)
+        return spaces.MultiDiscrete([head.options for head in network.heads])
 
     @property
     def over(self) -> bool:
@@ -96,12 +110,9 @@ class Episodes:
         """From each agent's (episodes, heads) choices: its features and rewards, and the score."""
         if self.over:
             raise ResetNeeded("no episode is under way; call reset()")
-        choices = [np.asarray(action) for action in actions]
-        for choice, options in zip(choices, self._options, strict=True):
-            fits = choice.shape == (self._count, len(options))
-            if not (fits and ((choice >= 0) & (choice < options) & (choice % 1 == 0)).all()):
-                raise ValueError(f"an action is whole numbers from 0 up to, but not, {options}")
-        seen, rewards, outcome = self.game.step([choice.astype(np.int64) for choice in choices])
+        pairs = zip(self.game.networks, actions, strict=True)
+        choices = [checked(*pair, self._count, self._continuous) for pair in pairs]
+        seen, rewards, outcome = self.game.step(choices)
         self._slots_left -= 1
         return self._bounded(seen), rewards, outcome.score
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.environments.episodes import ScenarioLike, resolved
+from uav_secure.environments.episodes import ScenarioLike, checked, resolved
 from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import Description, PolicyFile, well_formed
-from uav_secure.missions.controls import contract_of, policy_of, ranges_served
+from uav_secure.missions.controls import contract_of, controls_of, family_of, ranges_served
 from uav_secure.missions.spec import Policy
 
 Predict = Callable[[Floats], Any]
@@ -18,17 +18,23 @@ Predict = Callable[[Floats], Any]
 Perceptron = Sequence[tuple[Any, Any]]
 
 
-def as_policy(scenario: ScenarioLike, predict: Predict | Mapping[str, Predict]) -> Policy:
+def as_policy(
+    scenario: ScenarioLike, predict: Predict | Mapping[str, Predict], actions: str = "discrete"
+) -> Policy:
     """Makes a policy of a function from (episodes, features) observations to (episodes, heads) actions.
 
     One function sees what Gymnasium does. A mapping has one for each PettingZoo agent.
+    `actions` is what the environment was made with.
     """
-    family, by_name = ("joint", {"joint": predict}) if callable(predict) else ("agents", predict)
+    by_name = {"joint": predict} if callable(predict) else predict
+    controls = controls_of(resolved(scenario), family_of(callable(predict), actions))
+    networks = {network.name: network for network in controls.networks}
 
     def choose(network: str, features: Floats, active: Bools | None = None) -> Ints:
-        return np.asarray(by_name[network](features), np.int64).reshape(len(features), -1)
+        action = np.reshape(by_name[network](features), (len(features), -1))
+        return checked(networks[network], action, len(features), controls.continuous)
 
-    return policy_of(resolved(scenario), family, choose)
+    return controls.policy(choose)
 
 
 def save_policy(
@@ -36,6 +42,8 @@ def save_policy(
     scenario: ScenarioLike,
     layers: Perceptron | Mapping[str, Perceptron],
     algorithm: str = "your own",
+    actions: str = "discrete",
+    tanh: bool = False,
 ) -> Path:
     """Writes a ReLU perceptron, or one for each PettingZoo agent, as a policy file.
 
@@ -43,12 +51,14 @@ def save_policy(
         path: The file to write, which is also returned.
         scenario: The one that it was trained on.
         layers: Each layer's (outputs, inputs) weights and (outputs,) biases. The last one scores
-            the options of each part of the action in turn, and the best is taken.
+            the options of each part of the action in turn, and the best is taken. For continuous
+            actions it gives each part's value.
         algorithm: A name to keep in the file.
+        actions: What the environment was made with.
+        tanh: Whether continuous values are squashed by tanh, as SAC's are, and not clipped.
     """
-    family, by_name = (
-        ("agents", layers) if isinstance(layers, Mapping) else ("joint", {"joint": layers})
-    )
+    by_name = layers if isinstance(layers, Mapping) else {"joint": layers}
+    family = family_of(not isinstance(layers, Mapping), actions)
     contract, weights, path = contract_of(resolved(scenario), family), {}, Path(path).expanduser()
     for network in contract.networks:
         pairs = ((np.array(w).T, np.array(b)[None]) for w, b in by_name.get(network.name, ()))
@@ -59,7 +69,7 @@ def save_policy(
     path.parent.mkdir(parents=True, exist_ok=True)
     served = ranges_served(resolved(scenario), family)
     description = Description(
-        contract=contract, algorithm=algorithm, command="", trained_for=served
+        contract=contract, algorithm=algorithm, command="", trained_for=served, tanh=tanh
     )
     PolicyFile(description, weights).save(path)
     return path

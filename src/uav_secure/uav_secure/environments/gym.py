@@ -14,13 +14,12 @@ from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.environments.episodes import (
     Episodes,
     ScenarioLike,
-    action_space,
     observation_space,
     resolved,
 )
 from uav_secure.errors import BadInput
 from uav_secure.missions import Settings
-from uav_secure.missions.controls import Reward
+from uav_secure.missions.controls import Reward, family_of
 
 Info = dict[str, Any]
 
@@ -34,6 +33,7 @@ class MissionEnv(gymnasium.Env[Floats, Ints]):
         reward: "score", the mission's own measure; "scenario", what its key `reward` names; or
             your own, as a function or as `module:object`.
         render_mode: Has no effect, as nothing is rendered.
+        actions: "discrete"; "discrete_3d", with a choice to climb or descend; or "continuous".
     """
 
     def __init__(
@@ -42,12 +42,13 @@ class MissionEnv(gymnasium.Env[Floats, Ints]):
         settings: Settings = (),
         reward: str | Reward = "score",
         render_mode: str | None = None,
+        actions: str = "discrete",
     ) -> None:
         self.scenario = resolved(scenario, settings)
-        self._episodes = Episodes(self.scenario, "joint", reward, 1)
+        self._episodes = Episodes(self.scenario, family_of(True, actions), reward, 1)
         (self.network,) = self._episodes.game.networks
         self.observation_space = observation_space(self.network)
-        self.action_space = action_space(self.network)
+        self.action_space = self._episodes.action_space(self.network)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
@@ -73,12 +74,13 @@ class MissionVectorEnv(VectorEnv[Floats, Ints, Floats]):
         settings: Settings = (),
         reward: str | Reward = "score",
         render_mode: str | None = None,
+        actions: str = "discrete",
     ) -> None:
         self.scenario, self.num_envs = resolved(scenario, settings), num_envs
-        self._episodes = Episodes(self.scenario, "joint", reward, num_envs)
+        self._episodes = Episodes(self.scenario, family_of(True, actions), reward, num_envs)
         (self.network,) = self._episodes.game.networks
         self.single_observation_space = observation_space(self.network)
-        self.single_action_space = action_space(self.network)
+        self.single_action_space = self._episodes.action_space(self.network)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._just_ended = False

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
 from uav_secure.arrays import Bools, Floats, Ints
@@ -57,16 +58,38 @@ class Sb3VecEnv(VecEnv):
         return self._each(False, indices)
 
 
-def save_model(model: Any, path: Path | str, scenario: ScenarioLike) -> Path:
-    """Writes the actor of PPO or A2C as a policy file, which flies without Stable-Baselines3."""
-    policy, remedy = model.policy, "or wrap its predict() with `as_policy`"
-    plain = type(policy.features_extractor).__name__ == "FlattenExtractor"
-    if not (plain and hasattr(policy, "mlp_extractor") and model.get_vec_normalize_env() is None):
-        raise BadInput(f"model: use an MlpPolicy of PPO or A2C without VecNormalize, {remedy}")
-    if policy.activation_fn.__name__ != "ReLU":
+def _actor(policy: Any) -> tuple[Any, list[Any], bool] | None:
+    """Its features extractor, its modules in order, and whether tanh follows; None if it has none."""
+    if hasattr(policy, "mlp_extractor"):  # PPO and A2C.
+        modules = [*policy.mlp_extractor.policy_net, policy.action_net]
+        return policy.pi_features_extractor, modules, policy.squash_output
+    if not (actor := getattr(policy, "actor", None)):
+        return None
+    # SAC has the first form; TD3 and DDPG have the second, which ends in its Tanh.
+    modules = [*actor.latent_pi, actor.mu] if hasattr(actor, "latent_pi") else list(actor.mu)[:-1]
+    return actor.features_extractor, modules, True
+
+
+def save_model(
+    model: Any, path: Path | str, scenario: ScenarioLike, actions: str | None = None
+) -> Path:
+    """Writes the actor of PPO, A2C, SAC, TD3 or DDPG as a policy file, which flies without them.
+
+    `actions` need be given only for "discrete_3d"; the others follow from the model.
+    """
+    actor, remedy = _actor(model.policy), "or wrap its predict() with `as_policy`"
+    unfit = f"model: use an MlpPolicy of PPO, A2C, SAC, TD3 or DDPG without VecNormalize, {remedy}"
+    if not actor or model.get_vec_normalize_env() is not None:
+        raise BadInput(unfit)
+    extractor, modules, tanh = actor
+    linears, kinds = modules[::2], [type(one).__name__ for one in modules]
+    if type(extractor).__name__ != "FlattenExtractor" or set(kinds[::2]) != {"Linear"}:
+        raise BadInput(unfit)
+    if set(kinds[1::2]) - {"ReLU"}:
         raise BadInput(f"model: train with policy_kwargs={{'activation_fn': ReLU}}, {remedy}")
-    linears = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
     layers = [
         (one.weight.detach().cpu().numpy(), one.bias.detach().cpu().numpy()) for one in linears
     ]
-    return save_policy(path, scenario, layers, f"Stable-Baselines3 {type(model).__name__}")
+    actions = actions or ("continuous" if isinstance(model.action_space, Box) else "discrete")
+    algorithm = f"Stable-Baselines3 {type(model).__name__}"
+    return save_policy(path, scenario, layers, algorithm, actions, tanh)

@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 from uav_secure.arrays import Floats, Ints
 from uav_secure.environments import episodes
 from uav_secure.missions import Settings
-from uav_secure.missions.controls import Reward
+from uav_secure.missions.controls import Reward, family_of
 
 ByAgent = dict[str, Any]
 
@@ -26,15 +26,16 @@ class MissionParallelEnv(ParallelEnv[str, Floats, Ints]):
         settings: Settings = (),
         reward: str | Reward = "score",
         render_mode: str | None = None,
+        actions: str = "discrete",
     ) -> None:
         self.scenario = episodes.resolved(scenario, settings)
-        self._episodes = episodes.Episodes(self.scenario, "agents", reward, 1)
+        self._episodes = episodes.Episodes(self.scenario, family_of(False, actions), reward, 1)
         self.networks = {network.name: network for network in self._episodes.game.networks}
         """Name each agent's features and the parts of its action."""
         self.possible_agents, self.agents = list(self.networks), list[str]()
         named = self.networks.items()
         self.observation_spaces = {name: episodes.observation_space(n) for name, n in named}
-        self.action_spaces = {name: episodes.action_space(n) for name, n in named}
+        self.action_spaces = {name: self._episodes.action_space(n) for name, n in named}
         width = sum(len(network.features) for network in self.networks.values())
         self.state_space = spaces.Box(-episodes.BOUND, episodes.BOUND, (width,), np.float32)
 

@@ -20,7 +20,12 @@ from uav_secure.learning.ranges import Range
 METADATA_KEY = "uav_secure"
 MAX_BYTES = 200_000_000
 # The shipped policies', an environment's with many agents or one, and the papers' two.
-FAMILIES = ("mission", "agents", "joint", "paper", "table")
+FAMILIES = (
+    "mission",
+    *(who + actions for who in ("agents", "joint") for actions in ("", "_3d", "_continuous")),
+    "paper",
+    "table",
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Description(BaseModel):
     """The command that trains these weights again."""
     trained_for: dict[str, Range] | None = None
     """Outside these ranges the policy is refused. None in a file that does not say."""
+    tanh: bool = False
+    """Whether continuous actions are the hyperbolic tangent of the outputs, and not those clipped."""
     weights_sha256: str = ""
 
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.errors import BadInput, suggestion
 from uav_secure.learning.hyperparameters import Hyperparameters
-from uav_secure.learning.network import Chooser, Head, Network
-from uav_secure.learning.policy_file import Contract
+from uav_secure.learning.network import BestChoice, Chooser, Head, Network, forward
+from uav_secure.learning.policy_file import Contract, PolicyFile
 from uav_secure.learning.ranges import Conditions, Range
 from uav_secure.learning.task import Feedback
 from uav_secure.missions import mission_of
@@ -24,6 +24,8 @@ from uav_secure.scenario.base import Scenario
 
 # From the scenario, the view before a slot, its commands and its outcome, to a number an episode.
 Reward = Callable[[Any, Any, Any, Any], Floats]
+# The environments' kinds of actions, and how the names of their families end.
+ACTIONS = {"discrete": "", "discrete_3d": "_3d", "continuous": "_continuous"}
 
 
 class Controls(ABC):
@@ -33,6 +35,8 @@ class Controls(ABC):
     settings: dict[str, Any]
     """The scenario's keys that a policy for these controls depends on."""
     version = 1
+    continuous = False
+    """If so, each head has one output, and its choice is any number from -1 to 1."""
 
     @abstractmethod
     def observe(self, view: Any) -> list[Floats]:
@@ -61,6 +65,7 @@ class Joint(Controls):
 
     def __init__(self, agents: Controls) -> None:
         self._agents, self.settings, self.version = agents, agents.settings, agents.version
+        self.continuous = agents.continuous
         features = (f"{n.name}.{name}" for n in agents.networks for name in n.features)
         heads = (Head(f"{n.name}.{h.name}", h.options) for n in agents.networks for h in n.heads)
         self.networks = (Network("joint", tuple(features), tuple(heads)),)
@@ -77,13 +82,33 @@ class Joint(Controls):
 
 
 def controls_of(scenario: Scenario, family: str) -> Controls:
-    """The features and options of a family of policies: agents, joint, paper or table."""
-    if family == "joint":
-        return Joint(controls_of(scenario, "agents"))
+    """The features and options of one of `policy_file.FAMILIES`, other than `mission`."""
+    if family.startswith("joint"):
+        return Joint(controls_of(scenario, family.replace("joint", "agents")))
     mission = mission_of(scenario)
     return mission.require(mission.agents.get(family), f"controls of the family '{family}'")(
         scenario
     )
+
+
+def family_of(joint: bool, actions: str) -> str:
+    """That of an environment with one agent or many, and that kind of actions."""
+    if actions not in ACTIONS:
+        raise BadInput(f"actions: '{actions}' is unknown; {suggestion(actions, ACTIONS)}")
+    return ("joint" if joint else "agents") + ACTIONS[actions]
+
+
+def chooser_of(file: PolicyFile) -> Chooser:
+    """What makes the decisions of a policy file."""
+    description = file.description
+    if not description.contract.family.endswith(ACTIONS["continuous"]):
+        return BestChoice(description.contract.networks, file.weights)
+
+    def choose(network: str, features: Floats, active: Bools | None = None) -> Floats:
+        outputs = forward(file.weights[network], np.asarray(features, float))
+        return np.tanh(outputs) if description.tanh else np.clip(outputs, -1, 1)
+
+    return choose
 
 
 def learning_part(scenario: Scenario) -> Learning[Any]:

@@ -13,6 +13,7 @@ from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.ranges import Conditions
 from uav_secure.learning.task import Task
+from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Measures, Table
 from uav_secure.scenario.base import Scenario
 from uav_secure.simulation.calm import CalmFleet
@@ -134,6 +135,8 @@ class Mission(Generic[S]):
     agents: Mapping[str, Callable[[S], "Controls"]] = field(default_factory=dict)
     """By family: `agents` for the environments, `paper` and `table` for `paper_algorithms`."""
     paper_algorithms: Mapping[str, Hyperparameters] = field(default_factory=dict)
+    commitments: Callable[[S], Mapping[str, Commitment]] = lambda _: {}
+    """By vehicle, its end and its mean power. A `SteeredScene` and the guards enforce them."""
     planner: Callable[[S], Policy] | None = None
     """For `--policy planner`."""
     ceiling: Ceiling | None = None

@@ -12,6 +12,8 @@ from uav_secure.draws import Draws
 from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle
+from uav_secure.missions import mission_of
+from uav_secure.missions.commitments import PowerBudget, towards_end
 from uav_secure.missions.spec import Outcome, S
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 from uav_secure.simulation.calm import CalmFleet, is_calm
@@ -97,6 +99,12 @@ class SteeredSimulator:
         self.fleet = CalmFleet(scenario, scene.starts, limits, take_off) if calm else take_off()
         self._most_dbm = levels_dbm([envelope.power_dbm for envelope in limits])
         self._heard_dbm = np.full(scene.starts.shape[:2], SILENT_DBM)
+        named = mission_of(scenario).commitments(scenario).items()
+        self._commitments = {scenario.vehicle_names.index(name): one for name, one in named}
+        self._budgets = {
+            index: PowerBudget(one.mean_dbm, scenario.slots, len(scene.starts))
+            for index, one in self._commitments.items()
+        }
 
     def view(self) -> Any:
         """The belief as the next slot begins."""
@@ -105,19 +113,35 @@ class SteeredSimulator:
             state = self.scene.shown(fleet.estimates, fleet.velocities, fleet.in_mission)
         return self.scene.sense(*state, self.slot)
 
+    def _in_time(self, asked: Floats) -> Floats:
+        """The velocities, with each vehicle turned for its end once it must."""
+        scenario, fleet = self.scene.scenario, self.fleet
+        for index, one in self._commitments.items():
+            if one.end:
+                rest = (fleet.estimates + scenario.simulated_lag_s * fleet.velocities)[:, index, :2]
+                now = rest, asked[:, index, :2], self.slot, scenario.slot_s
+                to_end, late = towards_end(scenario, one, *now)
+                asked = np.array(asked, float)
+                asked[late, index] = np.column_stack(
+                    [to_end, np.nan_to_num(asked[:, index, 2], posinf=0, neginf=0)]
+                )[late]
+        return asked
+
     def step(self, commands: Commands) -> Any:
         """Flies and scores one slot. An aircraft that misses its messages hovers at its last power.
 
-        A radio gives no more than its envelope allows, and NaN is silence.
+        A radio gives no more than its envelope and its mean power allow, and NaN is silence.
         """
         fleet, asked_dbm = self.fleet, commands.powers_dbm
         if now := fleet.conditions:
             self._heard_dbm = np.where(now.missed, self._heard_dbm, asked_dbm)
-            fleet.advance(np.where(now.missed[..., None], 0.0, commands.velocities))
+            fleet.advance(self._in_time(np.where(now.missed[..., None], 0.0, commands.velocities)))
             asked_dbm = np.where(fleet.in_mission, self._heard_dbm, SILENT_DBM)
             asked_dbm[~now.backhaul, 0] = SILENT_DBM  # The first vehicle carries the backhaul.
         else:
-            fleet.advance(commands.velocities)
+            fleet.advance(self._in_time(commands.velocities))
         sent = np.where(np.isfinite(asked_dbm), np.minimum(asked_dbm, self._most_dbm), SILENT_DBM)
+        for index, budget in self._budgets.items():
+            sent[:, index] = budget.spend(self.slot, sent[:, index])
         self.slot += 1
         return self.scene.score(fleet.positions, fleet.velocities, sent, self.slot - 1)

@@ -9,11 +9,12 @@ from uav_secure.flight.bystanders import People, Unheard
 from uav_secure.flight.limits import AutopilotLimits
 from uav_secure.flight.onboard import Guard
 from uav_secure.flight.orders import Order
-from uav_secure.flight.phases import Control, Phase, announcement
+from uav_secure.flight.phases import Control, Phase, Stage, announcement
 from uav_secure.flight.reasons import BY_TEXT, Contact
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.situation import Situation
 from uav_secure.missions import mission_of
+from uav_secure.missions.commitments import OnBoard
 from uav_secure.nodes import traffic, wire
 from uav_secure.nodes.agent import read_power, send_power
 from uav_secure.nodes.base import FlightNode, Host
@@ -61,6 +62,8 @@ class GuardNode(FlightNode):
         self._injected: list[Fault] = []
         self._errors_m, self._limits = (0.0, 0.0), AutopilotLimits()
         self._most_mps = self._most_dbm = math.inf
+        commitment = mission_of(scenario).commitments(scenario).get(name)
+        self._committed = OnBoard(scenario, commitment) if commitment else None
         self._declare_parameters()
 
     def _declare_parameters(self) -> None:
@@ -97,9 +100,8 @@ class GuardNode(FlightNode):
             self._send_status()
         if self._radio:
             asked, safe = self._radio
-            send_power(
-                safe, now_ns, min(guard.power_dbm(read_power(asked, now_ns)), self._most_dbm)
-            )
+            dbm = min(guard.power_dbm(read_power(asked, now_ns)), self._most_dbm)
+            send_power(safe, now_ns, self._committed.power_dbm(dbm) if self._committed else dbm)
         self._safe.send(now_ns)
 
     def _situation(self, now_ns: int, mission: Any) -> Situation:
@@ -122,6 +124,7 @@ class GuardNode(FlightNode):
         self._add_faults(now)
         if self._autopilot:
             self._add_autopilot(now, self._autopilot.at(now_ns))
+        self._limit_request(now, mission)
         if self._scenery:
             if scenery := self._scenery.at(before_ns):
                 self._people.move(np.array(scenery.positions_m).reshape(-1, 3))
@@ -141,6 +144,12 @@ class GuardNode(FlightNode):
             now.wrong_frame = message.header.frame_id.lstrip("/") not in ("", wire.FRAME)
         elif data:
             now.request = traffic.setpoint_in(data)
+
+    def _limit_request(self, now: Situation, mission: Any) -> None:
+        if self._committed and now.stage == Stage.RUNNING:
+            self._committed.at(mission.slot, now.time_s)
+            own = now.positions[self._me], now.velocities[self._me]
+            now.request = now.request and self._committed.request(now.request, *own)
         if now.request and (asked_mps := math.hypot(*now.request[:2])) > self._most_mps:
             (east, north, up, yaw_rate), share = now.request, self._most_mps / asked_mps
             now.request = east * share, north * share, up, yaw_rate

@@ -12,11 +12,13 @@ NAMED = {
     "urban": (9.61, 0.16, 1.0, 20.0),
     "dense_urban": (12.08, 0.11, 1.6, 23.0),
     "high_rise": (27.23, 0.08, 2.3, 34.0),
+    # No excess loss with a line of sight or without, so the chance of one does not matter.
+    "free_space": (1.0, 1.0, 0.0, 0.0),
 }
 
 
 class Environment(Section):
-    """Given as one of the four names, or constant by constant; one left out is the urban one."""
+    """Given as one of the names, or constant by constant; one left out is the urban one."""
 
     a: Positive = NAMED["urban"][0]
     b: Positive = NAMED["urban"][1]

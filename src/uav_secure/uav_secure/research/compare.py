@@ -18,7 +18,7 @@ from uav_secure.files import claim_folder, write_whole
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
-from uav_secure.missions.spec import Chart, Mission
+from uav_secure.missions.spec import Chart, Mission, Outcome
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.research.folders import write_table
 from uav_secure.research.trials import CEILING, ceiling_of
@@ -52,6 +52,8 @@ class Standing:
     min_separation_m: float
     fence_breaches: float
     crashes: float
+    missed_ends: float
+    """The episodes in which a vehicle did not finish at its end."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,21 @@ def worst_tenth(values: Floats) -> Floats:
 
 def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
     audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches", "crashes"), np.nan)
+    missed = np.zeros(len(draws), bool)
+
+    def check_ends(slot: int, outcome: Outcome) -> None:
+        if slot == scenario.slots - 1:
+            cells = outcome.columns()
+            for name, one in mission_of(scenario).commitments(scenario).items():
+                missed[one.off_end_m(cells[f"{name}_x"], cells[f"{name}_y"]) > one.within_m] = True
+
     if scenario.policy == CEILING:
         scores = ceiling_of(scenario).ceiling(scenario, draws)
     else:
-        rollout = roll_out(scenario, load_policy(scenario), draws)
+        rollout = roll_out(scenario, load_policy(scenario), draws, check_ends)
         scores, audit = rollout.scores, {name: getattr(rollout, name) for name in audit}
     values = {"score": scores.mean(axis=1), "worst_slots": worst_tenth(scores)} | audit
+    values["missed_ends"] = missed
     return {name: np.broadcast_to(value, len(draws)) for name, value in values.items()}
 
 
@@ -157,6 +168,7 @@ def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> St
         min_separation_m=float(values["min_separation_m"].min()),
         fence_breaches=float(values["fence_breaches"].sum()),
         crashes=float(values["crashes"].sum()),
+        missed_ends=float(values["missed_ends"].sum()),
     )
 
 
@@ -218,6 +230,11 @@ def _published(
         f" Vehicles of {one.policy} crashed {one.crashes:.0f} times."
         for one in standings
         if one.crashes > 0
+    )
+    conclusion += "".join(
+        f" With {one.policy}, the end was missed in {one.missed_ends:.0f} of {len(first)} episodes."
+        for one in standings
+        if one.missed_ends
     )
     write_table(folder / "compare.csv", [_flat(standing) for standing in standings])
     by_episode = [

@@ -28,6 +28,14 @@ OVERHEARD = Setback(
     "Look for a better spot for Bob with `site coverage`, or train a policy on this scenario.",
 )
 SETBACKS = LEFT, m.NO_BACKHAUL, SILENT, FAR, OVERHEARD
+END = Measure(
+    "Distance from Alice's end after the last slot",
+    "m",
+    m.EPISODES,
+    "higher",
+    tolerance=3.0,
+    remedy="Put alice.end where she can fly straight to it, or look for what took her off the mission.",
+)
 
 
 def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
@@ -42,7 +50,7 @@ def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
             tolerance=2 * scenario.slot_s,
             watched=True,
         ),
-    }
+    } | ({"end_m": END} if scenario.requirements.end_m else {})
 
 
 def _near(table: Table) -> Bools:
@@ -65,7 +73,15 @@ def measure(scenario: SecrecyScenario, table: Table) -> dict[str, Floats]:
     return {
         "secrecy": np.where(_on_station(table), table["secrecy"], np.nan),
         "exposure_s": m.spells(_exposed(table)).max(axis=1, keepdims=True) * scenario.slot_s,
-    }
+    } | ({"end_m": _off_end_m(scenario, table)} if scenario.requirements.end_m else {})
+
+
+def _off_end_m(scenario: SecrecyScenario, table: Table) -> Floats:
+    """From the last place that was recorded, as a flight that is cut short has none at the end."""
+    x, y = scenario.alice.end or (np.nan, np.nan)
+    off_m = np.hypot(table["alice_x"] - x, table["alice_y"] - y)
+    last = off_m.shape[1] - 1 - np.isfinite(off_m[:, ::-1]).argmax(axis=1)
+    return np.take_along_axis(off_m, last[:, None], axis=1)
 
 
 def setbacks(scenario: SecrecyScenario, table: Table) -> dict[Setback, Bools]:
@@ -86,6 +102,8 @@ def setbacks(scenario: SecrecyScenario, table: Table) -> dict[Setback, Bools]:
 def remarks(scenario: SecrecyScenario, table: Table, key: str, missed: bool) -> list[str]:
     """What was counted in one episode's (slots,) columns and, if it was missed, when and why."""
     counted, states, lines = _on_station(table), setbacks(scenario, table), []
+    if key == "end_m":
+        return []
     if key == "exposure_s":
         spell = m.longest_spell(_exposed(table))
         told = f"Alice sent with no secrecy {m.when(scenario, spell)}"

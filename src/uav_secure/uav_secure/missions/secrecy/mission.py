@@ -1,18 +1,20 @@
 """The declaration of the secrecy mission."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.secrecy import baselines, ceiling, starter
 from uav_secure.missions.secrecy.measures import MEASURES
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordinates
+from uav_secure.missions.secrecy.policies import whole_flight
 from uav_secure.missions.secrecy.policies.planner import planner
-from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.scenario import END_WITHIN_M, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
-from uav_secure.missions.secrecy.training import task
-from uav_secure.missions.secrecy.training.agents import Agents
+from uav_secure.missions.secrecy.training import steering, task
 from uav_secure.missions.secrecy.views.display import SecrecyDisplay
 from uav_secure.missions.spec import Chart, Coverage, Mission
 
@@ -36,6 +38,13 @@ def _coverage() -> Coverage:
     from uav_secure.missions.secrecy.views import coverage
 
     return coverage
+
+
+def _commitments(scenario: SecrecyScenario) -> dict[str, Commitment]:
+    alice, required = scenario.alice, scenario.requirements.end_m
+    within_m = (required.at_most if required else None) or END_WITHIN_M
+    hers = Commitment(alice.end, alice.speed_mps, alice.mean_dbm, within_m)
+    return {"alice": hers} if alice.is_committed else {}
 
 
 def _caveats(scenario: SecrecyScenario) -> list[str]:
@@ -64,9 +73,16 @@ MISSION = Mission(
     scene=SecrecyScene,
     baselines={"loud": baselines.Loud, "silent": baselines.Silent, "greedy": baselines.greedy},
     learning=task.LEARNING,
-    agents={"agents": Agents, "paper": Coordinates, "table": Cells},
+    agents={
+        "agents": steering.discrete,
+        "agents_3d": steering.discrete_3d,
+        "agents_continuous": steering.ContinuousTeam,
+        "paper": Coordinates,
+        "table": Cells,
+    },
     paper_algorithms=ALGORITHMS,
-    planner=planner,
+    commitments=_commitments,
+    planner=partial(whole_flight.planner, stepwise=planner),
     ceiling=ceiling,
     measures=MEASURES,
     charts=_charts,

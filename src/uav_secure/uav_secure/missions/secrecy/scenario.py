@@ -27,6 +27,8 @@ from uav_secure.schema import (
 MAX_EVES, MAX_JAMMERS, MAX_BOBS = 64, 8, 8
 # Over the heads of people and under no roof.
 LOWEST_M = 5.0
+# How near her end Alice must finish, unless a requirement says otherwise.
+END_WITHIN_M = 5.0
 COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
 EveCount = Annotated[int, Field(ge=0, le=MAX_EVES)]
 
@@ -51,10 +53,14 @@ class Uav(Section):
         return self.height_range_m or (self.height_m, self.height_m)
 
     @property
+    def peak_dbm(self) -> float:
+        """The most that it sends in any slot."""
+        return max((dbm for dbm in self.powers_dbm if dbm is not None), default=-math.inf)
+
+    @property
     def envelope(self) -> Envelope:
         """What its policy may ask of it."""
-        most_dbm = max((dbm for dbm in self.powers_dbm if dbm is not None), default=-math.inf)
-        return Envelope(*self.heights_m, self.speed_mps, most_dbm)
+        return Envelope(*self.heights_m, self.speed_mps, self.peak_dbm)
 
     @model_validator(mode="after")
     def _starts_in_range(self) -> Self:
@@ -64,6 +70,27 @@ class Uav(Section):
         if not low <= self.height_m <= high:
             raise KeyProblem("height_m", f"keep it within height_range_m, {low:g} to {high:g} m")
         return self
+
+
+class Alice(Uav):
+    """She may have to finish at a given place, and to keep to a mean power."""
+
+    end: Point | None = None
+    mean_dbm: Decibels | None = None
+    """The most that her power may be, averaged in watts over all slots."""
+    peak_to_mean: Annotated[float, Field(ge=1)] | None = None
+    """A limit on her power in any slot, as a multiple of that mean."""
+
+    @property
+    def peak_dbm(self) -> float:
+        if self.mean_dbm is None or self.peak_to_mean is None:
+            return super().peak_dbm
+        return min(super().peak_dbm, self.mean_dbm + 10 * math.log10(self.peak_to_mean))
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether she has an end or a mean power."""
+        return self.end is not None or self.mean_dbm is not None
 
 
 class Jammer(Uav):
@@ -215,6 +242,7 @@ class SecrecyRequirements(Requirements):
 
     secrecy: Requirement | None = None
     exposure_s: Requirement | None = None
+    end_m: Requirement | None = None
     worst_bob_secrecy: Requirement | None = None
     secret_throughput: Requirement | None = None
     leak_share: Requirement | None = None
@@ -232,7 +260,7 @@ class SecrecyScenario(Scenario):
     bob: Annotated[Point | tuple[Point, ...], WrapValidator(_one_or_several)]
     turn_slots: Annotated[int, Field(ge=1)] = 1
     """For how many slots in a row each of several Bobs is served."""
-    alice: Uav
+    alice: Alice
     jammer: Jammer
     headings: Annotated[int, Field(ge=4, le=64)] = 16
     eves: Annotated[tuple[Eve, ...], Field(max_length=MAX_EVES)] = ()
@@ -332,6 +360,10 @@ class SecrecyScenario(Scenario):
             yield IdleKey("channel.bandwidth_hz", "secret_rate", "set secret_rate")
         if not self.eves:
             yield IdleKey("random_layout.eves", "eves", "list an Eve for the drawn ones to be like")
+        if self.alice.mean_dbm is None:
+            yield IdleKey("alice.peak_to_mean", "alice.mean_dbm", "set alice.mean_dbm")
+        if self.alice.end is None:
+            yield IdleKey("requirements.end_m", "alice.end", "set alice.end")
         if not self.channel.shadowing_db:
             yield IdleKey("channel.shadowing_m", "channel.shadowing_db", "set channel.shadowing_db")
         if self.channel_model == "statistical":
@@ -353,6 +385,26 @@ class SecrecyScenario(Scenario):
         for key in CODED:
             if getattr(self.requirements, key) and self.secret_rate is None:
                 raise KeyProblem(f"requirements.{key}", "set secret_rate, on which it is measured")
+        return self
+
+    @model_validator(mode="after")
+    def _can_end(self) -> Self:
+        alice, required = self.alice, self.requirements
+        if alice.end is None:
+            return self
+        self.require_inside("alice.end", alice.end)
+        self.require_clear("alice.end", alice.end, alice.heights_m[1])
+        way_m = math.dist(alice.start, alice.end)
+        needed = math.ceil(way_m / (alice.speed_mps * self.slot_s) - 1e-9)
+        if needed > self.slots and self.random_layout is None:
+            raise KeyProblem(
+                "alice.end",
+                f"is {way_m:.0f} m from her start, which takes {needed} slots; "
+                "move it, or raise slots or alice.speed_mps",
+            )
+        if required.end_m is None:  # So that a miss is always reported.
+            within = {"end_m": Requirement(at_most=END_WITHIN_M)}
+            object.__setattr__(self, "requirements", required.model_copy(update=within))
         return self
 
     @model_validator(mode="after")

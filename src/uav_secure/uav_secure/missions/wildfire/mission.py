@@ -16,6 +16,7 @@ from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireScene
 from uav_secure.missions.wildfire.training import task
 from uav_secure.missions.wildfire.training.agents import Agents
+from uav_secure.missions.wildfire.training.steering import ContinuousAgents
 from uav_secure.missions.wildfire.views.display import WildfireDisplay
 
 
@@ -49,7 +50,13 @@ MISSION = Mission(
     learning=Learning(
         learned.contract, learned.Learned, task.WildfireTask, task.hyperparameters, 100, conditions
     ),
-    agents={"agents": Agents, "paper": Coordinates, "table": Cells},
+    agents={
+        "agents": Agents,
+        "agents_3d": Agents,
+        "agents_continuous": ContinuousAgents,
+        "paper": Coordinates,
+        "table": Cells,
+    },
     paper_algorithms=ALGORITHMS,
     planner=Planner,
     measures=MEASURES,

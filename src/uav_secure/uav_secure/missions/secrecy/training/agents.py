@@ -10,6 +10,11 @@ from uav_secure.missions.secrecy.simulator import Commands, Outcome, View
 from uav_secure.missions.secrecy.training.rewards import reward_of
 
 
+def is_plain_pair(scenario: SecrecyScenario) -> bool:
+    """Whether it is Alice and one jammer against reported Eves, with no end or mean power."""
+    return scenario.jammer.count == 1 and not (scenario.hidden_eves or scenario.alice.is_committed)
+
+
 class Agents(Controls):
     """Each UAV chooses a move and a power level, and earns the mean of their two rewards."""
 
