@@ -3,6 +3,7 @@ extends: dual_uav
 policy: dual_uav_drill
 margins: field
 channel: {model: site}
+hidden_eves: {count: 2, range_m: [60, 150]}
 control_station: {at: [250, 210], command_range_m: 500, backhaul_range_m: 300}
 faults:
   - wind: {speed_mps: [0, 7], gust_mps: 1.2}

@@ -59,6 +59,8 @@ def conclude(run: "Run", interrupted_status: int = 130) -> None:
         lost = summary.forfeited_slots
         slots = f"{summary.scored_slots:,} slots" + f", {lost:,} of them unflown" * bool(lost)
         say(f"Mean {summary.metric} {summary.mean_score:.3f} over {slots}")
+    for title, amount in summary.figures.items():
+        say(f"{title}: {amount}")
     if summary.abandoned_episodes and summary.vehicles == "simulated":
         share = f"{summary.abandoned_episodes:,} of {summary.episodes:,} episodes"
         say(f"Every vehicle left before the last slot in {share}; the slots after that score 0")

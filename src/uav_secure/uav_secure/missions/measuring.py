@@ -5,6 +5,7 @@ judged by the same code. Each measure is (episodes, cases), with NaN for a case 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -20,6 +21,10 @@ from uav_secure.scenario.requirements import Requirement
 Table = Mapping[str, Floats]
 EPISODES = "episodes"
 CRASHES = "crashes"
+# Among an episode's totals: what all its rotors used from pad to pad.
+ENERGY = "energy_wh"
+# A figure's (episodes,) numerators and denominators.
+Ratio = tuple[Floats, Floats]
 # A column that judging adds: the first vehicle, through which all is sent, has left the mission.
 LEFT = "left"
 # A sample can never prove this share, so it is met when no episode crashed.
@@ -107,6 +112,11 @@ class Measures:
     """How far under its rehearsal's a flight's mean score may be."""
     unassessed: Callable[[Any], list[str]] = lambda _: []
     """What a rehearsal leaves out."""
+    figures: Callable[[Any, Table, Floats], dict[str, Ratio]] = lambda *_: {}
+    """Measures with one case an episode, which a summary and `compare` also give for the whole run.
+
+    They come from (episodes, slots) columns and the (episodes,) watt-hours that were used.
+    """
 
 
 # The measures of safety, which every mission has. The gravest is last.
@@ -157,8 +167,53 @@ def measured(
     scenario: Scenario, table: Mapping[str, Floats], totals: Mapping[str, Floats]
 ) -> dict[str, Floats]:
     """(episodes, cases) of every measure, from (episodes, slots) columns and SHARED's (episodes,)."""
-    own = mission_of(scenario).measures.measure(scenario, table)
+    mission = mission_of(scenario).measures
+    figures = mission.figures(scenario, table, totals[ENERGY])
+    own = mission.measure(scenario, table) | {k: quotient(*v)[:, None] for k, v in figures.items()}
     return own | {key: np.reshape(totals[key], (-1, 1)).astype(float) for key in SHARED}
+
+
+def quotient(numerators: Floats, denominators: Floats) -> Floats:
+    """Zero where there is nothing to divide by."""
+    return numerators / np.where(denominators > 0, denominators, np.inf)
+
+
+class MeasuredColumns:
+    """Gathers, slot by slot, the columns that a mission's measures read."""
+
+    def __init__(self, scenario: Scenario, episodes: int) -> None:
+        self._wanted = mission_of(scenario).measures.columns.fullmatch
+        self.table: dict[str, Floats] = defaultdict(lambda: np.empty((episodes, scenario.slots)))
+
+    def keep(self, slot: int, outcome: Any) -> None:
+        """Takes that slot's `Outcome`."""
+        cells = outcome.columns()
+        for name in list(self.table) or filter(self._wanted, cells):
+            self.table[name][:, slot] = cells[name]
+
+
+class Figures:
+    """The mission's figures over any number of batches of episodes."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._mission = scenario, mission_of(scenario).measures
+        self.sums: dict[str, Floats] = {}
+        """Of each figure's numerators, and of its denominators."""
+
+    def add(self, table: Table, energy_wh: Floats) -> None:
+        """Takes the next episodes' (episodes, slots) columns and (episodes,) energy."""
+        for key, ratio in self._mission.figures(self._scenario, table, energy_wh).items():
+            self.sums[key] = self.sums.get(key, 0.0) + np.sum(ratio, axis=1)
+
+    def values(self) -> dict[str, float]:
+        """By key."""
+        return {key: float(quotient(*sums)) for key, sums in self.sums.items()}
+
+
+def in_words(scenario: Scenario, figures: Mapping[str, float]) -> dict[str, str]:
+    """From each figure's title to its value with its unit."""
+    measures = measures_of(scenario)
+    return {measures[key].title: measures[key].amount(value) for key, value in figures.items()}
 
 
 def spells(holds: Bools, restarts: Bools | bool = False) -> Ints:

@@ -6,12 +6,13 @@ import numpy as np
 
 from uav_secure.draws import Draws
 from uav_secure.missions import mission_of
+from uav_secure.missions.measuring import Figures
 from uav_secure.missions.spec import Outcome, Policy
 from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
 from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import create_run
-from uav_secure.runs.judging import Judge, add_events, totals_of
+from uav_secure.runs.judging import Judge, add_events, add_figures, totals_of
 from uav_secure.runs.report import write_report
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.story import tell_story
@@ -33,9 +34,11 @@ def simulate_into(
 ) -> Summary:
     summary, writer = Summary.load(folder), SlotsWriter(folder)
     judge = Judge(scenario) if scenario.requirements.given else None
+    figures = Figures(scenario)
     try:
         for draws in batches(scenario, episodes):
-            _run_batch(scenario, policy, draws, summary, writer, judge)
+            _run_batch(scenario, policy, draws, summary, writer, judge, figures)
+            add_figures(scenario, summary, figures)
             summary.save(folder)
             progress(summary.episodes / episodes, f"{summary.episodes:,} episodes")
         summary.status, summary.reason = "complete", ""
@@ -55,6 +58,7 @@ def _run_batch(
     summary: Summary,
     writer: SlotsWriter,
     judge: Judge | None,
+    figures: Figures,
 ) -> None:
     columns: list[str] = []
     cells = np.empty(0)
@@ -72,8 +76,9 @@ def _run_batch(
     if not summary.episodes:
         tell_story(summary, scenario, rollout.landing)
     left_s = rollout.landing.left_s
+    table = dict(zip(columns, cells.transpose(2, 0, 1)[2:], strict=True))
+    figures.add(table, rollout.energy_wh)
     if judge:
-        table = dict(zip(columns, cells.transpose(2, 0, 1)[2:], strict=True))
         judge.add(table, totals_of(rollout), left_s[:, 0])
     summary.abandoned_episodes += int(np.isfinite(left_s).all(axis=1).sum())
     summary.crashes += int(rollout.crashes.sum())

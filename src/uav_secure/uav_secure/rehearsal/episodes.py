@@ -1,7 +1,5 @@
 """The job that a rehearsal is made of: a batch of episodes, each cut down to a few numbers."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from uav_secure.arrays import Floats, Ints
@@ -27,15 +25,13 @@ def run_episodes(scenario: Scenario, episodes: Ints) -> dict[str, Floats]:
     `fingerprint`, which is equal for episodes that went alike.
     """
     draws, mission = Draws(scenario.seed, episodes), mission_of(scenario).measures
-    table: dict[str, Floats] = defaultdict(lambda: np.empty((len(draws), scenario.slots)))
-    fingerprint = np.zeros(len(draws))
+    kept = m.MeasuredColumns(scenario, len(draws))
+    table, fingerprint = kept.table, np.zeros(len(draws))
 
     def keep(slot: int, outcome: Outcome) -> None:
-        cells = outcome.columns()
-        for name in list(table) or filter(mission.columns.fullmatch, cells):
-            table[name][:, slot] = cells[name]
+        kept.keep(slot, outcome)
         if slot == scenario.slots - 1:
-            fingerprint[:] = sum(np.nan_to_num(values) for values in cells.values())
+            fingerprint[:] = sum(np.nan_to_num(values) for values in outcome.columns().values())
         report_progress((slot + 1) / scenario.slots)
 
     rollout = roll_out(scenario, load_policy(scenario), draws, keep)

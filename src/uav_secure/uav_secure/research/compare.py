@@ -5,7 +5,7 @@ import math
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from uav_secure.files import claim_folder, write_whole
 from uav_secure.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
+from uav_secure.missions.measuring import Figures, MeasuredColumns, in_words
 from uav_secure.missions.spec import Chart, Mission, Outcome
 from uav_secure.policies import load_policy, policy_hash
 from uav_secure.research.folders import write_table
@@ -32,6 +33,8 @@ TIMED_SLOTS = 50
 SLOTS_A_JOB = 20_000
 # Below this many slots in all, starting workers takes longer than the work.
 WORTH_SHARING = 100_000
+# Marks a job's sums for one of the mission's figures.
+FIGURE = "figure."
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class Standing:
     crashes: float
     missed_ends: float
     """The episodes in which a vehicle did not finish at its end."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """The mission's own, by their keys in summary.json."""
+    worded: dict[str, str] = field(default_factory=dict)
+    """The same with their units, by title."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,10 @@ def worst_tenth(values: Floats) -> Floats:
 def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
     audit = dict.fromkeys(("energy_wh", "min_separation_m", "fence_breaches", "crashes"), np.nan)
     missed = np.zeros(len(draws), bool)
+    kept, figures = MeasuredColumns(scenario, len(draws)), Figures(scenario)
 
-    def check_ends(slot: int, outcome: Outcome) -> None:
+    def watch(slot: int, outcome: Outcome) -> None:
+        kept.keep(slot, outcome)
         if slot == scenario.slots - 1:
             cells = outcome.columns()
             for name, one in mission_of(scenario).commitments(scenario).items():
@@ -88,11 +97,13 @@ def _by_episode(scenario: Scenario, draws: Draws) -> dict[str, Floats]:
     if scenario.policy == CEILING:
         scores = ceiling_of(scenario).ceiling(scenario, draws)
     else:
-        rollout = roll_out(scenario, load_policy(scenario), draws, check_ends)
+        rollout = roll_out(scenario, load_policy(scenario), draws, watch)
+        figures.add(kept.table, rollout.energy_wh)
         scores, audit = rollout.scores, {name: getattr(rollout, name) for name in audit}
     values = {"score": scores.mean(axis=1), "worst_slots": worst_tenth(scores)} | audit
     values["missed_ends"] = missed
-    return {name: np.broadcast_to(value, len(draws)) for name, value in values.items()}
+    sums = {FIGURE + key: pair[None] for key, pair in figures.sums.items()}
+    return {name: np.broadcast_to(value, len(draws)) for name, value in values.items()} | sums
 
 
 def _decision_ms(scenario: Scenario) -> float:
@@ -157,6 +168,8 @@ def compare(
 
 
 def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> Standing:
+    figures = Figures(entrant)
+    figures.sums = {k.removeprefix(FIGURE): v.sum(0) for k, v in values.items() if FIGURE in k}
     return Standing(
         policy=entrant.policy,
         score=estimate(values["score"]),
@@ -169,11 +182,15 @@ def _standing(entrant: Scenario, values: dict[str, Floats], first: Floats) -> St
         fence_breaches=float(values["fence_breaches"].sum()),
         crashes=float(values["crashes"].sum()),
         missed_ends=float(values["missed_ends"].sum()),
+        figures=figures.values(),
+        worded=in_words(entrant, figures.values()),
     )
 
 
 def _flat(standing: Standing) -> dict[str, Any]:
     cells = asdict(standing)
+    del cells["worded"]
+    cells |= cells.pop("figures")
     for name in ("score", "lead"):
         cells |= {name: cells[name]["mean"], f"{name}_half_width": cells[name]["half_width"]}
     return {name: None if value != value else value for name, value in cells.items()}
@@ -236,7 +253,8 @@ def _published(
         for one in standings
         if one.missed_ends
     )
-    write_table(folder / "compare.csv", [_flat(standing) for standing in standings])
+    empty = dict.fromkeys(key for one in standings for key in _flat(one))  # The ceiling lacks some.
+    write_table(folder / "compare.csv", [empty | _flat(standing) for standing in standings])
     by_episode = [
         {"episode": scenario.episode + row} | {e.policy: v["score"][row] for e, v in pairs}
         for row in range(len(first))
@@ -277,6 +295,7 @@ def table_of(metric: str, standings: Sequence[Standing]) -> list[list[str]]:
 
     heading = ["Policy", f"Mean {metric}", "Less the first", "Worst 10% of episodes"]
     heading += ["Worst 10% of slots", "Wh", "ms a decision"]
+    titles = list(dict.fromkeys(title for s in standings for title in s.worded))
     rows = [
         [
             s.policy,
@@ -286,7 +305,8 @@ def table_of(metric: str, standings: Sequence[Standing]) -> list[list[str]]:
             shown(s.worst_slots, ".3f"),
             shown(s.energy_wh, ".1f"),
             shown(s.decision_ms, ".2f"),
+            *(s.worded.get(title, "–") for title in titles),
         ]
         for index, s in enumerate(standings)
     ]
-    return [heading, *rows]
+    return [heading + titles, *rows]

@@ -26,7 +26,15 @@ def totals_of(rollout: Rollout) -> dict[str, Floats]:
         "separation_m": rollout.min_separation_m,
         "fence_breaches": rollout.fence_breaches,
         m.CRASHES: rollout.crashes,
+        m.ENERGY: rollout.energy_wh,
     }
+
+
+def add_figures(scenario: Scenario, summary: Summary, figures: m.Figures) -> None:
+    """Writes the mission's figures into the summary."""
+    for key, value in figures.values().items():
+        setattr(summary, key, value)
+    summary.figures = m.in_words(scenario, figures.values())
 
 
 class Judge:
@@ -124,9 +132,7 @@ def add_events(summary: Summary) -> None:
 
 
 def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
-    """Sets `summary.requirements` from the slots that were flown, and those that were forfeited."""
-    if not scenario.requirements.given:
-        return
+    """Sets the summary's figures and requirements from the slots that were flown or forfeited."""
     try:
         table = read_slots(folder, scenario.slots)
     except FileNotFoundError:
@@ -135,6 +141,13 @@ def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
         unflown = mission_of(scenario).measures.unflown
         rest = unflown(scenario, table, summary.forfeited_slots)
         table = {name: np.concatenate([cells, rest[name]]) for name, cells in table.items()}
+    episode = {name: cells[None] for name, cells in table.items()}
+    used_wh, figures = sum(use.used_wh for use in summary.energy.values()), m.Figures(scenario)
+    if table:
+        figures.add(episode, np.array([used_wh]))
+        add_figures(scenario, summary, figures)
+    if not scenario.requirements.given:
+        return
     aloft = [name for name in summary.energy if not has_landed(summary, name)]
     left = min((use.battery_left for use in summary.energy.values()), default=np.nan)
     required = scenario.requirements.battery_left
@@ -147,10 +160,11 @@ def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
         "separation_m": summary.min_separation_m,
         "fence_breaches": summary.fence_breaches if audited else None,
         m.CRASHES: summary.crashes if audited and summary.counts_crashes else None,
+        m.ENERGY: used_wh,
     }
     judge = Judge(scenario)
     judge.add(
-        {name: cells[None] for name, cells in table.items()},
+        episode,
         {key: np.array([value], float) for key, value in totals.items()},
         np.array([_left_s(summary, scenario.vehicle_names[0])]),
     )

@@ -63,7 +63,7 @@ def _versions() -> dict[str, str]:
 
 
 class Summary(BaseModel):
-    """The score is an extra key, `mean_<metric>`."""
+    """The score is an extra key, `mean_<metric>`, and so is each of the mission's figures."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -95,6 +95,8 @@ class Summary(BaseModel):
     mission_start_s: float | None = None
     energy: dict[str, Energy] = {}
     """Of a flight, by vehicle."""
+    figures: dict[str, str] = {}
+    """The mission's figures in words, by title."""
     requirements: list[Judged] = []
     events: list[Event] = []
 

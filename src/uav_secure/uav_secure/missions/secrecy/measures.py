@@ -9,8 +9,26 @@ from uav_secure.missions import measuring as m
 from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 
-COLUMNS = re.compile(r"alice_[xyz]|bob_[xy]|alice_dbm|secrecy")
+COLUMNS = re.compile(r"alice_[xyz]|bob_[xy]|alice_dbm|secret_rate|secrecy")
 ON_STATION_M = 50.0
+# The measures of a scenario that has a `secret_rate`.
+OF_CODE = {
+    "secret_throughput": Measure(
+        "Secret throughput", "bit/s/Hz", m.EPISODES, "lower", tolerance=0.2, watched=True
+    ),
+    "leak_share": Measure(
+        "Leak share",
+        "%",
+        m.EPISODES,
+        "higher",
+        tolerance=0.02,
+        watched=True,
+        remedy="Lower secret_rate or its risk, and describe in hidden_eves all who may listen.",
+    ),
+    "secrecy_outage": Measure("Secrecy outage", "%", m.EPISODES, "higher", tolerance=0.02),
+    "secret_bits_per_joule": Measure("Secret bits a joule", "bit/J", m.EPISODES, "lower"),
+}
+WORST_BOB = Measure("Secrecy of the worst served Bob", "bit/s/Hz", m.EPISODES, "lower", 0.2)
 LEFT = Setback("left", "Alice had left the mission")
 SILENT = Setback(
     "silent",
@@ -40,6 +58,8 @@ END = Measure(
 
 def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
     """By the key that a requirement has."""
+    coded = OF_CODE if scenario.secret_rate is not None else {}
+    shared = {"worst_bob_secrecy": WORST_BOB} if _judges_bobs(scenario) else {}
     return {
         "secrecy": Measure("Secrecy", "bit/s/Hz", "the slots on station", "lower"),
         "exposure_s": Measure(
@@ -50,7 +70,35 @@ def measures(scenario: SecrecyScenario) -> dict[str, Measure]:
             tolerance=2 * scenario.slot_s,
             watched=True,
         ),
+        **coded,
+        **shared,
     } | ({"end_m": END} if scenario.requirements.end_m else {})
+
+
+def _judges_bobs(scenario: SecrecyScenario) -> bool:
+    return len(scenario.bobs) > 1 or scenario.requirements.worst_bob_secrecy is not None
+
+
+def figures(scenario: SecrecyScenario, table: Table, energy_wh: Floats) -> dict[str, m.Ratio]:
+    """Those of the code rate and of several Bobs, from (episodes, slots) columns."""
+    secrecy, found = table["secrecy"], {}
+    slots = np.full(len(secrecy), float(secrecy.shape[1]))
+    if scenario.secret_rate is not None:
+        rate = np.nan_to_num(table["secret_rate"])
+        leaked = secrecy < rate
+        kept = np.where(leaked, 0.0, rate)
+        bits = kept.sum(axis=1) * scenario.slot_s * scenario.channel.bandwidth_hz
+        found = {
+            "secret_throughput": (kept.sum(axis=1), slots),
+            "leak_share": (leaked.sum(axis=1), (rate > 0).sum(axis=1)),
+            "secrecy_outage": ((kept == 0).sum(axis=1), slots),
+            "secret_bits_per_joule": (bits, 3600 * energy_wh),
+        }
+    if _judges_bobs(scenario):
+        turns = np.array([scenario.served(slot) for slot in range(secrecy.shape[1])])
+        means = [secrecy[:, turns == bob].mean(axis=1) for bob in np.unique(turns)]
+        found["worst_bob_secrecy"] = np.min(means, axis=0), np.ones(len(secrecy))
+    return found
 
 
 def _near(table: Table) -> Bools:
@@ -101,6 +149,10 @@ def setbacks(scenario: SecrecyScenario, table: Table) -> dict[Setback, Bools]:
 
 def remarks(scenario: SecrecyScenario, table: Table, key: str, missed: bool) -> list[str]:
     """What was counted in one episode's (slots,) columns and, if it was missed, when and why."""
+    if key in OF_CODE or key == "worst_bob_secrecy":
+        spell = m.longest_spell(table["secrecy"] < table.get("secret_rate", 0.0))
+        leaked = missed and key in OF_CODE and spell.stop > spell.start
+        return [f"Its longest leak was {m.when(scenario, spell)}."] if leaked else []
     counted, states, lines = _on_station(table), setbacks(scenario, table), []
     if key == "end_m":
         return []
@@ -134,4 +186,6 @@ def unassessed(scenario: SecrecyScenario) -> list[str]:
     return [*lines, "What the site's buildings do to the radio: this channel does not know them."]
 
 
-MEASURES = Measures(COLUMNS, measures, measure, SETBACKS, setbacks, remarks, unassessed=unassessed)
+MEASURES = Measures(
+    COLUMNS, measures, measure, SETBACKS, setbacks, remarks, unassessed=unassessed, figures=figures
+)

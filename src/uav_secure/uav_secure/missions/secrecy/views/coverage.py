@@ -31,20 +31,21 @@ class Survey:
     slot: int
     moment: Outcome
     tracks: Floats
-    """(slots, 2, 3)."""
+    """(slots, UAVs, 3)."""
     maps: dict[str, Floats]
     figures: dict[str, float]
     findings: list[str]
     caveats: list[str]
 
 
-def _sinr(moment: Outcome, cells: Floats) -> Floats:
+def _sinr(moment: Outcome, cells: Floats, cancelled_db: float = 0.0) -> Floats:
     channel, powers_dbm = moment.truth.channel, moment.powers_dbm[0]
     loss_db = channel.map_db or (lambda uav, cells: channel.loss_db(uav[None, None], cells))
     losses_db = [
         loss_db(uav, cells) if np.isfinite(dbm) else np.zeros(cells.shape[:-1])
         for uav, dbm in zip(moment.truth.positions[0], powers_dbm, strict=True)
     ]
+    losses_db[1:] = [jamming_db + cancelled_db for jamming_db in losses_db[1:]]
     return Links(losses_db, channel.noise_dbm).sinr(*powers_dbm)
 
 
@@ -85,6 +86,8 @@ def survey(
             moment, heard = mean, sinr
         progress((now + 1) / scenario.slots, "")
 
+    cancelled_db = scenario.channel.jamming_cancelled_db
+    by_bob = _sinr(moment, cells, cancelled_db) if cancelled_db else heard
     listening = left <= (1 - TAKEN_SHARE) * secrecy
     away_m = np.hypot(*(cells - moment.truth.bob[0]).T[:2]).T
     area_m2, farthest_m = listening.sum() * cell_m**2, away_m[listening].max(initial=0.0)
@@ -96,7 +99,7 @@ def survey(
             "x_m": x,
             "y_m": y,
             "sinr_db": decibels(heard),
-            "secrecy_of_bob": np.maximum(spectral_efficiency(heard) - moment.eve_rate[0], 0.0),
+            "secrecy_of_bob": np.maximum(spectral_efficiency(by_bob) - moment.eve_rate[0], 0.0),
             "secrecy_with_eve": _left_by_an_eve(scenario, moment, heard),
             "episode_secrecy_with_eve": left,
             "can_listen": listening,

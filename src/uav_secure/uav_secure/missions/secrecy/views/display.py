@@ -1,11 +1,13 @@
 """The secrecy mission on the console.
 
 No crew can measure what an Eve hears. Its curves are therefore the channel model's mean at the
-estimated positions, for the Eves that are reported.
+estimated positions, for the Eves that are reported. Its secrecy also allows for those who may be
+hidden, by their description alone.
 """
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,11 @@ from uav_secure.missions.display import (
     Reading,
     xy,
 )
+from uav_secure.missions.measuring import quotient
+from uav_secure.missions.secrecy.belief import Possibilities
+from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import read_eves
+from uav_secure.missions.secrecy.measures import figures
 from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, SecrecyScene, score
 from uav_secure.missions.secrecy.world.truth import Truth
@@ -33,6 +39,8 @@ SAME_PLACE_M = 0.5
 # What the guard lets the radio send. A recording of release 0.1.0 has only what was asked for.
 POWER_TOPICS = ("tx_power_safe", "tx_power")
 ESTIMATE = "#8a93a3"
+# Where Eves are hidden or known within a disc, the crew's secrecy is the mean of so many scenes.
+SCENES = 256
 
 
 class SecrecyDisplay(Display[SecrecyScenario]):
@@ -44,6 +52,8 @@ class SecrecyDisplay(Display[SecrecyScenario]):
     def __init__(self, scenario: SecrecyScenario, names: Sequence[str]) -> None:
         super().__init__(scenario, names)
         self._scene = SecrecyScene(scenario, flown_draws(scenario))
+        # Each slot's true secrecy and code rate, for the instructor's running figures.
+        self._secrecy, self._rates = np.zeros((2, 1, scenario.slots))
 
     def known_topics(self) -> list[str]:
         return ["/eves", *(f"/{name}/{topic}" for name in self.names for topic in POWER_TOPICS)]
@@ -56,8 +66,16 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         secrecy += [Curve("believed", "crew's estimate", ESTIMATE)] if truth else []
         sinr = [Curve("bob", "Bob", COLOURS["bob"]), Curve("eve", "best Eve", COLOURS["eve"])]
         powers = [Curve(name, name, colour_of(name)) for name in self.names]
+        leaks = []
+        if self.scenario.secret_rate is not None:
+            secrecy.append(Curve("secret_rate", "sent as secret", COLOURS["bob"]))
+            if truth:
+                secrecy.append(Curve("secret_throughput", "throughput", COLOURS["jammer"]))
+                leaked = Curve("leak_share", "leaked", COLOURS["eve"])
+                leaks = [Plot("So far", "%", [leaked, Curve("secrecy_outage", "outage", ESTIMATE)])]
         return [
             Plot("Secrecy", "bit/s/Hz", secrecy),
+            *leaks,
             Plot("SINR" if truth else "Estimated SINR", "dB", sinr),
             Plot("Power", "dBm", powers),
         ]
@@ -73,32 +91,52 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         powers_dbm = [
             self._power_dbm(moment, index, ticks_ago=1) for index in range(len(self.names))
         ]
-        believed, sinr_db = self._estimate(traffic, moment.last("/eves"), powers_dbm)
-        values = {"secrecy": believed, **dict(zip(self.names, powers_dbm, strict=True))}
+        slot = max(state.slot - 1, 0)
+        values, sinr_db = self._estimate(traffic, moment.last("/eves"), powers_dbm, slot)
+        values |= dict(zip(self.names, powers_dbm, strict=True))
         if moment.truth:
-            values |= {"secrecy": moment.last(self.slot_topic).secrecy, "believed": believed}
+            scored = moment.last(self.slot_topic)
+            values |= {"secrecy": scored.secrecy, "believed": values["secrecy"]}
+            values |= self._so_far(scored) if self.scenario.secret_rate is not None else {}
             links = getattr(moment.last("/channel/links"), "links", ())
             sinr_db = {x.receiver: x.sinr_db for x in links if x.transmitter == self.names[ALICE]}
         eves_db = [value for name, value in sinr_db.items() if name != "bob"]
         values |= {"bob": sinr_db.get("bob", math.nan), "eve": max(eves_db, default=math.nan)}
-        return Reading(max(state.slot - 1, 0), values, sinr_db)
+        return Reading(slot, values, sinr_db)
+
+    def _so_far(self, scored: Any) -> dict[str, float]:
+        """The code rate of that slot, and the true figures up to it."""
+        flown = slice(0, scored.slot + 1)
+        self._secrecy[0, scored.slot], self._rates[0, scored.slot] = (
+            scored.secrecy,
+            scored.secret_rate,
+        )
+        table = {"secrecy": self._secrecy[:, flown], "secret_rate": self._rates[:, flown]}
+        found = {k: quotient(*v)[0] for k, v in figures(self.scenario, table, np.zeros(1)).items()}
+        shares = {key: 100 * found[key] for key in ("leak_share", "secrecy_outage")}
+        throughput = found["secret_throughput"]
+        return {"secret_rate": scored.secret_rate, "secret_throughput": throughput, **shares}
 
     def _estimate(
-        self, traffic: Any, reports: Any, powers_dbm: list[float]
-    ) -> tuple[float, dict[str, float]]:
-        positions = np.array(traffic.positions_m).reshape(1, -1, 3)
+        self, traffic: Any, reports: Any, powers_dbm: list[float], slot: int
+    ) -> tuple[dict[str, float], dict[str, float]]:
+        """The crew's curves by key, and each receiver's SINR in dB."""
+        scenario, positions = self.scenario, np.array(traffic.positions_m).reshape(1, -1, 3)
         if reports is None or not np.isfinite(positions).all():
-            return math.nan, {}
-        eves = read_eves(reports)
-        bob, channel = self._scene.layout.bob, self._scene.believed_channel
-        outcome = score(
-            self.scenario,
-            Truth(positions, 0 * positions, bob, eves, channel),
-            np.array([powers_dbm]),
-        )
+            return {"secrecy": math.nan, "secret_rate": math.nan}, {}
+        eves, powers = read_eves(reports), np.array([powers_dbm])
+        view = self._scene.belief(positions, 0 * positions, eves, slot)
+        as_reported = Truth(positions, view.velocities, view.bob, eves, view.channel)
+        outcome = score(scenario, as_reported, powers)
+        values = {"secrecy": float(outcome.score[0])}
+        if scenario.hidden_eves or eves.within_m.any():
+            margins = Possibilities(scenario, view, SCENES).margins(positions, powers)
+            values["secrecy"] = float(np.maximum(margins, 0.0).mean())
+        if (rate := secret_rate(scenario, view, powers)) is not None:
+            values["secret_rate"] = float(rate[0])
         bob_db, *eves_db = decibels(outcome.sinr[:, 0]).tolist()
         heard = {f"eve{i}": value for i, value in enumerate(eves_db) if eves.present[0, i]}
-        return float(outcome.score[0]), {"bob": bob_db, **heard}
+        return values, {"bob": bob_db, **heard}
 
     def _power_dbm(self, moment: Moment, index: int, ticks_ago: int = 0) -> float:
         safe, asked = (f"/{self.names[index]}/{topic}" for topic in POWER_TOPICS)
@@ -108,11 +146,24 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         return power.power_dbm if power and power.transmitting else SILENT_DBM
 
     def marks(self, moment: Moment, reading: Reading | None) -> list[Mark]:
-        bob, uavs = self._scene.layout.bob[0, :2].tolist(), moment.positions()[:, :2].tolist()
+        scenario, uavs = self.scenario, moment.positions()[:, :2].tolist()
+        bobs = self._scene.layout.bobs[0, :, :2].tolist()
+        served = scenario.served(reading.slot if reading else 0)
+        bob = bobs[served]
         reports = moment.last("/eves")
         eves = reported = _places(reports)
         names = _names(reports)
-        marks = []
+        marks = [
+            Mark("ring", [xy(eve.position)], COLOURS["eve"], radius_m=eve.within_m, faint=True)
+            for eve in (reports.eves if reports else ())
+            if getattr(eve, "within_m", 0.0) > 0 and math.isfinite(sum(xy(eve.position)))
+        ]
+        if hidden := scenario.hidden_eves:
+            marks += [
+                Mark("ring", [at], COLOURS["eve"], radius_m=radius_m, faint=True)
+                for at in bobs
+                for radius_m in hidden.range_m
+            ]
         if moment.truth and (truth := moment.last("/truth/eves")):
             eves, names = _places(truth), _names(truth)
             marks += [
@@ -126,9 +177,15 @@ class SecrecyDisplay(Display[SecrecyScenario]):
             if listening := [name for name in eves if name in sinr_db]:
                 best = eves[max(listening, key=sinr_db.__getitem__)]
                 marks.append(Mark("line", [uavs[ALICE], best], COLOURS["eve"], faint=True))
-        if math.isfinite(self._power_dbm(moment, JAMMER)) and eves:
-            nearest = min(eves.values(), key=lambda at: math.dist(at, uavs[JAMMER]))
-            marks.append(Mark("line", [uavs[JAMMER], nearest], COLOURS["jammer"], faint=True))
+        for index, jammer in enumerate(uavs[JAMMER:], start=JAMMER):
+            if math.isfinite(self._power_dbm(moment, index)) and eves:
+                nearest = min(eves.values(), key=partial(math.dist, jammer))
+                marks.append(Mark("line", [jammer, nearest], COLOURS["jammer"], faint=True))
+        names["bob"] = scenario.bob_names[served]
+        waiting = (
+            pair for pair in zip(scenario.bob_names, bobs, strict=True) if pair[1] is not bob
+        )
+        marks += [Mark("person", [at], COLOURS["bob"], name, faint=True) for name, at in waiting]
         for key, at in {"bob": bob, **eves}.items():
             name, level_db = names.get(key) or key, sinr_db.get(key, math.nan)
             label = f"{name}: {round(level_db)} dB" if math.isfinite(level_db) else name
