@@ -128,7 +128,7 @@ def test_a_world_without_physics_is_an_error(tmp_path, monkeypatch):
 def test_the_window_opens_on_the_vehicles_and_follows_them(name):
     scenario = load_scenario(name)
     vehicles, props = mission_of(scenario).vehicles(scenario), mission_of(scenario).props(scenario)
-    view = View(scenario, vehicles, props)
+    view = View(vehicles, props)
 
     def in_picture(points):
         rays = points - view.eye
@@ -140,4 +140,4 @@ def test_the_window_opens_on_the_vehicles_and_follows_them(name):
     assert in_picture(pads) and not in_picture(far)
     for _ in range(100):
         placed = dict(zip(view.models, view.placed(far, hidden), strict=True))
-    assert in_picture(far) and (placed[f"{vehicles[1].name}_pin"] == far[1]).all()
+    assert in_picture(far) and placed[f"{vehicles[1].name}_pin"] == pytest.approx(far[1], abs=0.01)

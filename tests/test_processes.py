@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from support import (
     events_of,
+    needs,
     needs_gazebo,
     needs_launch,
     needs_ros,
@@ -238,3 +239,23 @@ def test_ros2_launch_flies_px4_once_the_operator_starts_it(px4, programs, domain
     start = "ros2", "service", "call", "/mission/start", "std_srvs/srv/Trigger"
     assert "success=True" in subprocess.check_output(start, env=environment, text=True, timeout=120)
     assert launch.wait(300) == 0 and summary_of("run")["status"] == "complete"
+
+
+@needs("ros2bag")
+def test_ros2_bag_play_gives_the_site_to_a_subscriber_who_comes_late(programs, domain):
+    api.fly("dual_uav", vehicles="kinematic", settings={"slots": 3}, out="run")
+    environment = dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+    play = "ros2", "bag", "play", "run/flight.mcap", "--rate=0.1", "--disable-keyboard-controls"
+    player = programs.start(*play, **environment)
+
+    def first(topic, type_name, *qos):
+        echo = "ros2", "topic", "echo", "--no-daemon", "--once", *qos, topic, type_name
+        return subprocess.check_output(echo, env=os.environ | environment, text=True, timeout=60)
+
+    try:
+        assert "alice/base_link" in first("/alice/odom", "nav_msgs/msg/Odometry")
+        # As RViz subscribes to it.
+        latched = "--qos-durability=transient_local", "--qos-reliability=reliable"
+        assert "buildings" in first("/markers/site", "visualization_msgs/msg/MarkerArray", *latched)
+    finally:
+        player.kill()

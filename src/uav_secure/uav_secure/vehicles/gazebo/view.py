@@ -8,7 +8,7 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.flight.vehicle import Vehicle
-from uav_secure.scenario.base import TICK_S, Scenario
+from uav_secure.scenario.base import TICK_S
 from uav_secure.sites.props import Prop
 from uav_secure.templates import render
 
@@ -18,7 +18,7 @@ FORWARD = np.array([0.0, math.cos(PITCH_RAD), -math.sin(PITCH_RAD)])
 UP = np.array([0.0, math.sin(PITCH_RAD), math.cos(PITCH_RAD)])
 # The tangents of the half angles within which things are kept, across and upwards.
 ACROSS, UPWARDS = 0.52, 0.3
-# The window's camera trails an unseen model of this name, by this far, and looks at it.
+# The window's camera trails an unseen model of this name, by this far.
 LEAD, LEAD_M = "view", 20.0
 SMOOTHING_S = 2.0
 # The camera comes no nearer than this many radii of a pin's head, or pins would fill the picture.
@@ -28,19 +28,20 @@ NEAREST_PINS = 55
 class View:
     """Places `models`, which are the lead, the pins and then the props themselves."""
 
-    def __init__(
-        self, scenario: Scenario, vehicles: Sequence[Vehicle], props: Sequence[Prop]
-    ) -> None:
-        self.pin_m = max(scenario.extent_m) / 130
-        """The radius of a pin's head."""
+    def __init__(self, vehicles: Sequence[Vehicle], props: Sequence[Prop]) -> None:
+        pads = np.array([(*vehicle.pad, 0.0) for vehicle in vehicles])
+        shown = np.array([prop.position or (math.nan,) * 3 for prop in props]).reshape(-1, 3)
+        places = np.vstack([pads, shown, *(vehicle.start for vehicle in vehicles)])
+        across_m = (np.nanmax(places, axis=0) - np.nanmin(places, axis=0)).max()
+        self.pin_m = max(across_m, *(8 * prop.radius_m for prop in props), 40.0) / 80
+        """The radius of a pin's head, which suits the ground that the mission covers."""
         self._people = [prop.kind == "person" for prop in props]
         pinned: list[Vehicle | Prop] = [*vehicles, *(p for p in props if p.kind == "person")]
         self.pins = {f"{thing.name}_pin": thing.colour for thing in pinned}
         self.models = [LEAD, *self.pins, *(prop.name for prop in props)]
         self._reach_m = np.array([0.0] * len(vehicles) + [prop.radius_m for prop in props])
         self._reach_m += 5 * self.pin_m
-        pads = np.array([(*vehicle.pad, 0.0) for vehicle in vehicles])
-        shown = np.array([prop.position or (math.nan,) * 3 for prop in props]).reshape(-1, 3)
+        self._nudge_m = 0.002
         self.eye = self._eye_for(np.concatenate([pads, shown]))
 
     @property
@@ -64,7 +65,10 @@ class View:
         shown[: len(props)] = props[: len(shown)]
         wanted = self._eye_for(np.concatenate([vehicles, shown]))
         self.eye += (wanted - self.eye) * TICK_S / SMOOTHING_S
-        return np.vstack([self.lead, vehicles, shown[self._people], shown])
+        # Gazebo sends only changes, and a window that misses one would never draw what stands still.
+        self._nudge_m = -self._nudge_m
+        shown += self._nudge_m
+        return np.vstack([self.lead, vehicles + self._nudge_m, shown[self._people], shown])
 
     def write_config(self, folder: Path) -> Path:
         """The window's layout. It has no pause button, as a paused world would end the flight."""

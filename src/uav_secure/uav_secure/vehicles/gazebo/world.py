@@ -1,5 +1,6 @@
 """The Gazebo world as the bridge sees it."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
-from uav_secure.vehicles.gazebo.view import View
+from uav_secure.vehicles.gazebo.view import LEAD, View
 from uav_secure.vehicles.px4.handoff import BridgePlan
 from uav_secure.vehicles.world import POSITION, STATE_WIDTH
 
@@ -53,7 +54,7 @@ class GazeboWorld:
         bridge: BridgePlan | None = None,
     ) -> None:
         props = props if gui else []
-        self._view = view = View(scenario, vehicles, props) if gui else None
+        self._view = view = View(vehicles, props) if gui else None
         self._stage = stage = Stage(
             "uav_secure.vehicles.gazebo.physics",
             logs / "gazebo.log",
@@ -69,10 +70,13 @@ class GazeboWorld:
         self._props: bytes | None = None
         self._wind_mps: Vector = (0.0, 0.0, 0.0)
         self._gps_errors: bytes | None = None
-        self._window = None
+        self._window: list[Child] = []
         if view:
             command = "gz", "sim", "-g", "--gui-config", view.write_config(stage.world_file.parent)
-            self._window = Child(command, logs / "gui.log", env=stage.environment)
+            follow = sys.executable, "-m", "uav_secure.vehicles.gazebo.follow", LEAD
+            self._window = [
+                Child(words, logs / "gui.log", env=stage.environment) for words in (command, follow)
+            ]
 
     def start(self) -> Floats:
         state = self._state(STARTUP_S)
@@ -104,8 +108,8 @@ class GazeboWorld:
             raise self._stage.failure("died")
 
     def close(self) -> None:
-        if self._window:
-            self._window.stop()
+        for child in self._window:
+            child.stop()
         self._stage.close()
 
 
