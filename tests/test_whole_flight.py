@@ -111,6 +111,7 @@ def test_a_missed_end_is_reported():
     assert row.outcome == "missed" and row.worst_value > 10
     compared = api.compare("zhang2019", ["planner", "loud"], episodes=2, settings=settings)
     assert "With loud, the end was missed in 2 of 2 episodes" in compared.conclusion
+    assert "Infinity" not in (compared.folder / "compare.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -137,3 +138,5 @@ def test_the_guard_holds_a_flown_policy_to_both():
     assert [float(rows[-1][f"alice_{axis}"]) for axis in "xy"] == pytest.approx([410, 685], abs=2)
     simulated = api.simulate("zhang2019", policy="loud", settings=SHORT)
     assert flown.summary.mean_score == pytest.approx(simulated.summary.mean_score, rel=0.02)
+    assert [row.outcome for row in flown.summary.requirements] == ["met", "met"]
+    assert simulated.summary.min_separation_m is None

@@ -64,10 +64,11 @@ def conclude(run: "Run", interrupted_status: int = 130) -> None:
     if summary.abandoned_episodes and summary.vehicles == "simulated":
         share = f"{summary.abandoned_episodes:,} of {summary.episodes:,} episodes"
         say(f"Every vehicle left before the last slot in {share}; the slots after that score 0")
-    if summary.min_separation_m is not None:
+    if summary.is_audited:
         pace = f", {summary.real_time_factor:.1f}× real time" if summary.real_time_factor else ""
         counts = f"{summary.fence_breaches} fence breaches, {summary.crashes} crashes"
-        say(f"Least separation {summary.min_separation_m:.1f} m, {counts}{pace}")
+        apart_m = summary.min_separation_m
+        say(("" if apart_m is None else f"Least separation {apart_m:.1f} m, ") + counts + pace)
     if summary.requirements:
         rows = [[r.outcome, r.requirement, r.worst, r.tally] for r in summary.requirements]
         show_table([["Verdict", "Requirement", "Worst case", "Held for"], *rows])

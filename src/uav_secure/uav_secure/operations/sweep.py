@@ -114,8 +114,9 @@ def _run(trial: _Trial) -> dict[str, Any]:
         if (run / POLICY).exists():  # Its path on this worker would mean nothing to a reader.
             summary.policy = POLICY
             summary.save(run)
+        apart_m = summary.min_separation_m
         audit = {
-            "min_separation_m": summary.min_separation_m,
+            "min_separation_m": math.nan if apart_m is None else apart_m,
             "fence_breaches": summary.fence_breaches,
         }
         return kept | _files_in(run) | {"score": summary.mean_score} | audit

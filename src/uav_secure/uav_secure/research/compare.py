@@ -193,7 +193,11 @@ def _flat(standing: Standing) -> dict[str, Any]:
     cells |= cells.pop("figures")
     for name in ("score", "lead"):
         cells |= {name: cells[name]["mean"], f"{name}_half_width": cells[name]["half_width"]}
-    return {name: None if value != value else value for name, value in cells.items()}
+    # A lone vehicle's separation is infinite, which JSON cannot hold.
+    return {
+        name: None if value != value or value == math.inf else value
+        for name, value in cells.items()
+    }
 
 
 def _charts(

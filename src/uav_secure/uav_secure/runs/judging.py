@@ -154,7 +154,7 @@ def judge_flight(scenario: Scenario, summary: Summary, folder: Path) -> None:
     # A charge that is too low in the air can only be lower on landing.
     if aloft and required and (required.at_least is None or left >= required.at_least):
         left = np.nan
-    audited = summary.min_separation_m is not None
+    audited = summary.is_audited
     totals = {
         "battery_left": left,
         "separation_m": summary.min_separation_m,

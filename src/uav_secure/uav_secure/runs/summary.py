@@ -1,6 +1,7 @@
 """summary.json."""
 
 import importlib.metadata
+import math
 import platform
 from pathlib import Path
 from typing import Literal
@@ -121,8 +122,14 @@ class Summary(BaseModel):
         self.forfeited_slots, self.abandoned_episodes = slots, 1
         self.add_scores(0.0, slots)
 
+    @property
+    def is_audited(self) -> bool:
+        """Whether its breaches were counted. A lone vehicle's flight shows that by its energy."""
+        return self.min_separation_m is not None or len(self.energy) == 1
+
     def add_audit(self, separation_m: float, breaches: int) -> None:
-        if self.min_separation_m is None or separation_m < self.min_separation_m:
+        """A lone vehicle is infinitely far from any other, and so has no least separation."""
+        if separation_m < (math.inf if self.min_separation_m is None else self.min_separation_m):
             self.min_separation_m = float(separation_m)
         self.fence_breaches += int(breaches)
 
