@@ -9,9 +9,10 @@ from support import ROOT
 
 from uav_secure.missions.display import Stream
 from uav_secure.missions.wildfire.views.display import lines_at
+from uav_secure.radio.queue import MOST_DELAY_S, LinkQueue
 
 pytest.importorskip("av")
-from uav_secure.console.video import MOST_DELAY_S, Transmission, Uplink
+from uav_secure.console.video import Transmission
 
 CITY = np.array(Image.open(ROOT / "docs/images/city.jpg").convert("RGB"))
 
@@ -56,8 +57,10 @@ def test_a_slow_link_delays_frames_and_then_drops_what_it_cannot_carry():
 
 @pytest.mark.parametrize("period_s", [1 / 30, 0.2, 4.0])
 def test_the_share_that_is_lost_does_not_depend_on_how_often_we_render(period_s):
-    uplink = Uplink()
-    delays = [uplink.delay_s(i * period_s, 10_000, stream(300e3, 210e3)) for i in range(2000)]
+    queue, delays = LinkQueue(), []
+    for index in range(2000):
+        queue.advance(index * period_s, 210e3, 300e3)
+        delays.append(queue.frame_delay_s(10_000))
     assert delays.count(None) / len(delays) == pytest.approx(0.3, abs=0.01)
 
 

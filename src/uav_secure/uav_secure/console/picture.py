@@ -4,11 +4,12 @@ import json
 import math
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from uav_secure.console import measured
 from uav_secure.console.access import Role
 from uav_secure.console.feed import SECOND_NS, Feed, Glimpse
 from uav_secure.console.line import Message, Schemas
@@ -93,8 +94,9 @@ class Picture:
         while self._unread_slots_ns and self._unread_slots_ns[0] < before_ns:
             time_ns = self._unread_slots_ns.pop(0)
             for role in ROLES:
-                if reading := self.display.reading(self.glimpse(role, time_ns)):
-                    self._readings[role].add(time_ns, reading)
+                if reading := self.display.reading(now := self.glimpse(role, time_ns)):
+                    values = {**reading.values, **measured.values(now, self.scenario.slot_s)}
+                    self._readings[role].add(time_ns, replace(reading, values=values))
 
     def _log(self, time_ns: int, event: Any) -> None:
         if (event.source, event.text) == ("mission", Stage.FINISHED):
@@ -149,6 +151,7 @@ class Picture:
     def _fleet(self, now: Glimpse, state: Any) -> list[Json]:
         (positions, velocities), estimates = now.traffic(now.truth), now.traffic(False)[0]
         radios, fleet = self.display.radios(now), []
+        radios = measured.beside(radios, now, self.scenario.slot_s)
         for index, name in enumerate(self.names):
             status = now.last(f"/{name}/status")
             phase = status.phase if status else Phase.CHECKING

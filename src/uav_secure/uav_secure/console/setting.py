@@ -3,6 +3,7 @@
 The scenario itself is never sent, as it holds the truth.
 """
 
+from uav_secure.console import measured
 from uav_secure.console.access import Role
 from uav_secure.console.picture import TRAIL_S, Picture
 from uav_secure.missions.display import Entry, FaultForm, Json, Mark
@@ -34,7 +35,7 @@ def setting_of(picture: Picture, role: Role) -> Json:
         "marks": _control_station(scenario),
         "vehicles": [{"name": v.name, "colour": v.colour, "pad": v.pad} for v in picture.vehicles],
         "cameras": picture.display.cameras(),
-        "plots": picture.display.plots(truth),
+        "plots": [*picture.display.plots(truth), measured.PLOT],
         "checklist": checklist_of(picture),
         "caveats": mission.caveats(scenario),
         "fault_forms": forms if truth else [],

@@ -8,6 +8,7 @@ from uav_secure.missions.display import Display
 from uav_secure.scenario.base import Scenario
 
 EVENTS, FAULTS, STATE = "/mission/events", "/faults", "/mission/state"
+CORRECTIONS = "/channel/corrections"
 
 
 def display_of(scenario: Scenario, names: Sequence[str]) -> Display[Any]:
@@ -18,7 +19,7 @@ def display_of(scenario: Scenario, names: Sequence[str]) -> Display[Any]:
 def known_topics(display: Display[Any]) -> set[str]:
     """The crew's. It hears the events apart, less those of the faults."""
     statuses = (f"/{name}/status" for name in display.names)
-    return {"/traffic", STATE, *statuses, *display.known_topics()}
+    return {"/traffic", STATE, CORRECTIONS, *statuses, *display.known_topics()}
 
 
 def all_topics(display: Display[Any]) -> set[str]:

@@ -9,9 +9,8 @@ import av
 from av.video.frame import PictureType
 
 from uav_secure.missions.display import Stream
+from uav_secure.radio.queue import LinkQueue
 
-# The sender drops a frame that would arrive later than this.
-MOST_DELAY_S = 0.5
 # A sweep of intra blocks heals the picture in this many frames, with no large key frame.
 REFRESH_FRAMES = 15
 # The bitrate is constant over this many frames. Over one, x264 would spend up to half on padding.
@@ -30,35 +29,11 @@ class Delivery:
     """The decoded picture. None if there is none."""
 
 
-class Uplink:
-    """A queue in front of a link of the channel's rate, on the flight's clock."""
-
-    def __init__(self) -> None:
-        self._sent_s: float | None = None
-        self._queued_bits = self._owed_drops = 0.0
-
-    def delay_s(self, time_s: float, bits: int, stream: Stream) -> float | None:
-        """Of a frame shot now. The frames between those that we render load the link too."""
-        elapsed_s = 0.0 if self._sent_s is None else max(time_s - self._sent_s, 0.0)
-        rate_bps, self._sent_s = stream.rate_bps, time_s
-        queued_bits = max(self._queued_bits + (stream.bitrate_bps - rate_bps) * elapsed_s, 0.0)
-        room_bits = MOST_DELAY_S * rate_bps - bits
-        self._queued_bits = max(min(queued_bits, room_bits), 0.0)
-        if room_bits <= 0:
-            return None
-        if queued_bits > room_bits:  # A full queue sheds the share that the link cannot carry.
-            self._owed_drops += max(1 - rate_bps / stream.bitrate_bps, 0.0)
-            if self._owed_drops >= 1:
-                self._owed_drops -= 1
-                return None
-        return (self._queued_bits + bits) / rate_bps
-
-
 class Transmission:
     """One camera's encoder, uplink and decoder."""
 
     def __init__(self) -> None:
-        self._uplink, self._decoder = Uplink(), av.CodecContext.create("h264", "r")
+        self._uplink, self._decoder = LinkQueue[None](), av.CodecContext.create("h264", "r")
         self._decoder.thread_count = 1
         # Damage from a lost frame is shown, as a commander's screen would show it.
         self._decoder.options = {"flags": "+output_corrupt+low_delay", "flags2": "+showall"}
@@ -76,7 +51,9 @@ class Transmission:
         if not self._decodable:  # The receiver asks for a key frame until it has one.
             frame.pict_type = PictureType.I
         data = b"".join(bytes(packet) for packet in self._encoder.encode(frame))
-        delay_s = self._uplink.delay_s(time_s, 8 * len(data), stream)
+        # The frames between those that we render load the link too.
+        self._uplink.advance(time_s, stream.rate_bps, stream.bitrate_bps)
+        delay_s = self._uplink.frame_delay_s(8 * len(data))
         jpeg = None if delay_s is None else self._decoded(data)
         return Delivery(8 * len(data), lines, delay_s, jpeg)
 

@@ -44,6 +44,8 @@ class Plot:
     title: str
     unit: str
     curves: Sequence[Curve]
+    optional: bool = False
+    """Hidden until it has a value."""
 
 
 @dataclass(frozen=True)

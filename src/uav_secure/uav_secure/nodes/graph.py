@@ -23,6 +23,9 @@ from uav_secure.vehicles.px4.sources import Source, sources_of
 FAILURE_FILE = ".failure"
 FAULTS, PLACED = "/faults", "/faults/placed"
 CONTACTS = "/truth/contacts"
+CORRECTIONS = "/channel/corrections"
+# Publishes what only a user's node can.
+USER = "user"
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ class Flight:
     def checksum(self) -> int:
         """Of what all the computers of a flight must agree on."""
         scenario = self.scenario
-        keys = scenario.model_dump_json(exclude={"site", "policy"})
+        keys = scenario.comparable("site", "policy")
         place = scenario.geodetic_origin, scenario.extent_m, scenario.floor_m
         return zlib.crc32(f"{keys}{place}{self.real}".encode())
 
@@ -144,6 +147,11 @@ class Flight:
         topics = [Topic(f"/{name}/tx_power", ours("TxPower"), name) for name in self.names]
         return [NodeSpec("channel", channel), *agents], topics
 
+    def measured_topics(self, names: list[str]) -> list[Topic]:
+        """For a mission in which a user's radio may measure those vehicles' links."""
+        readings = (Topic(f"/{name}/link_measured", ours("LinkMeasured"), USER) for name in names)
+        return [Topic(CORRECTIONS, ours("LinkCorrections"), "channel"), *readings]
+
     def scene(self) -> Any:
         """The mission's scene of the one episode that is flown."""
         return mission_of(self.scenario).scene(self.scenario, flown_draws(self.scenario))
@@ -159,6 +167,7 @@ class Flight:
             *([NodeSpec("faults", "faults:FaultsNode")] if self._has_faults else []),
             *self._mission_graph[0],
             *(NodeSpec(f"{name}_guard", "guard:GuardNode", name) for name in self.names),
+            *([NodeSpec("carrier", "carrier:Carrier")] if self.scenario.link_topics else []),
             NodeSpec("markers", "markers:Markers"),
             NodeSpec("diagnostics", "diagnostics:Diagnostics"),
             *([NodeSpec("console", "console:ConsoleNode")] if self.options.console else []),
@@ -217,7 +226,7 @@ class Flight:
         return {topic.name: topic for topic in topics}
 
     def is_external(self, topic: str) -> bool:
-        return self.topics[topic].publisher in self.options.external
+        return self.topics[topic].publisher in (USER, *self.options.external)
 
     def is_local(self, topic: str) -> bool:
         """Whether a node that we start on this computer publishes it."""

@@ -140,6 +140,10 @@ def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | No
         if options.uav:
             raise BadInput("console: it belongs on the ground's computer, not on a companion")
         require_console(scenario, options.listen)
+    if scenario.link_topics:
+        from uav_secure.nodes.carrier import require_carriable
+
+        require_carriable(flight)
     _ = flight.vehicles  # Refuses a scenario with no room for its margins.
     load_policy(scenario)
     folder = create_run(scenario, out, options.vehicles)

@@ -101,8 +101,8 @@ def _unfinished(scenario: Scenario, plan: dict[str, object], out: Path | str | N
     # The policy and the requirements play no part in training, and the site is compared below.
     folder, ignored = Path(out).resolve(), {"policy", "site", "requirements"}
     began = scenario_of(folder)
-    theirs = began.model_dump(exclude=ignored) | json.loads((folder / PLAN).read_text())
-    ours = scenario.model_dump(exclude=ignored) | plan
+    theirs = began.comparable(*ignored) | json.loads((folder / PLAN).read_text())
+    ours = scenario.comparable(*ignored) | plan
     changed = [key for key in ours if ours[key] != theirs.get(key)]
     changed += ["site"] if began.place != scenario.place else []
     if changed:

@@ -17,6 +17,18 @@ LossModel = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
+class Uncertainty:
+    """How far a true loss may lie from a channel's mean."""
+
+    spread_db: LossModel
+    """The standard deviation of the part that depends on where the ends are."""
+    correlation_m: float
+    """The distance over which that part changes."""
+    fading_db: float
+    """The standard deviation of the part that changes from slot to slot."""
+
+
+@dataclass(frozen=True)
 class ChannelModel:
     """The mean loss between any two points, and the noise at a receiver."""
 
@@ -24,6 +36,8 @@ class ChannelModel:
     noise_dbm: float
     map_db: LossModel | None = None
     """A quicker way from one emitter to many receivers. Only a channel that traces rays has one."""
+    uncertainty: Uncertainty | None = None
+    """Only a channel that was fitted to flights has one."""
 
     def gain_db(self, emitters: Floats, receivers: Floats) -> Floats:
         """The signal-to-noise ratio that a 0 dBm emitter gives, for (..., 3) points that broadcast."""

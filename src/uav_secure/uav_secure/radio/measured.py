@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 from scipy.ndimage import map_coordinates
 
-from uav_secure.arrays import Floats
+from uav_secure.arrays import Bools, Floats
 from uav_secure.errors import BadInput
 from uav_secure.radio.path_loss import NEAREST_M
 from uav_secure.schema import Decibels, NonNegative, Positive, Section
@@ -206,19 +206,36 @@ class MeasuredChannel(Section):
         from_one, from_other = distance_db(one - station_m), distance_db(other - station_m)
         offsets = np.where((from_one <= from_other)[..., None], other - one, one - other)
         measured = np.minimum(from_one, from_other) <= 10 * math.log10(AT_STATION_M)
-        mean_db = np.array(self.elsewhere.power_db(offsets))
-        spread_db = np.array(self._widened(self.elsewhere_spread_db, offsets))
+        loss_db, spread_db = self.loss_of(offsets, measured, course_deg)
+        shift_db = 20 * math.log10((frequency_hz or self.frequency_hz) / self.frequency_hz)
+        return loss_db + shift_db, spread_db
+
+    def loss_elsewhere(self, offsets: Floats) -> tuple[Floats, Floats]:
+        """As `loss`, for links with these offsets between their ends, and neither at the station."""
+        loss_db = self.tx_power_dbm - self.elsewhere.power_db(offsets)
+        return loss_db, self._widened(self.elsewhere_spread_db, offsets)
+
+    def loss_of(
+        self, offsets: Floats, measured: Bools, course_deg: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """Likewise, where `measured` (...) marks the offsets that are from the station."""
+        loss_db, spread_db = map(np.array, self.loss_elsewhere(offsets))
         if course_deg is not None:
             course_deg = np.broadcast_to(course_deg, measured.shape)[measured]
-        mean_db[measured], spread_db[measured] = self.received(offsets[measured], course_deg)
-        shift_db = 20 * math.log10((frequency_hz or self.frequency_hz) / self.frequency_hz)
-        return self.tx_power_dbm + shift_db - mean_db, spread_db
+        mean_db, spread_db[measured] = self.received(offsets[measured], course_deg)
+        loss_db[measured] = self.tx_power_dbm - mean_db
+        return loss_db, spread_db
+
+
+def channel_file(path: Path | str) -> Path:
+    """The file itself, given it or the folder that `channel fit` wrote."""
+    file = Path(path).expanduser()
+    return file / FILE if file.is_dir() else file
 
 
 def load_channel(path: Path | str) -> MeasuredChannel:
     """Reads a channel file, or the one in a folder that `channel fit` wrote."""
-    file = Path(path).expanduser()
-    file = file / FILE if file.is_dir() else file
+    file = channel_file(path)
     try:
         content = json.loads(file.read_bytes())
         if content["format"] > FORMAT:

@@ -92,7 +92,7 @@ def rehearse(
     """Judges `episodes` in field conditions, and has `confirm` of them flown if that can be done."""
     scenario = _checked(scenario, episodes, confirm)
     plan = {
-        "scenario": scenario.model_dump(mode="json"),
+        "scenario": scenario.comparable(),
         "policy": policy_hash(scenario),
         "episodes": episodes,
     }

@@ -14,17 +14,21 @@ from uav_secure.scenario.base import Scenario
 
 SCENARIO = "scenario.yaml"
 POLICY = "policy.safetensors"
+CHANNEL = "channel.json"
 RECORDING = "flight.mcap"
 REPORT = "report.html"
 
 
 def save_scenario(scenario: Scenario, folder: Path, policy: str) -> None:
-    """Writes the resolved scenario. A user's site is copied, as the original may change."""
+    """Writes the resolved scenario. A user's site and channel are copied, as they may change."""
     keys = scenario.model_dump(mode="json") | {"policy": policy}
     if scenario.site not in shipped.sites():
         (folder / "site").mkdir(exist_ok=True)
         shutil.copyfile(Path(scenario.site) / "site.json", folder / "site" / "site.json")
         keys["site"] = "./site"
+    if scenario.channel_file:
+        shutil.copyfile(scenario.channel_file, folder / CHANNEL)
+        keys["channel"]["measured"] = f"./{CHANNEL}"
     write_whole(folder / SCENARIO, yaml.safe_dump(keys, sort_keys=False, default_flow_style=None))
 
 

@@ -16,6 +16,7 @@ from uav_secure.rollout import play_slots
 from uav_secure.runs import debrief, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
 from uav_secure.runs.judging import has_landed, judge_flight
+from uav_secure.runs.measured_links import measured_charts
 from uav_secure.runs.page import write_page
 from uav_secure.runs.slots import FILE, read_slots
 from uav_secure.runs.summary import Summary
@@ -57,6 +58,7 @@ def write_report(folder: Path) -> Path:
         else:
             figure = score_chart(mission.unit, first_episode[mission.metric], curves)
             charts.append(Chart("Score", "Baselines are simulated on the same episode.", figure))
+    measured = measured_charts(folder)
     return write_page(
         folder / REPORT,
         "runs/report.html.jinja",
@@ -69,7 +71,8 @@ def write_report(folder: Path) -> Path:
         alerts=timeline.alerts(summary),
         timeline=timeline.timeline(summary, slots * scenario.slot_s),
         landed={name: has_landed(summary, name) for name in summary.energy},
-        charts=charts,
+        charts=[*measured, *charts],
+        measured=bool(measured),
         comparison=comparison,
         compared=compared,
     )

@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from uav_secure import plugins
-from uav_secure.errors import BadInput
+from uav_secure.errors import BadInput, suggestion
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.faults import MAX_FAULTS, ControlStation, Fault
+from uav_secure.scenario.link_topics import MAX_LINK_TOPICS, LinkTopic
 from uav_secure.scenario.margins import Margins, margins_for, tallest_on_m
 from uav_secure.scenario.positions import in_metres, refuse_bare_degrees
 from uav_secure.scenario.requirements import Requirements
@@ -63,11 +65,29 @@ class Scenario(Section):
     control_station: ControlStation | None = None
     faults: Annotated[tuple[Fault, ...], Field(max_length=MAX_FAULTS)] = ()
     requirements: Requirements = Requirements()
+    link_topics: Annotated[tuple[LinkTopic, ...], Field(max_length=MAX_LINK_TOPICS)] = ()
 
     @property
     def vehicle_names(self) -> tuple[str, ...]:
         """In the simulator's order. The first carries the backhaul."""
         raise NotImplementedError
+
+    @property
+    def senders(self) -> tuple[str, ...]:
+        """The vehicles whose links carry data, and so may carry `link_topics`."""
+        return ()
+
+    @property
+    def channel_file(self) -> str | None:
+        """The fitted channel that it names as `channel.measured`."""
+        return getattr(getattr(self, "channel", None), "measured", None)
+
+    def comparable(self, *ignored: str) -> dict[str, Any]:
+        """Its other keys, with a fitted channel's hash in place of its path, which a copy changes."""
+        keys = self.model_dump(mode="json", exclude=set(ignored))
+        if file := self.channel_file:
+            keys["channel"]["measured"] = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+        return keys
 
     @property
     def place(self) -> Site:
@@ -189,6 +209,18 @@ class Scenario(Section):
                 fault.require_fit(self)
             except KeyProblem as problem:
                 raise KeyProblem(f"faults.{index}.{problem.key}", str(problem)) from None
+        return self
+
+    @model_validator(mode="after")
+    def _topics_have_links(self) -> Self:
+        for index, carried in enumerate(self.link_topics):
+            if carried.vehicle not in self.senders:
+                senders = self.senders
+                remedy = suggestion(carried.vehicle, senders) if senders else "none here does"
+                problem = f"'{carried.vehicle}' sends no data; {remedy}"
+                raise KeyProblem(f"link_topics.{index}.vehicle", problem)
+            if any(carried.topic == other.topic for other in self.link_topics[:index]):
+                raise KeyProblem(f"link_topics.{index}.topic", "is listed twice; keep one")
         return self
 
     def require_inside(self, key: str, point: Point) -> None:

@@ -19,7 +19,7 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 12
 # Keys whose value may be a path, which is then relative to the file that names it.
-PATH_KEYS = ("site", "policy")
+PATH_KEYS = ("site", "policy", "channel.measured")
 # A run stores every key, also those that are empty, so these together mark a stored scenario.
 STORED_KEYS = {"format", "seed", "episode", "area_m", "origin", "control_station", "airframe"}
 
@@ -150,11 +150,13 @@ def read_document(name: str, folder: Path = Path(), _above: tuple[Path, ...] = (
     keys, origins = _parse(content, label)
     if not isinstance(keys, dict):
         raise BadInput(f"{label}: must hold keys and values; begin with 'extends: dual_uav'")
-    for key in PATH_KEYS:
-        value = keys.get(key)
-        is_shipped = value in (*shipped.sites(), *shipped.policies())
+    for dotted in PATH_KEYS:
+        section, _, key = dotted.rpartition(".")
+        holder: Any = keys.get(section) if section else keys
+        value = holder.get(key) if isinstance(holder, dict) else None
+        is_shipped = not section and value in (*shipped.sites(), *shipped.policies())
         if isinstance(value, str) and not is_shipped and (file.parent / value).exists():
-            keys[key] = str((file.parent / value).resolve())
+            holder[key] = str((file.parent / value).resolve())
     ours = name in shipped.scenarios() or ("extends" not in keys and keys.keys() >= STORED_KEYS)
     document = Document(label, keys, origins, {} if ours else copy.deepcopy(keys))
     parent = keys.pop("extends", None)

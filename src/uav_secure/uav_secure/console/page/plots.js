@@ -15,12 +15,13 @@ export class Plots {
 
   set({ plots, slots }) {
     this.#slots = slots;
-    this.#plots = plots.map(({ title, unit, curves }) => {
+    this.#plots = plots.map(({ title, unit, curves, optional }) => {
       const keys = curves.map(() => make("span")), note = make("small"), canvas = make("canvas");
       keys.forEach((key, index) => (key.style.color = curves[index].colour));
       const panel = make("div", { className: "panel" },
         make("h2", {}, title, note), make("p", { className: "legend" }, ...keys), canvas);
-      return { panel, unit, curves, keys, note, canvas };
+      panel.hidden = optional;
+      return { panel, optional, unit, curves, keys, note, canvas };
     });
     $("plots").replaceChildren(...this.#plots.map(({ panel }) => panel));
   }
@@ -36,6 +37,8 @@ export class Plots {
     this.#changed = false;
     this.#plots.forEach((plot, index) => {
       const series = plot.curves.map(({ key }) => this.#readings.map(([, values]) => values[key] ?? null));
+      plot.panel.hidden = plot.optional && series[0].every((value) => value === null);
+      if (plot.panel.hidden) return;
       plot.curves.forEach(({ label }, curve) => write(plot.keys[curve], `${label} ${figure(series[curve].at(-1))}`));
       const scores = index ? [] : series[0].filter((value) => value !== null);
       const mean = scores.length ? `mean ${figure(scores.reduce((a, b) => a + b) / scores.length)} ` : "";

@@ -7,6 +7,7 @@ from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.spec import Chart, Learning, Mission
 from uav_secure.missions.wildfire import baselines, starter
+from uav_secure.missions.wildfire.link import channel_caveats
 from uav_secure.missions.wildfire.measures import MEASURES
 from uav_secure.missions.wildfire.paper.agents import ALGORITHMS, Cells, Coordinates
 from uav_secure.missions.wildfire.policies import learned
@@ -61,8 +62,9 @@ MISSION = Mission(
     planner=Planner,
     measures=MEASURES,
     charts=_charts,
-    caveats=lambda _: [
-        "Fires do not spread, the ground is flat, and neither smoke nor trees weaken a link."
+    caveats=lambda scenario: [
+        "Fires do not spread, the ground is flat, and neither smoke nor trees weaken a link.",
+        *channel_caveats(scenario.channel),
     ],
     display=WildfireDisplay,
     starters={"wildfire.yaml": starter.scenario_text},

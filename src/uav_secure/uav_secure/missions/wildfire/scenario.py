@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure.missions.channel_keys import ChannelKeys
 from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, IdleKey, Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault
@@ -84,7 +85,7 @@ class Fire(Section):
         return self.start_slot <= slot < self.start_slot + self.slots
 
 
-class Channel(Section):
+class Channel(ChannelKeys):
     """The keys of the UEs' links to the BS."""
 
     frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 2e9
@@ -176,6 +177,10 @@ class WildfireScenario(Scenario):
         return ("bs", *(f"ue{index}" for index in range(self.ue_count)))
 
     @property
+    def senders(self) -> tuple[str, ...]:
+        return self.vehicle_names[1:]
+
+    @property
     def ue_count(self) -> int:
         return self.ues.count or CREW * self.max_fires
 
@@ -206,8 +211,9 @@ class WildfireScenario(Scenario):
         return self.zone_m + self.pad_ring_m + PAD_SEPARATIONS * self.separation_m
 
     def as_briefed(self) -> Self:
-        """Also without the fires to come."""
-        return super().as_briefed().model_copy(update={"fires": None})
+        """Also without the fires to come, and the loss that is unknown."""
+        hidden = {"fires": None, "channel": self.channel.as_briefed()}
+        return super().as_briefed().model_copy(update=hidden)
 
     def idle_keys(self) -> Iterator[IdleKey]:
         yield from super().idle_keys()
@@ -215,6 +221,9 @@ class WildfireScenario(Scenario):
             if fire.start_slot >= self.slots:
                 remedy = f"the mission has only {self.slots} slots; start it sooner"
                 yield IdleKey(f"fires.{index}.start_slot", "slots", remedy)
+        yield from self.channel.replaced_keys(
+            "path_loss", "frequency_hz", "eta_los_db", "exponent", "gain_at_1m_db"
+        )
         unread = {
             "free_space": ("exponent", "gain_at_1m_db"),
             "power_law": ("frequency_hz", "eta_los_db"),

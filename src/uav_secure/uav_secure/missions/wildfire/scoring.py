@@ -13,6 +13,7 @@ from uav_secure.missions.wildfire.regions import Shape, on_post
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
+from uav_secure.radio.fitted import drawn_error_db
 from uav_secure.radio.units import decibels, linear
 from uav_secure.radio.uplink import uplink
 
@@ -33,6 +34,8 @@ class Outcome:
     rates_bps: Floats
     bitrates_bps: Floats
     experience: Experience
+    logs_losses: bool
+    """Whether the positions alone do not give them."""
 
     @property
     def score(self) -> Floats:
@@ -55,6 +58,8 @@ class Outcome:
                 ("fire", "dbm", "fading_db", "rate_bps", "bitrate_bps"), by_ue, strict=True
             ):
                 cells[f"ue{ue}_{name}"] = values[:, ue]
+            if self.logs_losses:
+                cells[f"ue{ue}_loss_db"] = np.where(streaming[:, ue], self.loss_db[:, ue], np.nan)
         for place, top in enumerate(self.fires.tops.transpose(1, 2, 0)):
             cells |= zip(
                 (f"fire{place}_{name}" for name in ("x", "y", "height_m")), top, strict=True
@@ -109,6 +114,10 @@ class Scorer:
             draws = self._draws.uniform("fading", CREW * self._scenario.max_fires, 2, slot=slot)
             fading = np.take_along_axis(rician_power(channel.rician_k, draws), posts, axis=1)
         losses_db = self._channel.matrix_db(ues.swapaxes(0, 1), positions[None, :, 0])[0].T
+        losses_db = losses_db + channel.unknown_loss_db
+        if uncertainty := self._channel.uncertainty:
+            chance = self._draws, slot, channel.rician_k is None
+            losses_db += drawn_error_db(uncertainty, ues, positions[:, :1], *chance)[..., 0]
         received = np.where(
             streaming, linear(powers_dbm - losses_db - self._channel.noise_dbm) * fading, 0.0
         )
@@ -116,4 +125,6 @@ class Scorer:
         places = np.where(streaming, posts // CREW, NONE)
         experience = self._viewer.watch(fires.ids, places, rates_bps, bitrates_bps)
         radio = powers_dbm, losses_db, fading, sinr, rates_bps, bitrates_bps
-        return Outcome(positions, fires, posts, places, *radio, experience)
+        return Outcome(
+            positions, fires, posts, places, *radio, experience, channel.differs_from_belief
+        )

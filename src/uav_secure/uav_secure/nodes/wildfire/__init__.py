@@ -19,5 +19,6 @@ def graph(flight: Flight) -> tuple[list[NodeSpec], list[Topic]]:
         Topic("/bs/assignments", ours("Assignments"), bs),
         *(Topic(f"/{name}/tx_power", ours("TxPower"), name) for name in ues),
         *(Topic(f"/{name}/video_setpoint", ours("VideoSetpoint"), name) for name in ues),
+        *flight.measured_topics(ues),
     ]
     return nodes, topics

@@ -1,5 +1,6 @@
 """The base station's inference node: it dispatches the UEs and decides all four levers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.measurements import Corrections
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.nodes.wildfire.fires import read_fires
 from uav_secure.nodes.wire import set_xyz
@@ -36,6 +38,7 @@ class BaseStationAgent(Agent):
         self._orders(self._dispatcher.view(starts, 0 * starts))
         restart(self._policy, 1)
         self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")
+        self._corrections = Corrections(self)
 
     def informed(self, now_ns: int) -> bool:
         return super().informed(now_ns) and self._fires.is_fresh(now_ns)
@@ -53,6 +56,7 @@ class BaseStationAgent(Agent):
         fires = read_fires(self._fires.at(now_ns), scenario.max_fires)
         dispatcher.assign(fires, positions[:, 1:], np.array([state.in_mission[1:]]))
         view = dispatcher.view(positions, velocities)
+        view = replace(view, channel=self._corrections.applied(view.channel, now_ns, positions[0]))
         commands, orders, velocity = self._orders(view)
         dispatcher.note(view, commands)
         x, y, z = velocity[0, 0].tolist()

@@ -13,6 +13,7 @@ from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
 from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.measurements import LinkWatch
 from uav_secure.nodes.traffic import doubles, read_traffic
 from uav_secure.nodes.wildfire.fires import read_fires
 from uav_secure.nodes.wire import TICK_NS
@@ -26,6 +27,7 @@ class StreamingChannel(Channel):
         scenario, draws = self.scenario, flown_draws(self.scenario)
         channel = channel_of(scenario.channel)
         self._scorer = Scorer(scenario, draws, channel)
+        self.watch = LinkWatch(self, channel, lambda positions, _: positions[0])
         self._fires = Fires.none(1, scenario.max_fires)
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
@@ -86,6 +88,7 @@ class StreamingChannel(Channel):
             ((name, "bs") for name in self.flight.names[1:]),
             outcome.loss_db[0],
             outcome.sinr[0],
+            outcome.rates_bps[0],
         )
         message = self._qoe.message
         message.slot, message.qoe = slot, float(outcome.score[0])
