@@ -58,6 +58,27 @@ def test_wildfire_draws_the_fits_spread_and_fades_only_once(rician_k, spread_db)
     assert np.nanstd(errors_db) == pytest.approx(spread_db, abs=0.3)
 
 
+@pytest.mark.parametrize(("origin", "better_db"), [(None, 6), ((47.39, 8.49), 0)])
+def test_only_a_bob_at_the_station_has_the_whole_fit(origin, better_db):
+    place = origin and {"latitude_deg": origin[0], "longitude_deg": origin[1]}
+    settings = {"origin": place, "channel.unknown_loss_db": 2, "policy": "loud"}
+    api.simulate(write_scenario("dual_uav"), episodes=600, settings=settings, out="run")
+    table = read_slots(Path("run"))
+    table["bob_z"] = table["bob_z"] + 12 * bool(better_db)
+    for uav, far_end, mean_db in (("alice", "bob", 2 - better_db), ("jammer", "eve1", 0)):
+        errors_db = table[f"{uav}_{far_end}_loss_db"] - law_db(table, uav, far_end)
+        assert (errors_db.mean(), errors_db.std()) == pytest.approx((mean_db, 5), abs=0.4)
+    assert ("m from that station" in Path("run/report.html").read_text()) == bool(origin)
+
+
+def test_a_code_rate_allows_for_the_fits_spread():
+    settings = {"secret_rate": {"leak": 0.1}, "policy": "silent", "alice.start": [279, 240]}
+    settings["eves"] = [{"at": [400, 250]}]
+    api.simulate(write_scenario("dual_uav"), episodes=600, settings=settings, out="run")
+    table = read_slots(Path("run"))
+    assert np.mean(table["secrecy"] < table["secret_rate"]) == pytest.approx(0.1, abs=0.04)
+
+
 def test_a_run_keeps_its_channel_and_says_that_the_power_was_assumed():
     api.simulate(write_scenario("wildfire"), out="run")
     shutil.rmtree("plans")
@@ -71,7 +92,7 @@ def test_a_run_keeps_its_channel_and_says_that_the_power_was_assumed():
     assert refitted.comparable()["channel"] != stored.comparable()["channel"]
 
 
-@pytest.mark.parametrize("shipped", ["wildfire"])
+@pytest.mark.parametrize("shipped", ["wildfire", "dual_uav"])
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
@@ -85,7 +106,7 @@ def test_a_file_or_key_that_cannot_act_is_refused(shipped, setting, words):
         load_scenario(write_scenario(shipped), [setting])
 
 
-@pytest.mark.parametrize("shipped", ["wildfire"])
+@pytest.mark.parametrize("shipped", ["wildfire", "dual_uav"])
 def test_no_policy_is_told_the_unknown_loss(shipped):
     scenario = load_scenario(shipped, ["channel.unknown_loss_db=8"])
     assert scenario.as_briefed().channel == load_scenario(shipped).channel

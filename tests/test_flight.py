@@ -72,7 +72,9 @@ def test_every_topic_is_recorded_and_readable_by_another_reader(flown):
 
     with AnyReader([flown / "flight.mcap"]) as reader:
         counts = {connection.topic: connection.msgcount for connection in reader.connections}
-    assert set(counts) == set(Flight.load(flown).topics) and all(counts.values())
+    assert set(counts) == set(Flight.load(flown).topics)
+    silent = {topic.rpartition("/")[2] for topic, count in counts.items() if not count}
+    assert silent == {"link_measured", "corrections"}  # No radio was measured.
     assert counts["/alice/cmd_vel"] >= counts["/clock"] - 2 > 4000
     secrecy = [message.secrecy for message in recorded(flown, "/channel/secrecy")]
     np.testing.assert_allclose(secrecy, read_slots(flown)["secrecy"], atol=1e-6)

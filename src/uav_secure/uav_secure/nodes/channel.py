@@ -48,13 +48,13 @@ class Channel(FlightNode):
         ends: Iterable[tuple[str, str]],
         loss_db: Floats,
         sinr: Floats,
-        rates_bps: Floats | None = None,
+        rates_bps: Floats,
     ) -> None:
         columns = (
             loss_db,
             decibels(sinr),
             spectral_efficiency(sinr),
-            0 * loss_db if rates_bps is None else rates_bps,
+            rates_bps,
         )
         figures = np.stack(columns, axis=1).tolist()
         message = self._links.message

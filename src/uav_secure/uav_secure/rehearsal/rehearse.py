@@ -194,6 +194,8 @@ def _flown(
 
 def _unassessed(scenario: Scenario) -> list[str]:
     lines = [*UNASSESSED, *mission_of(scenario).measures.unassessed(scenario)]
+    if scenario.channel_file:
+        lines += mission_of(scenario).caveats(scenario)
     if guessed := sum(building.guessed for building in scenario.place.buildings):
         lines.append(f"The true heights of {guessed} buildings, which the map does not give.")
     if scenario.place.imported:

@@ -117,6 +117,7 @@ class Possibilities:
             places = hidden_places(scenario, view.bobs, samples)
             everyone = everyone.joined(Eves.standing(places, keys.antenna_gain_db))
         self._listeners = Listeners(scenario, view.channel, view.bob, everyone)
+        self._uncertainty = view.channel.uncertainty
 
     def margins(self, positions: Floats, powers_dbm: Floats) -> Floats:
         """The secrecy of each scene before it is clipped at zero.
@@ -156,6 +157,12 @@ class Possibilities:
             losses_db = [
                 by_scene(db) + more.reshape(*cast.shape, *options, 1) for db, more in pairs
             ]
+            if self._uncertainty:
+                # Reversed, so that they are not the draws of the shadowing.
+                errors = _chance_db(1.0, None, len(powers), *cast.shape)[..., ::-1]
+                for index, uav in enumerate(np.moveaxis(positions, -2, 0)):
+                    spread_db = by_scene(self._listeners.spreads_from(uav, self._uncertainty))
+                    losses_db[index] += spread_db * errors[index].reshape(*cast.shape, *options, 1)
             sinr = replace(links, loss_db=losses_db).sinr(*powers)
         else:
             sinr = by_scene(sinr)

@@ -4,7 +4,7 @@ The emitters are Alice and then the jammers. The receivers are the Bob who is se
 Eves. They lead the axes here, and episodes come last.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from uav_secure import plugins
 from uav_secure.arrays import Bools, Floats
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.radio.channel import ChannelModel, Links, checked
+from uav_secure.radio.channel import ChannelModel, Links, Uncertainty, checked
+from uav_secure.radio.fitted import fit_at, fit_caveats, fitted_model, is_at_station
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.secrecy import EveRule, leaked_rate, spectral_efficiency
 from uav_secure.radio.site_channel import site_channel
@@ -21,9 +22,36 @@ from uav_secure.radio.site_channel import site_channel
 ABSENT_DB = 300.0
 
 
+def station_of(scenario: SecrecyScenario) -> Floats | None:
+    """(3,) in `map`: the fit's antenna, which is over Bob on a site that has no place on Earth."""
+    station = fit_at(scenario.channel.measured or "").station
+    if origin := scenario.geodetic_origin:
+        return station.position_m(origin)
+    return None if scenario.random_layout else np.array([*scenario.bobs[0], station.height_m])
+
+
+def fitted_caveats(scenario: SecrecyScenario) -> list[str]:
+    """What a report must say of the fitted channel that the scenario names."""
+    station_m, bobs = station_of(scenario), np.pad(scenario.bobs, ((0, 0), (0, 1)))
+    if station_m is None or scenario.random_layout:
+        reach = "Bob's place is drawn, so his links, like the Eves', have only its law of distance."
+    elif is_at_station(bobs, station_m).any():
+        reach = (
+            "Links to Bob at that station have the whole fit, and all others its law of distance."
+        )
+    else:
+        reach = (
+            f"Bob is {np.hypot(*(bobs - station_m).T[:2]).min():.0f} m from that station, so every "
+            f"link has only its law of distance. The station is at [{station_m[0]:.0f}, {station_m[1]:.0f}]."
+        )
+    return fit_caveats(fit_at(scenario.channel.measured or ""), reach)
+
+
 def channel_of(scenario: SecrecyScenario, model: str | None = None) -> ChannelModel:
     """The channel that the scenario names, or another `model` with the scenario's constants."""
     keys, model = scenario.channel, model or scenario.channel_model
+    if model == "measured" and keys.measured:
+        return fitted_model(fit_at(keys.measured), station_of(scenario), keys.noise_dbm)
     if model == "site":
         traced = site_channel(scenario.place, keys.frequency_hz, keys.foliage)
         return ChannelModel(traced.loss_db, keys.noise_dbm, traced.map_db)
@@ -91,6 +119,15 @@ class Listeners:
         if self._channel.map_db:
             np.copyto(losses[1:], ABSENT_DB, where=~np.expand_dims(self._present, options))
         return losses
+
+    def spreads_from(self, uav: Floats, uncertainty: Uncertainty) -> Floats:
+        """The standard deviations of those losses on a fitted channel, in any one slot."""
+        spread_db = replace(self._channel, loss_db=uncertainty.spread_db).matrix_db(
+            uav, self._receivers
+        )
+        return np.hypot(
+            spread_db, uncertainty.fading_db * (self._scenario.channel.rician_k is None)
+        )
 
     def wiretap(self, losses_db: list[Floats]) -> Wiretap:
         """The links that have these losses, one array for each emitter, before Bob cancels any."""

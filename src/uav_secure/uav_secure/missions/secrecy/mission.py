@@ -8,6 +8,7 @@ from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.secrecy import baselines, ceiling, starter
+from uav_secure.missions.secrecy.link import fitted_caveats
 from uav_secure.missions.secrecy.measures import MEASURES
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordinates
 from uav_secure.missions.secrecy.policies import whole_flight
@@ -48,6 +49,8 @@ def _commitments(scenario: SecrecyScenario) -> dict[str, Commitment]:
 
 
 def _caveats(scenario: SecrecyScenario) -> list[str]:
+    if scenario.channel.measured:
+        return fitted_caveats(scenario)
     if scenario.channel_model == "site":
         buildings = scenario.place.buildings
         guessed = sum(building.guessed for building in buildings)

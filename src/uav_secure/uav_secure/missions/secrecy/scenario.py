@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter, WrapValidator, model_validator
 from uav_secure import shipped
 from uav_secure.errors import BadInput
 from uav_secure.flight.vehicle import Envelope
+from uav_secure.missions.channel_keys import ChannelKeys
 from uav_secure.plugins import or_plugin
 from uav_secure.radio.environments import Environment
 from uav_secure.scenario.base import IdleKey, Scenario
@@ -162,7 +163,7 @@ def _one_or_several(value: Any, _either: Any) -> Any:
     return points if len(points) > 1 else points[0]
 
 
-class Channel(Section):
+class Channel(ChannelKeys):
     """The keys of the links from the UAVs to the ground."""
 
     model: Annotated[str, or_plugin("channels", "statistical", "site")] | None = None
@@ -174,7 +175,7 @@ class Channel(Section):
     jamming_cancelled_db: Annotated[float, Field(ge=0, le=200)] = 0.0
     """How much of the jammers' noise Bob can subtract."""
     bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 1e7
-    """Turns bit/s/Hz into bits, for the secret bits a joule. It does not change `noise_dbm`."""
+    """Turns bit/s/Hz into bits, for bits a joule and `link_topics`. It does not change `noise_dbm`."""
     foliage: bool = True
     """Whether trees weaken a link of the `site` model."""
     shadowing_db: Annotated[float, Field(ge=0, le=20)] = 0.0
@@ -185,7 +186,11 @@ class Channel(Section):
 
     @property
     def is_random(self) -> bool:
-        return self.shadowing_db > 0 or self.rician_k is not None
+        return self.shadowing_db > 0 or self.rician_k is not None or self.measured is not None
+
+    @property
+    def differs_from_belief(self) -> bool:
+        return self.is_random or super().differs_from_belief
 
 
 class RandomLayout(Section):
@@ -281,7 +286,13 @@ class SecrecyScenario(Scenario):
         return "alice", *(f"jammer{index or ''}" for index in range(len(self.jammers)))
 
     @property
+    def senders(self) -> tuple[str, ...]:
+        return self.vehicle_names[:1]
+
+    @property
     def channel_model(self) -> str:
+        if self.channel.measured:
+            return "measured"
         if self.channel.model:
             return self.channel.model
         return "site" if self.site not in shipped.sites() and self.place.imported else "statistical"
@@ -338,9 +349,10 @@ class SecrecyScenario(Scenario):
         return self.alice, *self.jammers
 
     def as_briefed(self) -> Self:
-        """Also without the listed Eves, if their reports are not exact."""
+        """Also without the unknown loss, and without the listed Eves if their reports are not exact."""
         exact = not any(fault.eve_error for fault in self.faults)
-        return super().as_briefed().model_copy(update={} if exact else {"eves": ()})
+        told = {"channel": self.channel.as_briefed(), "eves": self.eves if exact else ()}
+        return super().as_briefed().model_copy(update=told)
 
     def idle_keys(self) -> Iterator[IdleKey]:
         yield from super().idle_keys()
@@ -356,8 +368,9 @@ class SecrecyScenario(Scenario):
             yield IdleKey("turn_slots", "bob", "list several Bobs")
         if not self.jammers:
             yield IdleKey("channel.jamming_cancelled_db", "jammer.count", "add a jammer")
-        if self.secret_rate is None:
-            yield IdleKey("channel.bandwidth_hz", "secret_rate", "set secret_rate")
+        if self.secret_rate is None and not self.link_topics:
+            yield IdleKey("channel.bandwidth_hz", "secret_rate", "set secret_rate or link_topics")
+        yield from self.channel.replaced_keys("model", "frequency_hz", "environment", "foliage")
         if not self.eves:
             yield IdleKey("random_layout.eves", "eves", "list an Eve for the drawn ones to be like")
         if self.alice.mean_dbm is None:

@@ -67,7 +67,7 @@ class Outcome:
         gains = np.where(truth.eves.present, truth.eves.gain_db, np.nan)
         cells |= {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
         # Positions alone do not give the losses of a site's channel, or of a random one.
-        if scenario.channel.is_random or scenario.channel_model != "statistical":
+        if scenario.channel.differs_from_belief or scenario.channel_model != "statistical":
             for name, losses in zip(names, self.links.loss_db, strict=True):
                 cancelled_db = 0.0 if name == "alice" else scenario.channel.jamming_cancelled_db
                 cells[f"{name}_bob_loss_db"] = losses[0] - cancelled_db
@@ -88,7 +88,7 @@ def score(
     """
     keys, listeners = scenario.channel, Listeners(scenario, truth.channel, truth.bob, truth.eves)
     links = listeners.links(*truth.positions.swapaxes(0, 1))
-    if draws is not None and keys.is_random:
+    if draws is not None and keys.differs_from_belief:
         links = with_chance(links, keys, truth, draws, slot)
     sinr = links.sinr(*powers_dbm.T)
     bob, leaked = links.rates(sinr)

@@ -9,7 +9,6 @@ from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
 from uav_secure.missions import measuring as m
 from uav_secure.missions.measuring import Measure, Measures, Setback, Table
-from uav_secure.missions.wildfire.link import channel_caveats
 from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 
@@ -174,7 +173,6 @@ def unassessed(scenario: WildfireScenario) -> list[str]:
     return [
         "Fire spread, and a fire's heat and updraught.",
         "What smoke, trees and buildings do to the radio and to the picture.",
-        *channel_caveats(scenario.channel),
     ]
 
 

@@ -17,4 +17,5 @@ def graph(flight: Flight) -> tuple[list[NodeSpec], list[Topic]]:
         Topic("/truth/eves", ours("Eves"), sources[-1].name),
         Topic("/channel/secrecy", ours("Secrecy"), "channel"),
         *topics,
+        *flight.measured_topics(flight.names),
     ]

@@ -14,8 +14,10 @@ from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.measurements import Corrections, LinkWatch
 from uav_secure.nodes.steered import SteeredChannel
 from uav_secure.nodes.traffic import read_traffic
+from uav_secure.radio.secrecy import spectral_efficiency
 from uav_secure_msgs.msg import Eves
 
 
@@ -30,6 +32,9 @@ class SecrecyChannel(SteeredChannel):
         self._people = self.inbox("/eves") if flight.is_external("/eves") else None
         if self.scenario.secret_rate is not None:  # Alice chooses it from what the crew knows.
             self._known = self.inbox("/traffic", awaited=True), self.inbox("/eves", awaited=True)
+            self._corrections = Corrections(self)
+        belief, shadowing_db = self.scene.believed_channel, self.scenario.channel.shadowing_db
+        self.watch = LinkWatch(self, belief, lambda _, slot: self.scene.bob(slot)[0], shadowing_db)
 
     def prop_positions(self, now_ns: int) -> Floats:
         layout, eves = (
@@ -51,7 +56,8 @@ class SecrecyChannel(SteeredChannel):
         view = self.scene.belief(
             positions[None], velocities[None], read_eves(reports or Eves()), slot
         )
-        return secret_rate(self.scenario, view, powers_dbm)
+        channel = self._corrections.applied(view.channel, now_ns, positions, view.bob[0])
+        return secret_rate(self.scenario, replace(view, channel=channel), powers_dbm)
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         positions, velocities = read_traffic(self.truth.at(now_ns))
@@ -63,7 +69,9 @@ class SecrecyChannel(SteeredChannel):
         losses_db, sinr = np.concatenate(outcome.links.loss_db)[:, 0], outcome.sinr[:, 0]
         receivers = ["bob", *(f"eve{index}" for index in range(len(sinr) - 1))]
         ends = itertools.product(self.flight.names, receivers)
-        self.send_links(slot, ends, losses_db, np.pad(sinr, (0, len(losses_db) - len(sinr))))
+        sinr = np.pad(sinr, (0, len(losses_db) - len(sinr)))
+        rates_bps = self.scenario.channel.bandwidth_hz * spectral_efficiency(sinr)
+        self.send_links(slot, ends, losses_db, sinr, rates_bps)
         message = self._secrecy.message
         message.slot, message.secrecy = slot, float(outcome.score[0])
         message.bob_rate, message.eve_rate = float(outcome.bob_rate[0]), float(outcome.eve_rate[0])

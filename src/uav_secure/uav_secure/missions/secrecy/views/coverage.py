@@ -15,8 +15,9 @@ from uav_secure.missions.secrecy.scenario import SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.spec import Chart, Policy, flown_draws
 from uav_secure.radio.channel import Links
+from uav_secure.radio.correction import ONE_IN_TWENTY
 from uav_secure.radio.secrecy import spectral_efficiency
-from uav_secure.radio.units import decibels
+from uav_secure.radio.units import decibels, linear
 
 # The episode as a whole is mapped at this many moments, evenly spread.
 MOMENTS = 12
@@ -47,6 +48,13 @@ def _sinr(moment: Outcome, cells: Floats, cancelled_db: float = 0.0) -> Floats:
     ]
     losses_db[1:] = [jamming_db + cancelled_db for jamming_db in losses_db[1:]]
     return Links(losses_db, channel.noise_dbm).sinr(*powers_dbm)
+
+
+def _luck(moment: Outcome, cells: Floats) -> Floats | float:
+    """How many times better than a fit's mean one Eve in twenty hears Alice."""
+    if uncertainty := moment.truth.channel.uncertainty:
+        return linear(ONE_IN_TWENTY * uncertainty.spread_db(moment.truth.positions[0, 0], cells))
+    return 1.0
 
 
 def _left_by_an_eve(scenario: SecrecyScenario, moment: Outcome, sinr: Floats) -> Floats:
@@ -80,7 +88,7 @@ def survey(
         mean = score(scenario, flown.truth, flown.powers_dbm)
         sinr = _sinr(mean, cells)
         if now in sampled:
-            left += _left_by_an_eve(scenario, mean, sinr) / len(sampled)
+            left += _left_by_an_eve(scenario, mean, sinr * _luck(mean, cells)) / len(sampled)
             secrecy += float(mean.score[0]) / len(sampled)
         if now == slot:
             moment, heard = mean, sinr
@@ -100,7 +108,7 @@ def survey(
             "y_m": y,
             "sinr_db": decibels(heard),
             "secrecy_of_bob": np.maximum(spectral_efficiency(by_bob) - moment.eve_rate[0], 0.0),
-            "secrecy_with_eve": _left_by_an_eve(scenario, moment, heard),
+            "secrecy_with_eve": _left_by_an_eve(scenario, moment, heard * _luck(moment, cells)),
             "episode_secrecy_with_eve": left,
             "can_listen": listening,
         },
@@ -119,7 +127,9 @@ def survey(
         caveats=[
             *MISSION.caveats(scenario),
             "An undetected Eve is on the ground, with an antenna like Bob's and no loss from walls. "
-            "One on an upper floor or with a directional antenna hears more.",
+            "One on an upper floor or with a directional antenna hears more."
+            + bool(scenario.channel.measured)
+            * " Her link from Alice is better than 95% of those that the fit allows.",
         ],
     )
 

@@ -15,6 +15,7 @@ from uav_secure.missions.secrecy.world.hidden import Hidden
 from uav_secure.missions.secrecy.world.layout import Layout, scattered
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
+from uav_secure.radio.fitted import drawn_error_db
 from uav_secure.radio.shadowing import shadowing
 from uav_secure.radio.units import decibels
 
@@ -76,9 +77,13 @@ class TrueEves:
 
 
 def with_chance(links: Wiretap, keys: Channel, truth: Truth, draws: Draws, slot: int) -> Wiretap:
-    """Adds the episode's shadowing and the slot's fading, which no policy sees."""
+    """Adds the episode's shadowing, the slot's fading and the unknown loss, which no policy sees."""
     receivers = np.concatenate([truth.bob[:, None], truth.eves.positions], axis=1)
     more_db = np.zeros((*truth.positions.shape[:2], receivers.shape[1]))
+    more_db[..., 0] = keys.unknown_loss_db
+    if uncertainty := truth.channel.uncertainty:
+        chance = draws, slot, keys.rician_k is None
+        more_db += drawn_error_db(uncertainty, truth.positions, receivers, *chance)
     if keys.shadowing_db:
         field = shadowing(draws.keys("shadowing"), truth.positions, receivers, keys.shadowing_m)
         more_db += keys.shadowing_db * field
