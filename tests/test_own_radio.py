@@ -166,3 +166,30 @@ def test_the_examples_measure_a_weak_link_and_send_a_camera_across_it(programs, 
     megabits = float(re.search(r"([\d.]+) Mbit", events_of("run", "carrier")[0])[1])
     # The picture that is on its way at the end is not counted.
     assert megabits + 0.12 == pytest.approx(5 * table["ue0_rate_bps"][:-1].sum() / 1e6, rel=0.05)
+
+
+@needs_ros
+def test_alice_lowers_her_code_rate_while_her_link_is_measured(programs, domain, operator):
+    keys = (
+        "secret_rate={leak: 0.01}",
+        "channel.unknown_loss_db=8",
+        "slots=60",
+        "alice.start=[279,240]",
+    )
+    flight = programs.start(
+        *("uav-secure", "fly", "dual_uav", "--vehicles=kinematic", "--wait", "--policy=silent"),
+        *("--speed=10", f"--domain={domain}", "--out=run", *(f"--set={key}" for key in keys)),
+    )
+    environment = dds_environment(False, None) | {"ROS_DOMAIN_ID": str(domain)}
+    radio = programs.start(sys.executable, ROOT / "examples/own_radio.py", **environment)
+    try:
+        wait_for(lambda: operator.call("start").success, "the start")
+        wait_for_event("run", "radio", "alice's link is", flight)
+    finally:
+        radio.terminate()
+    assert flight.wait(180) == 0, flight.output()
+    assert events_of("run", "radio")[-1] == "alice's readings are stale, and no longer used"
+    table = read_slots(Path("run"))
+    # 8 dB are 2.7 bit/s/Hz.
+    too_high = table["secret_rate"] - table["secrecy"]
+    assert too_high[[0, -1]] == pytest.approx(2.6, abs=0.1) and too_high.min() < 0.7
