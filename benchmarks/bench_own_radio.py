@@ -33,7 +33,7 @@ def fly(scenario: object, settings: dict[str, object], example: str | None, out:
             nodes.callback(node.terminate)
         options = (
             "--vehicles=kinematic",
-            f"--speed={30 if example else 'max'}",
+            f"--speed={15 if example else 'max'}",
             f"--domain={domain}",
         )
         keys = (f"--set={key}={value}" for key, value in settings.items())
@@ -63,6 +63,23 @@ def recovery(folder: Path) -> Figure:
     )
 
 
+def code_rate(folder: Path) -> Figure:
+    settings: dict[str, object] = {"policy": "silent", "slots": 200, "secret_rate": {"leak": 0.01}}
+    api.simulate("dual_uav", settings=settings | UNKNOWN, out=folder / "unmeasured")
+    flight = summary_of(fly("dual_uav", settings | UNKNOWN, "own_radio.py", folder / "measured"))
+    # `silent` flies alike whatever it believes, and if the loss is known its rate is the secrecy.
+    blind = summary_of(folder / "unmeasured")
+    best, worst = blind["mean_secrecy"], blind["mean_secret_throughput"]
+    ours = flight["mean_secret_throughput"]
+    return Figure(
+        "Secret throughput with Bob's link 8 dB off, with readings",
+        f"{ours:.2f}, which recovers {(ours - worst) / (best - worst):.0%}; "
+        f"{flight['mean_leak_share']:.1%} of slots leak",
+        f"{worst:.2f} without, {best:.2f} if the loss is known",
+        "≥ 80%",
+    )
+
+
 def throughput(folder: Path) -> Figure:
     settings = {"policy": "greedy", "slots": 30, "channel.bandwidth_hz": 1e6}
     flight = fly(EXAMPLES / "own_camera.yaml", settings, "own_camera.py", folder / "camera")
@@ -80,4 +97,5 @@ def throughput(folder: Path) -> Figure:
 def measure() -> Iterator[Figure]:
     with scratch() as folder:
         yield recovery(folder)
+        yield code_rate(folder)
         yield throughput(folder)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import ROOT, events_of, needs_ros, recorded, wait_for, wait_for_event
+from support import ROOT, events_of, needs_ros, recorded, wait_for, wait_for_event, wait_for_slots
 
 from uav_secure import api
 from uav_secure.errors import BadInput
@@ -185,6 +185,7 @@ def test_alice_lowers_her_code_rate_while_her_link_is_measured(programs, domain,
     try:
         wait_for(lambda: operator.call("start").success, "the start")
         wait_for_event("run", "radio", "alice's link is", flight)
+        wait_for_slots("run", 12)
     finally:
         radio.terminate()
     assert flight.wait(180) == 0, flight.output()
@@ -192,4 +193,12 @@ def test_alice_lowers_her_code_rate_while_her_link_is_measured(programs, domain,
     table = read_slots(Path("run"))
     # 8 dB are 2.7 bit/s/Hz.
     too_high = table["secret_rate"] - table["secrecy"]
-    assert too_high[[0, -1]] == pytest.approx(2.6, abs=0.1) and too_high.min() < 0.7
+    assert too_high[[0, -1]] == pytest.approx(2.6, abs=0.1) and too_high.min() < 0
+
+
+def test_noisy_readings_keep_a_code_rate_within_its_risk():
+    record, too_hopeful = LinkRecord(), []
+    for slot, noise_db in enumerate(np.random.default_rng(0).normal(0, 2, 4000)):
+        record.add(slot, 88 + noise_db, 80)
+        too_hopeful.append(record.cautious_db(0.05) < 8)
+    assert np.mean(too_hopeful) == pytest.approx(0.05, abs=0.015)

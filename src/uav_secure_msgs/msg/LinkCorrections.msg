@@ -6,3 +6,5 @@ float64[] measured_loss_db
 float64[] model_loss_db
 # What the policies add to the model's loss.
 float64[] correction_db
+# What a code rate adds: that, and as much of its error as the rate's risk asks for.
+float64[] cautious_db

@@ -11,6 +11,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from uav_secure.arrays import Floats
 from uav_secure.console.line import Schemas
+from uav_secure.console.topics import CORRECTIONS
 from uav_secure.scenario.base import STALE_S, TICK_S
 
 SECOND_NS = 10**9
@@ -70,6 +71,10 @@ class Glimpse:
 
     def fresh(self, topic: str, ticks_ago: int = 0) -> Any:
         return self.last(topic, ticks_ago, STALE_NS)
+
+    def corrections(self, slot_s: float) -> Any:
+        message = self.last(CORRECTIONS, within_ns=slot_s * SECOND_NS + TICK_NS / 2)
+        return message if message and message.transmitters else None
 
     def positions(self) -> Floats:
         return self.traffic(self.truth)[0]

@@ -11,7 +11,7 @@ from uav_secure.schema import Section
 
 
 def _fitted_file(path: str) -> str:
-    # Imported here, so that other scenarios load without SciPy and numba.
+    # Imported here, so that other scenarios load without numba.
     from uav_secure.radio.fitted import fit_at
     from uav_secure.radio.measured import channel_file
 

@@ -21,6 +21,9 @@ class Moment(Protocol):
     def last(self, topic: str, ticks_ago: int = 0) -> Any:
         """The topic's latest message, or None."""
 
+    def corrections(self, slot_s: float) -> Any:
+        """The LinkCorrections of the last slot, or None if no link was measured in it."""
+
     def fresh(self, topic: str, ticks_ago: int = 0) -> Any:
         """The same, unless it is stale."""
 

@@ -15,7 +15,7 @@ from uav_secure.nodes.base import FlightNode
 from uav_secure.nodes.graph import CORRECTIONS
 from uav_secure.nodes.traffic import doubles, read_traffic
 from uav_secure.radio.channel import ChannelModel
-from uav_secure.radio.correction import LinkRecord, allowed_db, corrected
+from uav_secure.radio.correction import LinkRecord, allowed_db, as_reported
 from uav_secure.runs.measured_links import append_links
 from uav_secure.scenario.base import Scenario
 
@@ -35,13 +35,22 @@ def stale_ns(scenario: Scenario) -> int:
 
 
 class LinkWatch:
-    """For a channel node: compares each reading with the belief, and tells agents and crew."""
+    """For a channel node: compares each reading with the belief, and tells agents and crew.
+
+    `shadowing_db` is the spread that was rehearsed beside a fit's, and `risk` that of a code rate.
+    """
 
     def __init__(
-        self, node: FlightNode, belief: ChannelModel, receiver: Receiver, shadowing_db: float = 0.0
+        self,
+        node: FlightNode,
+        belief: ChannelModel,
+        receiver: Receiver,
+        shadowing_db: float = 0.0,
+        risk: float = 0.5,
     ) -> None:
         self._node, self._belief, self._receiver = node, belief, receiver
         self._shadowing_db, self._stale_ns = shadowing_db, stale_ns(node.scenario)
+        self._risk = risk
         self._records: dict[str, LinkRecord] = {}
         self._taken_ns: dict[str, int] = {}
         self._stamps_ns: dict[str, int] = {}
@@ -112,10 +121,17 @@ class LinkWatch:
         message.measured_loss_db, message.model_loss_db, message.correction_db = map(
             doubles, columns
         )
+        cautious_db = [record.cautious_db(self._risk) for record in self._records.values()]
+        message.cautious_db = doubles(np.array(cautious_db))
         self._out.send(now_ns)
         append_links(self._node.flight.folder, state.slot - 1, rows)
         for name, record in self._records.items():
             self._judge(name, record)
+
+    def cautious(self, positions: Floats, receiver: Floats) -> ChannelModel:
+        """The belief for a code rate, as of this tick."""
+        names, report = self._node.flight.names, self._out.message
+        return as_reported(self._belief, report, names, positions, receiver, cautious=True)
 
     def _judge(self, name: str, record: LinkRecord) -> None:
         uncertainty, (emitter, receiver) = self._belief.uncertainty, self._ends[name]
@@ -142,7 +158,5 @@ class Corrections:
     ) -> ChannelModel:
         """For (vehicles, 3) estimates. `receiver` is as for `radio.correction.corrected`."""
         stamp_ns, message = self._inbox.raw_at(now_ns)[0], self._inbox.at(now_ns)
-        if now_ns - stamp_ns > self._slot_ns or not message.transmitters:
-            return channel
-        places = positions[[self._names.index(name) for name in message.transmitters]]
-        return corrected(channel, places, np.array(message.correction_db), receiver)
+        fresh = now_ns - stamp_ns <= self._slot_ns
+        return as_reported(channel, message if fresh else None, self._names, positions, receiver)

@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -44,13 +46,24 @@ class LinkRecord:
         """How much more loss the link has than the model says."""
         return float(self._excesses_db().mean())
 
+    def _error_db(self) -> float:
+        excesses_db = self._excesses_db()
+        return excesses_db.std(ddof=1) / math.sqrt(len(excesses_db))
+
+    def cautious_db(self, risk: float) -> float:
+        """A correction that the true one exceeds with that chance. Too few readings promise no gain."""
+        from scipy.special import stdtrit
+
+        if (count := len(self._excesses_db())) < LEAST_READINGS:
+            return max(self.correction_db(), 0.0)
+        return self.correction_db() + stdtrit(count - 1, 1 - risk) * self._error_db()
+
     def falls_short(self, rehearsed_spread_db: float) -> bool:
         """Whether it is weaker than nearly all rehearsed links, by more than fading explains."""
-        excesses_db = self._excesses_db()
-        if len(excesses_db) < LEAST_READINGS:
+        if len(self._excesses_db()) < LEAST_READINGS:
             return False
-        error_db = excesses_db.std(ddof=1) / math.sqrt(len(excesses_db))
-        return excesses_db.mean() - ONE_IN_TWENTY * error_db > allowed_db(rehearsed_spread_db)
+        least_db = self.correction_db() - ONE_IN_TWENTY * self._error_db()
+        return least_db > allowed_db(rehearsed_spread_db)
 
 
 def allowed_db(rehearsed_spread_db: float) -> float:
@@ -81,3 +94,19 @@ def corrected(
         return channel.loss_db(emitters, receivers) + more_db
 
     return replace(channel, loss_db=loss_db)
+
+
+def as_reported(
+    channel: ChannelModel,
+    report: Any,
+    names: Sequence[str],
+    positions: Floats,
+    receiver: Floats | None = None,
+    cautious: bool = False,
+) -> ChannelModel:
+    """`corrected` by a LinkCorrections message or None, for the named vehicles' (vehicles, 3) places."""
+    if not (report and report.transmitters):
+        return channel
+    places = positions[[names.index(name) for name in report.transmitters]]
+    corrections_db = np.array(report.cautious_db if cautious else report.correction_db)
+    return corrected(channel, places, corrections_db, receiver)

@@ -4,7 +4,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
 
 from uav_secure.arrays import Bools, Floats
 from uav_secure.draws import Draws
@@ -63,6 +62,8 @@ def drawn_error_db(
     field = shadowing(draws.keys("fit"), emitters, receivers, uncertainty.correlation_m)
     error_db = uncertainty.spread_db(emitters[:, :, None], receivers[:, None]) * field
     if fades:
+        from scipy.special import ndtri
+
         # Receivers lead, so that one who is added changes nobody else's draws.
         uniform = draws.uniform("fit fading", receivers.shape[1], emitters.shape[1], slot=slot)
         error_db += uncertainty.fading_db * ndtri(uniform).swapaxes(1, 2)

@@ -11,7 +11,6 @@ from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
-from scipy.ndimage import map_coordinates
 
 from uav_secure.arrays import Bools, Floats
 from uav_secure.errors import BadInput
@@ -95,6 +94,8 @@ class Table(Section):
 
     def at(self, *coordinates: Floats) -> Floats:
         """Takes one array for each axis, all of one shape."""
+        from scipy.ndimage import map_coordinates
+
         indices = [
             np.ravel(value - first) * ((count - 1) / (last - first))
             for value, first, last, count in zip(

@@ -9,12 +9,12 @@ import numpy as np
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import read_eves
-from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.scenario import LeakRisk, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
-from uav_secure.nodes.measurements import Corrections, LinkWatch
+from uav_secure.nodes.measurements import LinkWatch
 from uav_secure.nodes.steered import SteeredChannel
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.radio.secrecy import spectral_efficiency
@@ -23,6 +23,7 @@ from uav_secure_msgs.msg import Eves
 
 class SecrecyChannel(SteeredChannel):
     scenario: SecrecyScenario
+    watch: LinkWatch
 
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
@@ -32,9 +33,11 @@ class SecrecyChannel(SteeredChannel):
         self._people = self.inbox("/eves") if flight.is_external("/eves") else None
         if self.scenario.secret_rate is not None:  # Alice chooses it from what the crew knows.
             self._known = self.inbox("/traffic", awaited=True), self.inbox("/eves", awaited=True)
-            self._corrections = Corrections(self)
         belief, shadowing_db = self.scene.believed_channel, self.scenario.channel.shadowing_db
-        self.watch = LinkWatch(self, belief, lambda _, slot: self.scene.bob(slot)[0], shadowing_db)
+        risk = rate.leak if isinstance(rate := self.scenario.secret_rate, LeakRisk) else 0.5
+        self.watch = LinkWatch(
+            self, belief, lambda _, slot: self.scene.bob(slot)[0], shadowing_db, risk
+        )
 
     def prop_positions(self, now_ns: int) -> Floats:
         layout, eves = (
@@ -56,8 +59,8 @@ class SecrecyChannel(SteeredChannel):
         view = self.scene.belief(
             positions[None], velocities[None], read_eves(reports or Eves()), slot
         )
-        channel = self._corrections.applied(view.channel, now_ns, positions, view.bob[0])
-        return secret_rate(self.scenario, replace(view, channel=channel), powers_dbm)
+        view = replace(view, channel=self.watch.cautious(positions, view.bob[0]))
+        return secret_rate(self.scenario, view, powers_dbm)
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
         positions, velocities = read_traffic(self.truth.at(now_ns))

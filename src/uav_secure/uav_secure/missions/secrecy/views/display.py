@@ -7,6 +7,7 @@ hidden, by their description alone.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -32,6 +33,7 @@ from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colou
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, SecrecyScene, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.missions.spec import flown_draws
+from uav_secure.radio import correction
 from uav_secure.radio.units import SILENT_DBM, decibels
 
 # A report nearer than this to a true Eve is not drawn beside her.
@@ -92,7 +94,7 @@ class SecrecyDisplay(Display[SecrecyScenario]):
             self._power_dbm(moment, index, ticks_ago=1) for index in range(len(self.names))
         ]
         slot = max(state.slot - 1, 0)
-        values, sinr_db = self._estimate(traffic, moment.last("/eves"), powers_dbm, slot)
+        values, sinr_db = self._estimate(moment, powers_dbm, slot)
         values |= dict(zip(self.names, powers_dbm, strict=True))
         if moment.truth:
             scored = moment.last(self.slot_topic)
@@ -118,21 +120,27 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         return {"secret_rate": scored.secret_rate, "secret_throughput": throughput, **shares}
 
     def _estimate(
-        self, traffic: Any, reports: Any, powers_dbm: list[float], slot: int
+        self, moment: Moment, powers_dbm: list[float], slot: int
     ) -> tuple[dict[str, float], dict[str, float]]:
         """The crew's curves by key, and each receiver's SINR in dB."""
+        traffic, reports = moment.last("/traffic"), moment.last("/eves")
         scenario, positions = self.scenario, np.array(traffic.positions_m).reshape(1, -1, 3)
         if reports is None or not np.isfinite(positions).all():
             return {"secrecy": math.nan, "secret_rate": math.nan}, {}
         eves, powers = read_eves(reports), np.array([powers_dbm])
         view = self._scene.belief(positions, 0 * positions, eves, slot)
+        measured = moment.corrections(scenario.slot_s), self.names, positions[0], view.bob[0]
+        view, cautious = (
+            replace(view, channel=correction.as_reported(view.channel, *measured, cautious=c))
+            for c in (False, True)
+        )
         as_reported = Truth(positions, view.velocities, view.bob, eves, view.channel)
         outcome = score(scenario, as_reported, powers)
         values = {"secrecy": float(outcome.score[0])}
         if scenario.hidden_eves or eves.within_m.any():
             margins = Possibilities(scenario, view, SCENES).margins(positions, powers)
             values["secrecy"] = float(np.maximum(margins, 0.0).mean())
-        if (rate := secret_rate(scenario, view, powers)) is not None:
+        if (rate := secret_rate(scenario, cautious, powers)) is not None:
             values["secret_rate"] = float(rate[0])
         bob_db, *eves_db = decibels(outcome.sinr[:, 0]).tolist()
         heard = {f"eve{i}": value for i, value in enumerate(eves_db) if eves.present[0, i]}
