@@ -1,6 +1,7 @@
 """The shipped policies beside the baselines, on episodes that neither training nor tuning met."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from measuring import Figure
 
@@ -9,8 +10,9 @@ from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
 from uav_secure.intervals import estimate
 from uav_secure.policies import load_policy
-from uav_secure.rollout import episode_scores, roll_out
+from uav_secure.rollout import episode_scores, play_slots
 
+BASELINES = "silent", "greedy", "placement", "planner"
 SECOND_START = "alice.start=[200,200]", "jammer.start=[400,150]"
 
 
@@ -19,24 +21,70 @@ def scores(name: str, policy: str, episodes: int, *settings: str) -> Floats:
     return episode_scores(scenario, load_policy(scenario), episodes)
 
 
-def secrecy() -> Iterator[Figure]:
-    def others(episodes: int, *settings: str) -> str:
-        names = "loud", "silent", "greedy"
-        return ", ".join(
-            f"`{p}` {scores('dual_uav', p, episodes, *settings).mean():.2f}" for p in names
-        )
+def beside(ours: Floats, others: dict[str, Floats]) -> tuple[str, str]:
+    """Our mean with its lead on the strongest of the others, and all their means."""
+    strongest = max(others, key=lambda name: others[name].mean())
+    share, lead = ours.mean() / others[strongest].mean(), ours - others[strongest]
+    gap = f"{estimate(lead):+.2f}" if len(lead) > 1 else f"{lead[0]:+.2f}"
+    means = ", ".join(f"`{name}` {values.mean():.2f}" for name, values in others.items())
+    return f"{ours.mean():.2f}, {share:.1%} of `{strongest}`, {gap}", means
 
-    for label, settings, target in (("first", (), "≥ 8.5"), ("second", SECOND_START, "≥ 7.9")):
-        ours = scores("dual_uav", "dual_uav", 1, *settings)[0]
-        yield Figure(
-            f"`dual_uav`, {label} start, bit/s/Hz", f"{ours:.2f}", others(1, *settings), target
+
+def reported() -> Iterator[Figure]:
+    for label, episodes, settings, target in (
+        ("first start, bit/s/Hz", 1, (), "≥ 8.5"),
+        ("second start", 1, SECOND_START, "≥ 7.9"),
+        ("200 layouts with 1 to 8 Eves", 200, ("random_layout={}",), "≥ 100%"),
+    ):
+        others = {p: scores("dual_uav", p, episodes, *settings) for p in BASELINES}
+        for policy in ("dual_uav", "team")[: 1 + (episodes > 1)]:
+            ours = scores("dual_uav", policy, episodes, *settings)
+            yield Figure(f"`{policy}`, {label}", *beside(ours, others), target)
+
+
+def settled(name: str, policy: str, episodes: int, *settings: str) -> Floats:
+    """Each episode's mean over its second half."""
+    scenario = api.load_scenario(name, settings, {"policy": policy})
+    flown = play_slots(scenario, load_policy(scenario), Draws.of(0, 0, episodes))[0]
+    return flown[:, scenario.slots // 2 :].mean(axis=1)
+
+
+def hidden() -> Iterator[Figure]:
+    for name, episodes, settings, target in (
+        ("dual_uav_hidden", 1000, (), "≥ 7.1"),
+        ("jammer_ring", 1000, (), "≥ 8.3"),
+        ("jammer_ring", 200, ("jammer.count=2", "hidden_eves.count=8"), "≥ 97%"),
+        ("jammer_ring", 200, ("jammer.count=8", "hidden_eves.range_m=[20,80]"), "≥ 97%"),
+        ("jammer_ring", 200, ("hidden_eves.antenna_gain_db=0",), "≥ 97%"),
+        ("jammer_ring", 40, ("hidden_eves.hunt_mps=1",), "> 100%"),
+    ):
+        # With nobody reported, `planner` flies as `placement` does.
+        others = {p: settled(name, p, episodes, *settings) for p in BASELINES[:-1]}
+        ours, changed = (
+            settled(name, "team", episodes, *settings),
+            "".join(f", `{s}`" for s in settings),
         )
-    scenario = api.load_scenario("dual_uav")
-    settled = roll_out(scenario, load_policy(scenario), Draws.of(0, 0)).scores[0, -200:].mean()
-    yield Figure("its last 200 slots", f"{settled:.2f}", "", "≥ 9.15")
-    ours, greedy = (scores("dual_uav", p, 200, "random_layout={}") for p in ("dual_uav", "greedy"))
-    lead = f"{ours.mean():.2f}, {ours.mean() / greedy.mean():.1%} of `greedy`, {estimate(ours - greedy):+.2f}"
-    yield Figure("200 layouts with 1 to 8 Eves", lead, others(200, "random_layout={}"), "≥ 100%")
+        label = f"`team`, last 200 slots of {episodes:,} `{name}` episodes{changed}"
+        yield Figure(label, *beside(ours, others), target)
+
+
+def corners() -> Iterator[Figure]:
+    shares, leads = [], []
+    radios, paces = ((-120, 9e8), (-85, 6e9)), ((0.5, 2), (10, 15))
+    for (noise_dbm, hz), city, (slot_s, speed) in product(radios, ("suburban", "high_rise"), paces):
+        keys = f"channel={{noise_dbm: {noise_dbm}, frequency_hz: {hz}, environment: {city}}}"
+        pace = f"slot_s={slot_s}", f"alice.speed_mps={speed}", f"jammer.speed_mps={speed}"
+        layout = "random_layout={start_range_m: [10, 60]}", f"slots={120 if speed < 15 else 30}"
+        ours, planner, silent = (
+            scores("dual_uav", p, 12, keys, *pace, *layout).mean()
+            for p in ("team", "planner", "silent")
+        )
+        shares.append(ours / planner)
+        leads.append(ours - silent)
+    reached = sum(share >= 0.95 for share in shares)
+    text = f"{min(shares):.0%} to {max(shares):.0%} of `planner`, {reached} at 95% or more; "
+    text += f"at least {min(leads):+.2f} on `silent`"
+    yield Figure("`team` at 8 corners of its ranges, 12 layouts each", text, "", "≥ 95%, ≥ 0")
 
 
 def wildfire() -> Iterator[Figure]:
@@ -81,6 +129,8 @@ def drills() -> Iterator[Figure]:
 
 
 def measure() -> Iterator[Figure]:
-    yield from secrecy()
+    yield from reported()
+    yield from hidden()
+    yield from corners()
     yield from wildfire()
     yield from drills()

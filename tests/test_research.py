@@ -33,7 +33,7 @@ def test_the_planner_beats_greedy_and_is_within_two_percent_of_the_ceiling():
     compared = api.compare("dual_uav", ["greedy", "planner", "ceiling"], episodes=1)
     greedy, planner, best = (standing.score.mean for standing in compared.standings)
     assert best == pytest.approx(8.84, abs=0.01)  # As a separate implementation found.
-    assert greedy < 0.98 * best < planner < best
+    assert max(greedy, 0.98 * best) < planner < best
 
 
 @pytest.mark.parametrize("name", ["dual_uav", "dual_uav_paper"])

@@ -16,7 +16,7 @@ from uav_secure.sites.meshes import plan_of
 from uav_secure.sites.site import CROWN, Building, Site
 
 MAP_COVERS = {"grass": "#e4efdc", "paving": "#f4f3ef", "water": "#cfe3f3", "soil": "#e9e2d3"}
-BASELINE_COLOURS = ("#9aa0a6", "#b07aa1", "#59a14f", "#e15759")
+BASELINE_COLOURS = ("#9aa0a6", "#b07aa1", "#59a14f", "#e15759", "#9c755f")
 OURS = "#1f6fd0"
 LABELLED_FROM_M, MOST_LABELS = 25.0, 15
 

@@ -82,11 +82,10 @@ def load_policy(scenario: Scenario) -> Policy:
     file = PolicyFile.load(path)
     family = file.description.contract.family
     scenario = scenario.as_seen_by(file.description.contract.settings)
+    if misfit := first_misfit(trained_for(file, path), conditions_of(scenario, family)):
+        raise UnfitPolicy(f"{path}: {misfit}")
     contract = contract_of(scenario, family)
-    misfit = file.breach_of(contract) or first_misfit(
-        trained_for(file, path), conditions_of(scenario, family)
-    )
-    if misfit:
+    if misfit := file.breach_of(contract):
         raise UnfitPolicy(f"{path}: {misfit}")
     return policy_of(scenario.as_briefed(), family, chooser_of(file))
 

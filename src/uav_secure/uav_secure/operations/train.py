@@ -52,11 +52,16 @@ def train(
         arguments: Name the scenario as the user did, for the command kept in the policy file.
         progress: Is told the share that is done, and the last score.
     """
+    given = scenario
+    if resume and out is not None and (Path(out) / POLICY).is_file():
+        # It goes on as the kind of policy that it began as, whatever the default is by now.
+        began = PolicyFile.load(Path(out) / POLICY).description.contract
+        scenario = scenario.as_seen_by(began.settings)
     algorithm, settings = algorithm_named(scenario, algorithm, rounds)
     loop = training_loop(scenario, settings)
     plan = {"format": 1, "algorithm": algorithm, "rounds": settings.rounds}
     if resume:
-        folder = _unfinished(scenario, plan, out)
+        folder = _unfinished(given, plan, out)
     else:
         folder = claim_folder(out, f"{mission_of(scenario).name}-{algorithm}")
         save_scenario(scenario, folder, POLICY)

@@ -12,6 +12,7 @@ from uav_secure.intervals import estimate
 from uav_secure.missions import mission_of
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
+from uav_secure.policies import PLANNER, load_policy
 from uav_secure.rollout import play_slots
 from uav_secure.runs import debrief, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
@@ -81,16 +82,19 @@ def write_report(folder: Path) -> Path:
 def _against_baselines(
     scenario: Scenario, ours: Floats
 ) -> tuple[list[tuple[str, float, str]], Table]:
-    """Rows of name, mean and our lead, and each baseline's first episode, for (episodes, slots)."""
+    """For (episodes, slots): rows of name, mean and our lead, strongest first, and first episodes."""
     draws = Draws.of(scenario.seed, scenario.episode, len(ours))
     # A run that was cut short is compared on its own slots, however many it was to have.
     scored = scenario.model_copy(update={"slots": ours.shape[1]})
-    rows, curves = [("this run", ours.mean(), "")], {}
-    for name, baseline in mission_of(scenario).baselines.items():
+    mission, rows, curves = mission_of(scenario), [], {}
+    for name in [*mission.baselines, *([PLANNER] if mission.planner else [])]:
         try:
-            theirs = play_slots(scored, baseline(scored), draws)[0]
+            theirs = play_slots(
+                scored, load_policy(scored.model_copy(update={"policy": name})), draws
+            )[0]
         except BadInput:  # A stored scenario may lack the room that today's margins need.
-            return [], {}
+            continue
         rows.append((name, theirs.mean(), f"{estimate(np.mean(ours - theirs, axis=1)):+.3f}"))
         curves[name] = theirs[0]
-    return rows, curves
+    rows.sort(key=lambda row: -row[1])
+    return [("this run", ours.mean(), ""), *rows] if rows else [], curves

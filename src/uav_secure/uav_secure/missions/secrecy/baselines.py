@@ -1,14 +1,13 @@
-"""Scripted policies to compare with. Alice flies to Bob; Jammer follows the Eve nearest to him."""
+"""Scripted policies to compare with. Alice flies to Bob, and the jammers to the Eves or round him."""
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.missions.secrecy.link import Listeners
-from uav_secure.missions.secrecy.policies.lookahead import SiteGreedy
+from uav_secure.arrays import Floats, Ints
+from uav_secure.missions.secrecy.policies.forecast import Trial
+from uav_secure.missions.secrecy.policies.lookahead import ONWARDS, UP_AND_DOWN, InTurn, Steps
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
-    ALICE,
     JAMMER,
     Commands,
     View,
@@ -17,8 +16,6 @@ from uav_secure.missions.secrecy.simulator import (
 )
 from uav_secure.radio.units import SILENT_DBM, levels_dbm
 
-# Farther from Bob than this, the best single step leads away from the Eves and never to him.
-GREEDY_WITHIN_M = 25.0
 # A jammer with no Eve to follow stands this many inner rings from Bob, or else this far.
 RING_SHARE, RING_M = 1.5, 45.0
 
@@ -81,30 +78,30 @@ class Silent(Loud):
         self.powers_dbm[JAMMER:] = SILENT_DBM
 
 
-class Greedy(Loud):
-    """Each slot, the pair of Alice's step and the jammer's power with the most secrecy."""
+class Greedy(InTurn):
+    """Each UAV flies to its station, and near it takes the step with the most expected secrecy."""
 
     def __init__(self, scenario: SecrecyScenario) -> None:
         super().__init__(scenario)
-        self._moves = unit_moves(scenario.headings) * scenario.alice.speed_mps
+        # Alice's and a jammer's. Farther off, the best single step leads to the nearest reflection,
+        # or away from the Eves and never to Bob.
+        self.within_m = (5.0, 38.0) if scenario.is_site_bound else (25.0, 38.0)
 
-    def __call__(self, view: View) -> Commands:
-        scenario, commands = self.scenario, super().__call__(view)
-        rest, episodes = resting_places(scenario, view), np.arange(len(view.bob))
-        near = np.hypot(*(rest[:, ALICE] - view.bob)[:, :2].T) <= GREEDY_WITHIN_M
-        moves = np.where(near[:, None], self._moves[:, None], commands.velocities[:, ALICE])
-        alice = rest[:, ALICE] + moves * scenario.slot_s
-        jammer = rest[:, JAMMER] + commands.velocities[:, JAMMER] * scenario.slot_s
-        links = Listeners(scenario, view.channel, view.bob, view.eves).links(alice, jammer[None])
-        levels = self.levels[JAMMER]
-        margins = np.stack([links.margin(self.powers_dbm[ALICE], level) for level in levels])
-        level, move = np.divmod(margins.reshape(-1, len(episodes)).argmax(axis=0), len(moves))
-        commands.velocities[:, ALICE] = moves[move, episodes]
-        commands.powers_dbm[:, JAMMER] = levels[level]
-        return commands
+    def moves(self, pilot: Pilot) -> Floats:
+        """Where a slot at full speed is a long way, there are shorter steps too."""
+        slot_s, headings = self.scenario.slot_s, unit_moves(self.scenario.headings)
+        slower = [m / slot_s for m in (1.5, 6.0) if 2 * m <= pilot.speed_mps * slot_s]
+        moves = [headings * pilot.speed_mps, *(headings[1:] * speed for speed in slower)]
+        if pilot.high[2] > pilot.low[2]:
+            moves.append(UP_AND_DOWN * pilot.climb_mps)
+        return np.vstack(moves)
 
-
-def greedy(scenario: SecrecyScenario) -> Greedy | SiteGreedy:
-    """The baseline that looks one step ahead, among obstacles or in the open."""
-    scenario.require_pair("greedy")
-    return SiteGreedy(scenario) if scenario.is_site_bound else Greedy(scenario)
+    def pick(self, view: View, steps: list[Steps], trial: Trial) -> list[Ints]:
+        taken = []
+        for uav, options in enumerate(steps):
+            margins = np.where(options.barred, -np.inf, trial.margins(uav, self.levels_apart))
+            near = options.away_m <= self.within_m[min(uav, 1)]
+            taken.append(np.where(near, margins.argmax(axis=0), ONWARDS))
+            trial.take(uav, taken[-1])
+        trial.tune()
+        return taken

@@ -12,6 +12,7 @@ from uav_secure.missions.secrecy.link import fitted_caveats
 from uav_secure.missions.secrecy.measures import MEASURES
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordinates
 from uav_secure.missions.secrecy.policies import whole_flight
+from uav_secure.missions.secrecy.policies.placement import Placement
 from uav_secure.missions.secrecy.policies.planner import planner
 from uav_secure.missions.secrecy.scenario import END_WITHIN_M, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
@@ -74,7 +75,12 @@ MISSION = Mission(
     unit="bit/s/Hz",
     scenario=SecrecyScenario,
     scene=SecrecyScene,
-    baselines={"loud": baselines.Loud, "silent": baselines.Silent, "greedy": baselines.greedy},
+    baselines={
+        "loud": baselines.Loud,
+        "silent": baselines.Silent,
+        "greedy": baselines.Greedy,
+        "placement": Placement,
+    },
     learning=task.LEARNING,
     agents={
         "agents": steering.discrete,

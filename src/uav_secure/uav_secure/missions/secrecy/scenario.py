@@ -276,8 +276,8 @@ class SecrecyScenario(Scenario):
     channel: Channel = Channel()
     reward: Annotated[str, or_plugin("rewards", "shaped", "paper")] = "shaped"
     random_layout: RandomLayout | None = None
-    observation: Literal["blind", "site"] | None = None
-    """What a policy is trained to see. None is `site` on the site's channel or among its obstacles."""
+    observation: Literal["blind", "site", "team"] | None = None
+    """What a policy is trained to see. None leaves it to `policies.conditions.observation_of`."""
     faults: Annotated[tuple[SecrecyFault, ...], Field(max_length=MAX_FAULTS)] = ()
     requirements: SecrecyRequirements = SecrecyRequirements()
 

@@ -1,31 +1,47 @@
-"""What each step and each power would do to secrecy on a site. Site-aware policies choose from this.
-
-Decisions are taken in turn, each knowing those before it: Alice's step, Jammer's step, Jammer's
-power, Alice's power.
-"""
+"""What each step would do to the expected secrecy. Policies that look ahead choose from this."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.link import Listeners
+from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
 from uav_secure.missions.secrecy.policies.pilot import Pilot
+from uav_secure.missions.secrecy.policies.search import walked
+from uav_secure.missions.secrecy.policies.zones import Zones
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.simulator import (
-    ALICE,
-    JAMMER,
-    Commands,
-    View,
-    resting_places,
-    unit_moves,
-)
-from uav_secure.radio.units import levels_dbm
+from uav_secure.missions.secrecy.simulator import ALICE, Commands, resting_places
 
-# The first step follows the way to the UAV's station, and the second is to hover. Headings follow,
-# then up and down.
-ONWARDS, HOVER, OTHER_STEPS = 0, 1, 4
+# The first step follows the way to the UAV's station, and the second is to hover. Others follow.
+ONWARDS, HOVER = 0, 1
+UP_AND_DOWN = np.array([(0.0, 0.0, 1.0), (0.0, 0.0, -1.0)])
+# Jammers with no Eve to follow stand on a ring, this far from the inner to the outer hidden range.
+RING_SHARE, RING_M = 0.25, 45.0
+EPISODES_AT_ONCE = 32
+
+
+def later(scenario: SecrecyScenario, view: View, slots: float) -> View:
+    """The belief about a moment so many slots on, if the reported Eves keep straight on."""
+    return replace(view, eves=walked(scenario, view.eves, slots))
+
+
+def once_each(
+    work: Callable[..., tuple[Floats, ...]], view: View, *given: Floats
+) -> tuple[Floats, ...]:
+    """Calls `work(view, *given)` on a few episodes at a time, and once for all that are alike."""
+    if len(view.bob) == 1:
+        return work(view, *given)
+    known = view.positions, view.velocities, view.bob, view.bobs, *vars(view.eves).values(), *given
+    table = np.hstack([part.reshape(len(view.bob), -1) for part in known])
+    rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
+    _, distinct, copies = np.unique(rows, return_index=True, return_inverse=True)
+    few = np.split(distinct, range(EPISODES_AT_ONCE, len(distinct), EPISODES_AT_ONCE))
+    results = [work(view.of_episodes(some), *(part[some] for part in given)) for some in few]
+    return tuple(np.concatenate(parts)[copies] for parts in zip(*results, strict=True))
 
 
 @dataclass(frozen=True)
@@ -35,10 +51,8 @@ class Steps:
     velocities: Floats
     places: Floats
     barred: Bools
-    losses_db: Floats
-    """With Bob and the Eves as a first axis."""
     station: Floats
-    """(episodes, 3): Alice's is by Bob, and Jammer's by the Eve who would hear her best."""
+    """(episodes, 3): where it is heading."""
 
     @property
     def away_m(self) -> Floats:
@@ -46,73 +60,87 @@ class Steps:
 
 
 class Lookahead(ABC):
-    """A policy that lays out each decision's options. A subclass picks among them."""
+    """A policy that lays out each UAV's steps. A subclass decides among them."""
 
-    def __init__(self, scenario: SecrecyScenario, headings: int) -> None:
-        self.scenario = scenario
-        self.pilots = [Pilot(scenario, uav.envelope) for uav in scenario.uavs]
-        self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
-        self._moves = [
-            np.vstack([unit_moves(headings) * p.speed_mps, np.outer((1, -1), (0, 0, p.climb_mps))])
-            for p in self.pilots
-        ]
-
-    @abstractmethod
-    def step(self, uav: int, view: View, steps: Steps, margins: Floats) -> Ints:
-        """`margins` is (options, episodes): secrecy before clipping, at the best powers."""
-
-    @abstractmethod
-    def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
-        """From (levels, episodes) rates."""
-
-    def _steps(self, uav: int, listeners: Listeners, place: Floats, station: Floats) -> Steps:
-        pilot, moves = self.pilots[uav], self._moves[uav]
-        velocities = np.empty((1 + len(moves), *place.shape))
-        velocities[ONWARDS], velocities[HOVER:] = pilot.heading_for(place, station), moves[:, None]
-        places, barred = pilot.after(place, velocities)
-        return Steps(velocities, places, barred, listeners.losses_from(places), station)
-
-    def __call__(self, view: View) -> Commands:
-        scenario, episodes = self.scenario, np.arange(len(view.bob))
-        listeners = Listeners(scenario, view.channel, view.bob, view.eves)
-        rest = resting_places(scenario, view)
-        by_bob = self.pilots[ALICE].stations(view.bob)
-        heard_db = np.where(view.eves.present.T, listeners.losses_from(by_bob)[1:], np.inf)
-        by_eve = self.pilots[JAMMER].stations(
-            view.eves.positions[episodes, heard_db.argmin(axis=0)]
-        )
-        steps = [self._steps(u, listeners, rest[:, u], at) for u, at in enumerate((by_bob, by_eve))]
-
-        losses = [each.losses_db[:, HOVER, None] for each in steps]
-        velocities, powers_dbm = np.empty((len(rest), 2, 3)), np.empty((len(rest), 2))
-        loudest = self.levels[ALICE].max()
-        for uav, options in enumerate(steps):
-            losses[uav] = options.losses_db
-            tried = listeners.wiretap(losses).for_options()
-            margins = tried.margin(loudest, self.levels[JAMMER][:, None, None]).max(axis=0)
-            taken = self.step(uav, view, options, margins)
-            velocities[:, uav] = options.velocities[taken, episodes]
-            losses[uav] = options.losses_db[:, None, taken, episodes]
-        links = listeners.wiretap(losses)
-        rates = links.rates(links.sinr(loudest, self.levels[JAMMER][:, None]))
-        powers_dbm[:, JAMMER] = self.levels[JAMMER][self.level(JAMMER, *rates)]
-        rates = links.rates(links.sinr(self.levels[ALICE][:, None], powers_dbm[:, JAMMER]))
-        powers_dbm[:, ALICE] = self.levels[ALICE][self.level(ALICE, *rates)]
-        return Commands(velocities, powers_dbm)
-
-
-class SiteGreedy(Lookahead):
-    """Each UAV flies to its station, and near it takes the step with the most secrecy."""
-
-    # Alice's and Jammer's. Farther off, the best single step leads to the nearest reflection.
-    within_m = (5.0, 38.0)
+    foresight_slots = 1
+    shares_work = True
+    """Whether episodes that are alike are decided once. A learner must be asked about them all."""
 
     def __init__(self, scenario: SecrecyScenario) -> None:
-        super().__init__(scenario, scenario.headings)
+        self.scenario = scenario
+        self.pilots = [Pilot(scenario, uav.envelope) for uav in scenario.uavs]
+        self._moves = [self.moves(pilot) for pilot in self.pilots]
+        # Trying every power with every step costs too much against hidden Eves, and gains little.
+        self.levels_apart = 0 if scenario.hidden_eves else None
 
-    def step(self, uav: int, view: View, steps: Steps, margins: Floats) -> Ints:
-        best = np.where(steps.barred, -np.inf, margins).argmax(axis=0)
-        return np.where(steps.away_m <= self.within_m[uav], best, ONWARDS)
+    @abstractmethod
+    def moves(self, pilot: Pilot) -> Floats:
+        """(moves, 3) velocities, of which the first is to hover."""
 
-    def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
-        return (bob_rates - leaked).argmax(axis=0)
+    def stations(self, view: View, rest: Floats) -> Floats:
+        """(episodes, UAVs, 3). Alice's is by Bob, and the jammers' by the Eves who hear that best.
+
+        Any jammers that are left over stand round Bob, evenly from the first one's bearing.
+        """
+        scenario, eves, count = self.scenario, view.eves, self.scenario.jammer.count
+        by_bob = self.pilots[ALICE].stations(view.bob)
+        heard_db = Listeners(scenario, view.channel, view.bob, eves).losses_from(by_bob)[1:].T
+        threats = np.where(eves.present, heard_db, np.inf).argsort(axis=1, kind="stable")[:, :count]
+        rows, followed = np.arange(len(rest))[:, None], threats.shape[1]
+        there, posts = eves.present[rows, threats, None], eves.positions[rows, threats]
+        if followed < count or not there.all():
+            hidden, (east, north, _) = scenario.hidden_eves, (rest[:, 1] - view.bob).T
+            radius_m = np.interp(RING_SHARE, (0, 1), hidden.range_m) if hidden else RING_M
+            angles = np.arctan2(north, east)[:, None] + 2 * np.pi * np.arange(count) / count
+            way = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
+            ring = view.bob[:, None] + radius_m * way
+            ring[:, :followed] = np.where(there, posts, ring[:, :followed])
+            posts = ring
+        pairs = zip(self.pilots[1:], posts.swapaxes(0, 1), strict=True)
+        stations = np.stack([by_bob, *(pilot.stations(post) for pilot, post in pairs)])
+        if scenario.in_field:  # A station inside a zone moves to the side that its UAV comes from.
+            nudged = stations + 1e-4 * (rest.swapaxes(0, 1) - stations)
+            stations = Zones(scenario, view).outside(nudged)
+        return stations.swapaxes(0, 1)
+
+    def steps(self, view: View, stations: Floats) -> list[Steps]:
+        """Each UAV's options."""
+        scenario, zones, steps = self.scenario, Zones(self.scenario, view), []
+        rest = resting_places(scenario, view)
+        waypoints = zones.detours(rest, stations)
+        for uav, (pilot, moves) in enumerate(zip(self.pilots, self._moves, strict=True)):
+            place, velocities = rest[:, uav], np.empty((1 + len(moves), len(rest), 3))
+            velocities[ONWARDS] = pilot.heading_for(place, np.ascontiguousarray(waypoints[:, uav]))
+            velocities[HOVER:] = moves[:, None]
+            if scenario.in_field:  # A step into a zone slides along its edge.
+                ends = zones.outside(place + velocities * scenario.slot_s)
+                velocities = (ends - place) / scenario.slot_s
+            places, barred = pilot.after(place, velocities)
+            steps.append(Steps(velocities, places, barred | zones.hold(places), stations[:, uav]))
+        return steps
+
+    @abstractmethod
+    def decide(self, view: View, stations: Floats) -> tuple[Floats, Floats]:
+        """The velocities and powers, for a belief whose Eves have already walked on."""
+
+    def __call__(self, view: View) -> Commands:
+        scenario = self.scenario
+        stations = self.stations(view, resting_places(scenario, view))
+        view = later(scenario, view, self.foresight_slots) if self.foresight_slots else view
+        if scenario.hidden_eves and self.shares_work:
+            return Commands(*once_each(self.decide, view, stations))
+        return Commands(*self.decide(view, stations))
+
+
+class InTurn(Lookahead):
+    """Decides each UAV's step, each jammer's power and Alice's power, each knowing those before it."""
+
+    @abstractmethod
+    def pick(self, view: View, steps: list[Steps], trial: Trial) -> list[Ints]:
+        """Each UAV's (episodes,) steps. It leaves the trial at those, with the powers to send."""
+
+    def decide(self, view: View, stations: Floats) -> tuple[Floats, Floats]:
+        steps, episodes = self.steps(view, stations), np.arange(len(view.bob))
+        trial = Trial(Forecast(self.scenario, view), [each.places for each in steps], HOVER)
+        taken = zip(steps, self.pick(view, steps, trial), strict=True)
+        return np.stack([s.velocities[at, episodes] for s, at in taken], axis=1), trial.powers_dbm

@@ -9,6 +9,7 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.policies.placement import TeamPlanner
 from uav_secure.missions.secrecy.policies.search import (
     Secrecy,
     best_of,
@@ -18,6 +19,7 @@ from uav_secure.missions.secrecy.policies.search import (
     walked,
 )
 from uav_secure.missions.secrecy.policies.site_planner import SitePlanner
+from uav_secure.missions.secrecy.policies.zones import Zones
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Commands, View, resting_places
 
@@ -28,6 +30,10 @@ HEADINGS, THREATS = 5, 3
 # Secrecy below zero scores nothing, yet shows the way out.
 BELOW_ZERO = 0.1
 EPISODES_AT_ONCE = 32
+
+
+def _outside(zones: Zones, pairs: Floats) -> Floats:
+    return zones.outside(pairs.swapaxes(-2, -3)).swapaxes(-2, -3)
 
 
 class Planner:
@@ -45,12 +51,13 @@ class Planner:
 
     def _goals(self, view: View, some: slice, rest: Floats, likely: Floats) -> Floats:
         scenes = [self._scene(view, some, slots) for _, slots, _ in MOMENTS]
+        zones = Zones(self._scenario, view.of_episodes(np.arange(len(view.bob))[some]))
 
         def judge(goals: Floats) -> tuple[Floats, Floats]:
-            goals = np.clip(goals, 0, self._scenario.extent_m)
+            goals = _outside(zones, np.clip(goals, 0, self._scenario.extent_m))
             values = np.zeros(goals.shape[:-2])
             for secrecy, (flown, _, weight) in zip(scenes, MOMENTS, strict=True):
-                margin = secrecy(towards(rest, goals, flown * self._step_m))
+                margin = secrecy(_outside(zones, towards(rest, goals, flown * self._step_m)))
                 values += weight * np.maximum(margin, BELOW_ZERO * margin)
             return goals, values
 
@@ -63,7 +70,7 @@ class Planner:
         for first in range(0, len(rest), EPISODES_AT_ONCE):  # So that the search stays in cache.
             some = slice(first, first + EPISODES_AT_ONCE)
             goals[some] = self._goals(view, some, rest[some], likely[:, some])
-        stops = towards(rest, goals, self._step_m)
+        stops = _outside(Zones(scenario, view), towards(rest, goals, self._step_m))
         velocities = np.zeros(view.velocities.shape)
         velocities[..., :2] = (stops - rest) / scenario.slot_s
 
@@ -77,6 +84,9 @@ class Planner:
         return Commands(velocities, powers_dbm)
 
 
-def planner(scenario: SecrecyScenario) -> Planner | SitePlanner:
-    """The planner that suits the scenario's site and channel."""
+def planner(scenario: SecrecyScenario) -> Planner | SitePlanner | TeamPlanner:
+    """The planner that suits the scenario's team, belief, site and channel."""
+    doubted = scenario.hidden_eves or any(eve.within_m for eve in scenario.eves)
+    if doubted or scenario.jammer.count != 1 or len(scenario.bobs) > 1:
+        return TeamPlanner(scenario)
     return SitePlanner(scenario) if scenario.is_site_bound else Planner(scenario)

@@ -3,21 +3,26 @@
 import numpy as np
 
 from uav_secure.arrays import Floats, Ints
-from uav_secure.learning.network import Chooser, Head, Network
+from uav_secure.learning.network import BestChoice, Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
+from uav_secure.missions.secrecy.policies.forecast import Trial
 from uav_secure.missions.secrecy.policies.lookahead import (
     HOVER,
     ONWARDS,
-    OTHER_STEPS,
-    Lookahead,
+    UP_AND_DOWN,
+    InTurn,
     Steps,
 )
+from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
-from uav_secure.missions.secrecy.simulator import View
+from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, View, unit_moves
 from uav_secure.radio.path_loss import free_space_at_1m_db
+from uav_secure.radio.units import levels_dbm
 
 VERSION = 1
 HEADINGS = 8
+# Besides the headings: onwards, hover, up and down.
+OTHER_STEPS = 4
 STEP_FEATURES = (
     *("gain", "fine_gain", "shortfall", "secrecy"),
     *("bob_gain", "loudest_eve_gain", "bob_blockage", "loudest_eve_blockage", "bob_over_eve"),
@@ -53,24 +58,41 @@ def _shortfall(margins: Floats) -> Floats:
     return -0.5 * np.log1p(10 * (margins.max(axis=0) - margins))
 
 
-class SiteLearned(Lookahead):
+class SiteLearned(InTurn):
     """Takes each decision by `choose`, from what the believed channel predicts of its options."""
 
+    foresight_slots = 0
+
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
-        super().__init__(scenario, HEADINGS)
-        self.choose = choose
+        scenario.require_pair("a policy with `observation: site`")
+        super().__init__(scenario)
+        self.choose, self.shares_work = choose, isinstance(choose, BestChoice)
+        self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
         self.earned: dict[str, Floats] = {}
         """By network, the shaped reward of its last decision."""
         self.taken: dict[str, Ints] = {}
+
+    def moves(self, pilot: Pilot) -> Floats:
+        return np.vstack([unit_moves(HEADINGS) * pilot.speed_mps, UP_AND_DOWN * pilot.climb_mps])
+
+    def pick(self, view: View, steps: list[Steps], trial: Trial) -> list[Ints]:
+        taken = []
+        for uav, options in enumerate(steps):
+            taken.append(self._step(uav, view, options, trial))
+            trial.move(uav, taken[-1])
+        for uav in (JAMMER, ALICE):
+            trial.levels[uav] = self._level(uav, *trial.rates_by_level(uav))
+        return taken
 
     def _chosen(self, network: str, features: list[Floats], rewards: Floats) -> Ints:
         taken = self.taken[network] = self.choose(network, _by_episode(features))
         self.earned[network] = np.take_along_axis(rewards.T, taken, axis=1)
         return taken[:, 0]
 
-    def step(self, uav: int, view: View, steps: Steps, margins: Floats) -> Ints:
-        pilot, episodes, losses = self.pilots[uav], np.arange(len(view.bob)), steps.losses_db
-        eve = np.where(view.eves.present.T, losses[1:, HOVER], np.inf).argmin(axis=0)
+    def _step(self, uav: int, view: View, steps: Steps, trial: Trial) -> Ints:
+        pilot, episodes, losses = self.pilots[uav], np.arange(len(view.bob)), trial.losses_db[uav]
+        margins, present = trial.margins(uav), view.eves.present.T
+        eve = np.where(present, losses[1 : 1 + len(present), HOVER], np.inf).argmin(axis=0)
         bob_db, eve_db = losses[0], losses[1 + eve, :, episodes].T
         bob_m, eve_m, station_m = (
             np.linalg.norm(steps.places - at, axis=-1) + 1
@@ -110,7 +132,7 @@ class SiteLearned(Lookahead):
         )
         return self._chosen(self.scenario.vehicle_names[uav], features, rewards)
 
-    def level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
+    def _level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
         if len(bob_rates) == 1:
             return np.zeros(bob_rates.shape[1], np.int64)
         shortfall, level = _shortfall(bob_rates - leaked), self.levels[uav].clip(-40, 60)[:, None]

@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from uav_secure.arrays import Floats
+from uav_secure.missions.secrecy.baselines import Greedy
 from uav_secure.missions.secrecy.link import Listeners
-from uav_secure.missions.secrecy.policies.lookahead import SiteGreedy
 from uav_secure.missions.secrecy.policies.search import walked
+from uav_secure.missions.secrecy.policies.zones import Zones
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
@@ -22,18 +23,19 @@ from uav_secure.missions.secrecy.simulator import (
     resting_places,
     unit_moves,
 )
+from uav_secure.radio.units import levels_dbm
 
 AROUND_BOB_M = 8.0 * unit_moves(8)
 THREATS, SLOTS_AHEAD, DISCOUNT, WORTH_BITS = 4, 3, 0.995, 0.2
 
 
-class SitePlanner(SiteGreedy):
-    """As `SiteGreedy`, but it flies to a better pair of places where that is worth the time."""
-
-    within_m = (math.inf, math.inf)
+class SitePlanner(Greedy):
+    """As `Greedy`, but it flies to a better pair of places where that is worth the time."""
 
     def __init__(self, scenario: SecrecyScenario) -> None:
         super().__init__(scenario)
+        self.within_m = (math.inf, math.inf)
+        self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
         self._loudest_dbm = self.levels[ALICE].max()
 
     def _margins(self, listeners: Listeners, alice: Floats, jammer: Floats) -> Floats:
@@ -46,12 +48,11 @@ class SitePlanner(SiteGreedy):
         range_m = np.linalg.norm(eves - view.bob[:, None], axis=-1)
         nearest = np.where(view.eves.present, range_m, np.inf).argsort(axis=1, kind="stable")
         people = view.bob + AROUND_BOB_M[:, None], eves[np.arange(len(eves)), nearest.T[:THREATS]]
-        return [
-            np.concatenate(
-                [rest[None, :, uav], pilot.stations(at.reshape(-1, 3)).reshape(at.shape)]
-            )
-            for uav, (pilot, at) in enumerate(zip(self.pilots, people, strict=True))
-        ]
+        zones, places = Zones(self.scenario, view), []
+        for uav, (pilot, at) in enumerate(zip(self.pilots, people, strict=True)):
+            stations = pilot.stations(zones.outside(at).reshape(-1, 3)).reshape(at.shape)
+            places.append(np.concatenate([rest[None, :, uav], zones.outside(stations)]))
+        return places
 
     def __call__(self, view: View) -> Commands:
         scenario, commands = self.scenario, super().__call__(view)

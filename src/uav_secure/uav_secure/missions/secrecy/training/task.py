@@ -6,15 +6,17 @@ import numpy as np
 
 from uav_secure.arrays import Floats
 from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
-from uav_secure.learning.task import Feedback
+from uav_secure.learning.task import Feedback, Task
 from uav_secure.missions.secrecy.baselines import nearest_eve
-from uav_secure.missions.secrecy.policies import learned, site_learned
-from uav_secure.missions.secrecy.policies.conditions import conditions
+from uav_secure.missions.secrecy.policies import learned, site_learned, team
+from uav_secure.missions.secrecy.policies.conditions import conditions, observation_of
 from uav_secure.missions.secrecy.scenario import RandomLayout, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene, View
+from uav_secure.missions.secrecy.training import team_task
 from uav_secure.missions.secrecy.training.rewards import reward_of
 from uav_secure.missions.secrecy.world.layout import keep_apart, scattered
 from uav_secure.missions.secrecy.world.truth import Truth
@@ -27,19 +29,38 @@ CLOSE_ON_A_SITE = (0.7, 20.0, 0.5), (0.7, 70.0, 1.0)
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
-    """That of the policy which sees the site, or of the one which is blind to it."""
-    return (site_learned if scenario.observes_site else learned).contract(scenario)
+    """That of the policy for any team, of the one which sees the site, or of the blind one."""
+    contracts = {"team": team.contract, "site": site_learned.contract, "blind": learned.contract}
+    return contracts[observation_of(scenario)](scenario)
 
 
 def policy(scenario: SecrecyScenario, choose: Chooser) -> Policy:
     """The policy of that contract, whose decisions `choose` makes."""
-    return (site_learned.SiteLearned if scenario.observes_site else learned.Learned)(
-        scenario, choose
-    )
+    kind = observation_of(scenario)
+    if kind == "team":
+        return team.TeamLearned(scenario, choose)
+    return (site_learned.SiteLearned if kind == "site" else learned.Learned)(scenario, choose)
+
+
+def task(scenario: SecrecyScenario) -> Task:
+    """What that policy learns from."""
+    if scenario.alice.is_committed:
+        raise BadInput(
+            "alice: our learners do not plan for an end or a mean_dbm; use `--policy planner`, or "
+            "train in the environments, whose agents see both"
+        )
+    if observation_of(scenario) != "team":
+        scenario.require_pair("a policy without `observation: team`")
+        return SecrecyTask(scenario)
+    if scenario.reward == "paper":
+        raise BadInput("reward: the paper's is for its own pair of UAVs; use shaped, or your own")
+    return team_task.TeamTask(scenario)
 
 
 def hyperparameters(scenario: SecrecyScenario) -> dict[str, Hyperparameters]:
     """The default learner. A slot on a site costs more, so it takes fewer and learns more from each."""
+    if observation_of(scenario) == "team":
+        return {"ddqn": team_task.HYPERPARAMETERS}
     gamma = 0.7 if scenario.observes_site else 0.8
     gammas = {"move": gamma, "power": 0.0 if scenario.reward == "shaped" else gamma}
     double = Hyperparameters("dqn", rounds=280, gamma=gammas, n_envs=256, n_steps=40)
@@ -102,4 +123,4 @@ class SecrecyTask:
         return chooser.earned
 
 
-LEARNING = Learning(contract, policy, SecrecyTask, hyperparameters, conditions=conditions)
+LEARNING = Learning(contract, policy, task, hyperparameters, conditions=conditions)

@@ -1,0 +1,191 @@
+"""The secrecy that the belief expects of any team, wherever it might fly and whatever it sends.
+
+Hidden Eves are not sampled. Their ring is covered evenly with spots, and the chance that a spot
+holds the one who hears best follows from its rank among them.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from uav_secure.arrays import Floats, Ints
+from uav_secure.missions.secrecy.belief import View, hidden_places
+from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.link import Listeners
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
+from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, unit_moves
+from uav_secure.radio.secrecy import spectral_efficiency
+from uav_secure.radio.units import levels_dbm, linear
+
+# A channel that traces rays gets a quarter as many spots.
+SPOTS = 96
+# Hunters gather where the signal is best, as the best of this many times more who stand still would.
+HUNTERS_WORTH = 8
+# An Eve who is known only within a disc is taken to be at the worst of these points of it.
+DISC = 0.7 * unit_moves(6)
+
+
+class Forecast:
+    """For a batch at one moment. The receivers are Bob, the reported Eves and then the spots."""
+
+    def __init__(self, scenario: SecrecyScenario, view: View, spots: int = SPOTS) -> None:
+        self.scenario, self.channel, self.reported = scenario, view.channel, view.eves
+        hidden, eves = scenario.hidden_eves, view.eves
+        self.hidden = hidden.count if hidden else 0
+        points = DISC if eves.within_m.any() else DISC[:1]
+        self._points, self._listed = len(points), len(points) * eves.present.shape[1]
+        for point in points[1:]:
+            off_centre = view.eves.positions + view.eves.within_m[..., None] * point
+            eves = eves.joined(replace(view.eves, positions=off_centre))
+        if hidden:
+            spots = spots * min(len(scenario.bobs), 2) // (4 if view.channel.map_db else 1)
+            places = hidden_places(scenario, view.bobs, spots)
+            eves = eves.joined(Eves.standing(places, hidden.antenna_gain_db))
+            worth = hidden.count * (HUNTERS_WORTH if hidden.hunt_mps else 1)
+            self._chances = np.diff(np.linspace(0, 1, spots + 1) ** worth).astype(np.float32)
+        self.losses_from = Listeners(scenario, view.channel, view.bob, eves).losses_from
+        self.uncancelled = float(linear(-scenario.channel.jamming_cancelled_db))
+
+    def heard(self, losses_db: Floats) -> Floats:
+        """The signal-to-noise ratio that a milliwatt gives. Sorting is faster in single precision."""
+        decibels = -self.channel.noise_dbm - losses_db
+        if self.hidden:
+            return np.exp(decibels.astype(np.float32) * (math.log(10) / 10))
+        return linear(decibels)
+
+    def rates(self, sinr: Floats) -> tuple[Floats, Floats]:
+        """Bob's rate and the expected leak, as (..., episodes), from each receiver's SINR."""
+        present, rule = self.reported.present.T, self.scenario.eve_rule
+        listed = sinr[1 : 1 + self._listed]
+        if self._points > 1:
+            listed = listed.reshape(self._points, -1, *sinr.shape[1:]).max(axis=0)
+        listed = listed * np.expand_dims(present, tuple(range(1, sinr.ndim - 1)))
+        # `sum` adds in an order that varies with the batch's shape, and a loop does not.
+        if rule == "mean":
+            total = sum(spectral_efficiency(listed), np.zeros(sinr.shape[1:]))
+            if self.hidden:
+                total += self.hidden * spectral_efficiency(self._by_spot(sinr)).mean(axis=-1)
+            leaked = total / np.maximum(present.sum(axis=0) + self.hidden, 1)
+        elif rule == "worst":
+            leaked = self._leak(listed.max(axis=0, initial=0.0), sinr)
+        else:
+            leaked = self._leak(sum(listed, np.zeros(sinr.shape[1:])), sinr)
+        return spectral_efficiency(sinr[0]), leaked
+
+    def _by_spot(self, sinr: Floats) -> Floats:
+        return np.moveaxis(sinr[1 + self._listed :], 0, -1).astype(np.float32, order="C")
+
+    def _leak(self, listed: Floats, sinr: Floats) -> Floats:
+        """The mean over the spots that the best of the hidden Eves may hold."""
+        if not self.hidden:
+            return spectral_efficiency(listed)
+        best, listed = self._by_spot(sinr), listed[..., None].astype(np.float32)
+        best.sort(axis=-1)
+        if self.scenario.eve_rule == "colluding":  # The others are anywhere that hears less.
+            others = best.cumsum(axis=-1) / np.arange(1, best.shape[-1] + 1)
+            best += (self.hidden - 1) * others + listed
+        else:
+            np.maximum(best, listed, out=best)
+        return (spectral_efficiency(best) * self._chances).sum(axis=-1)
+
+
+class Trial:
+    """A team whose UAVs each have some places to choose from, and change one at a time.
+
+    Args:
+        forecast: What is believed.
+        places: Each UAV's (options, episodes, 3).
+        first: The option that every UAV begins with.
+        levels: (UAVs, episodes) indices of the powers to begin with; by default Alice's highest,
+            and the best that all the jammers can share.
+    """
+
+    def __init__(
+        self, forecast: Forecast, places: Sequence[Floats], first: int, levels: Ints | None = None
+    ) -> None:
+        self._forecast, self._places, uavs = forecast, places, forecast.scenario.uavs
+        self._episodes = np.arange(places[ALICE].shape[1])
+        self.losses_db = [forecast.losses_from(options) for options in places]
+        """Each UAV's (receivers, options, episodes)."""
+        self._heard = [forecast.heard(losses_db) for losses_db in self.losses_db]
+        for heard in self._heard[JAMMER:]:
+            heard[0] *= forecast.uncancelled
+        self._levels_dbm = [levels_dbm(uav.powers_dbm) for uav in uavs]
+        self._mw = [linear(each).astype(self._heard[ALICE].dtype) for each in self._levels_dbm]
+        self._at = [options[first, None] for options in places]
+        self._held = [heard[:, first, None] for heard in self._heard]
+        self.levels = np.zeros((len(uavs), len(self._episodes)), int) if levels is None else levels
+        if levels is None:
+            self.levels[ALICE] = self._mw[ALICE].argmax()
+        if levels is None and len(uavs) > JAMMER and (len(uavs) > 2 or forecast.hidden):
+            shared = dict.fromkeys(range(JAMMER, len(uavs)), self._mw[JAMMER][:, None, None])
+            self.levels[JAMMER:] = np.subtract(*self._rates(None, shared))[:, 0].argmax(axis=0)
+
+    def _rates(self, moved: int | None, tried_mw: dict[int, Floats]) -> tuple[Floats, Floats]:
+        """(levels, options, episodes), if one UAV tries its places and some try powers."""
+        forecast, received = self._forecast, []
+        at = [self._places[uav] if uav == moved else place for uav, place in enumerate(self._at)]
+        for uav, held in enumerate(self._held):
+            heard = self._heard[uav] if uav == moved else held
+            if uav and forecast.scenario.channel.jamming_at_bob == "jammer_to_alice":
+                at_bob = forecast.heard(forecast.channel.loss_db(at[uav], at[ALICE]))
+                heard = np.broadcast_to(heard, (len(heard), *at_bob.shape)).copy()
+                heard[0] = at_bob * forecast.uncancelled
+            mw = tried_mw[uav] if uav in tried_mw else self._mw[uav][self.levels[uav]]
+            received.append(heard[:, None] * mw)
+        noise = sum(sorted(received[JAMMER:], key=np.size), 1.0)  # Small arrays are added first.
+        return forecast.rates(received[ALICE] / noise)
+
+    def margins(self, uav: int, levels_apart: int | None = None) -> Floats:
+        """(options, episodes): secrecy before clipping, at each of a UAV's places.
+
+        Each is at its own best level, or for Alice the first jammer's, out of those that are
+        within `levels_apart` of the present one. None tries them all.
+        """
+        if len(self._at) == JAMMER:
+            return np.subtract(*self._rates(uav, {}))[0]
+        tuned = max(uav, JAMMER)
+        levels = np.arange(len(self._mw[tuned]))[:, None] + 0 * self._episodes
+        if levels_apart is not None:
+            near = self.levels[tuned] + np.arange(-levels_apart, levels_apart + 1)[:, None]
+            levels = near.clip(0, len(levels) - 1)
+        margins = np.subtract(*self._rates(uav, {tuned: self._mw[tuned][levels][:, None]}))
+        self._last = tuned, levels, margins
+        return margins.max(axis=0)
+
+    def move(self, uav: int, options: Ints) -> None:
+        """Puts a UAV at those of its places."""
+        self._at[uav] = self._places[uav][None, options, self._episodes]
+        self._held[uav] = self._heard[uav][:, None, options, self._episodes]
+
+    def take(self, uav: int, options: Ints) -> None:
+        """Moves the UAV whose `margins` were last asked for, and keeps the level that gave them."""
+        self.move(uav, options)
+        if len(self._at) > JAMMER:
+            tuned, levels, margins = self._last
+            best = margins[:, options, self._episodes].argmax(axis=0)
+            self.levels[tuned] = levels[best, self._episodes]
+
+    def rates_by_level(self, uav: int) -> tuple[Floats, Floats]:
+        """Bob's rate and the leak as (levels, episodes), for each of a UAV's powers."""
+        bob, leaked = self._rates(None, {uav: self._mw[uav][:, None, None]})
+        return bob[:, 0], leaked[:, 0]
+
+    def tune(self) -> Floats:
+        """Gives each jammer in turn, and then Alice, the best level. Returns the (episodes,) margin."""
+        for uav in reversed(range(len(self._at))):
+            margins = np.subtract(*self.rates_by_level(uav))
+            self.levels[uav] = margins.argmax(axis=0)
+        return margins.max(axis=0)
+
+    @property
+    def places(self) -> Floats:
+        """(episodes, UAVs, 3), as they have been chosen."""
+        return np.concatenate(self._at).swapaxes(0, 1)
+
+    @property
+    def powers_dbm(self) -> Floats:
+        """(episodes, UAVs), as they have been chosen."""
+        return np.stack([dbm[at] for dbm, at in zip(self._levels_dbm, self.levels, strict=True)], 1)

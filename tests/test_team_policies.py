@@ -1,0 +1,125 @@
+"""The baselines and the team policy, against hidden Eves and with any number of jammers."""
+
+import re
+
+import numpy as np
+import pytest
+
+from uav_secure import api
+from uav_secure.draws import Draws
+from uav_secure.errors import BadInput
+from uav_secure.missions import load_scenario, mission_of
+from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
+from uav_secure.missions.secrecy.simulator import resting_places
+from uav_secure.policies import load_policy
+from uav_secure.rollout import play_slots
+
+FAST = {"slots": 30, "alice.speed_mps": 15, "jammer.speed_mps": 15, "motion": "instant"}
+
+
+def flown(name, policy, episodes, settings):
+    """The last slot's outcome."""
+    scenario, kept = load_scenario(name, FAST | settings | {"policy": policy}), []
+    play_slots(
+        scenario,
+        load_policy(scenario),
+        Draws.of(scenario.seed, 0, episodes),
+        lambda _, o: kept.append(o),
+    )
+    return kept[-1]
+
+
+@pytest.mark.parametrize("rule", ["worst", "mean", "colluding"])
+def test_the_forecast_is_the_mean_of_the_truth(rule):
+    keys = {"eve_rule": rule, "eves": [{"at": [280, 320]}], "channel.jamming_cancelled_db": 3}
+    scenario = load_scenario("jammer_ring", keys)
+    scene = mission_of(scenario).scene(scenario, Draws.of(0, 0, 4000))
+    places = np.array(
+        [(281, 250, 15), (330, 250, 20), (220, 270, 20), (280, 190, 20), (99, 9, 20.0)]
+    )
+    view = scene.sense(np.tile(places, (4000, 1, 1)), np.zeros((4000, 5, 3)), 0)
+    trial = Trial(Forecast(scenario, view.of_episodes(np.arange(1))), places[:, None, None], 0)
+    expected = trial.tune()[0]
+    truth = scene.score(view.positions, view.velocities, trial.powers_dbm.repeat(4000, 0), 0)
+    assert expected == pytest.approx((truth.bob_rate - truth.eve_rate).mean(), abs=0.06)
+
+
+@pytest.mark.parametrize(("name", "separately"), [("dual_uav_hidden", 7.29), ("jammer_ring", 8.50)])
+def test_the_best_fixed_placement_is_that_of_a_separate_optimisation(name, separately):
+    assert flown(name, "placement", 1000, {}).score.mean() > separately - 0.05
+
+
+@pytest.mark.parametrize("policy", ["greedy", "planner", "team"])
+def test_a_flight_does_not_depend_on_where_the_hidden_eves_were_drawn(policy):
+    one, other = (flown("jammer_ring", policy, 1, {"seed": s, "slots": 6}).truth for s in (1, 2))
+    assert not np.allclose(one.eves.positions, other.eves.positions)
+    assert np.array_equal(one.positions, other.positions)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"jammer.count": 8, "channel.environment": "high_rise"},
+        {"jammer.count": 2, "bob": [[280, 250], [300, 250]], "hidden_eves.hunt_mps": 1},
+        {"eves": [{"at": [280, 290], "within_m": 9}], "channel.noise_dbm": -120, "slot_s": 10},
+    ],
+)
+def test_every_team_gains_on_silent_jammers(settings):
+    silent, *others = (
+        flown("dual_uav_hidden", policy, 100, settings | {"slots": 16}).score.mean()
+        for policy in ("silent", "planner", "team")
+    )
+    assert min(others) > silent + 0.3
+
+
+@pytest.mark.parametrize("policy", ["greedy", "placement", "planner", "team"])
+def test_alice_needs_no_jammer(policy):
+    outcome = flown("dual_uav_hidden", policy, 200, {"jammer.count": 0, "slots": 8})
+    assert outcome.score.mean() == pytest.approx(4.83, abs=0.3)
+
+
+@pytest.mark.parametrize("policy", ["greedy", "placement", "planner", "team"])
+def test_under_field_margins_no_command_leads_into_anyones_zone(policy):
+    scenario = load_scenario("dual_uav", {"margins": "field", "policy": policy})
+    simulator, decide = (
+        mission_of(scenario).simulator(scenario, Draws.of(0, 0)),
+        load_policy(scenario),
+    )
+    nearest_m = []
+    for _ in range(25):
+        commands = decide(view := simulator.view())
+        ends = resting_places(scenario, view) + commands.velocities * scenario.slot_s
+        nearest_m.append(np.hypot(*(ends[0, 0] - view.bob[0])[:2]))
+        simulator.step(commands)
+    kept_m = scenario.failsafes.off_people_m + scenario.kept.edge_m
+    assert kept_m <= min(nearest_m) < kept_m + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("dual_uav_hidden", "hidden_eves"), ("jammer_ring", "jammer")]
+)
+def test_the_policy_that_sees_only_reported_eves_and_one_jammer_is_refused(name, key):
+    with pytest.raises(BadInput, match=f"{key}.count: the policy was trained for"):
+        api.simulate(name, policy="dual_uav")
+
+
+def test_long_slots_train_the_team_policy_which_then_serves_another_team():
+    settings = ["slots=3", "slot_s=20", "alice.speed_mps=15"]
+    trained = api.train("dual_uav", rounds=1, settings=settings).policy
+    assert flown("jammer_ring", str(trained), 1, {"slots": 2, "slot_s": 20}).powers_dbm.shape == (
+        1,
+        5,
+    )
+
+
+def test_training_is_refused_for_an_alice_who_must_plan_her_whole_flight():
+    with pytest.raises(BadInput, match="use `--policy planner`"):
+        api.train("zhang2019")
+
+
+def test_a_report_names_the_strongest_baseline():
+    run = api.simulate("dual_uav", policy="silent", settings={"slots": 40})
+    page = (run.folder / "report.html").read_text()
+    means = dict(re.findall(r"<tr><td>(\w+)</td><td>([\d.]+)</td><td>[-+−]", page))
+    assert means.keys() == {"loud", "silent", "greedy", "placement", "planner"}
+    assert f"The strongest is <b>{max(means, key=lambda name: float(means[name]))}</b>" in page
