@@ -152,6 +152,7 @@ def test_a_team_starts_apart(drawn):
         ("jammer_ring", QUIET_RING | {"jammer.start": [280, 215]}),
         ("dual_uav_hidden", {"policy": "silent", "eve_rule": "colluding"}),
         ("dual_uav", {"policy": "silent", "eves.1.within_m": 15, "channel.rician_k": 10}),
+        ("dual_uav", {"policy": "silent", "faults": [{"gps": {"error_m": 2}}]}),
     ],
 )
 def test_the_leak_share_is_the_risk_that_was_asked_for(name, settings):

@@ -127,6 +127,7 @@ def test_the_wildfire_mission_runs_on_the_site(scenario):
 
 def test_coverage_shows_what_an_eve_there_would_do(scenario):
     settings = {"slots": 60, "policy": "silent", "bob": [101, 61], "eves": [{"at": [190, 190]}]}
+    settings["margins"] = "tight"  # Bob stands beside the jammer's start.
     mapped = site_coverage(scenario, settings=settings, out="maps")
     maps = np.load(mapped.folder / "coverage.npz")
     assert maps["can_listen"][30, 50] and not maps["can_listen"][73, 27]

@@ -1,6 +1,8 @@
 """The secrecy mission over a batch of episodes: its belief, its commands and its score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -44,8 +46,13 @@ class Outcome:
     score: Floats
     scenario: SecrecyScenario
     slot: int
-    secret_rate: Floats | None = None
-    """What Alice committed to sending as secret; the slot has leaked if `score` is less."""
+    choose_rate: Callable[[], Floats | None] = lambda: None
+    """It may take far longer than the score, so it waits until `secret_rate` is read."""
+
+    @cached_property
+    def secret_rate(self) -> Floats | None:
+        """What Alice committed to sending as secret; the slot has leaked if `score` is less."""
+        return self.choose_rate()
 
     def columns(self) -> dict[str, Floats]:
         """The slot's cells of slots.csv."""
@@ -142,7 +149,7 @@ class SecrecyScene(steered.SteeredScene[SecrecyScenario]):
             return outcome
         estimates = positions + gps_error_m(self.schedule, end_s)
         view = self.belief(estimates, velocities, self.reports(end_s), slot)
-        return replace(outcome, secret_rate=secret_rate(scenario, view, powers_dbm))
+        return replace(outcome, choose_rate=partial(secret_rate, scenario, view, powers_dbm))
 
     def people(self, time_s: float) -> Floats:
         in_field = self.scenario.in_field

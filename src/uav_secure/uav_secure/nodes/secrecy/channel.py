@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ class SecrecyChannel(SteeredChannel):
         truth = Truth(positions[None], velocities[None], scene.bob(slot), eves, scene.true_channel)
         powers_dbm = self.powers_dbm(now_ns)[None]
         outcome = score(self.scenario, truth, powers_dbm, scene.draws, slot)
-        outcome = replace(outcome, secret_rate=self._secret_rate(now_ns, slot, powers_dbm))
+        outcome = replace(outcome, choose_rate=partial(self._secret_rate, now_ns, slot, powers_dbm))
         losses_db, sinr = np.concatenate(outcome.links.loss_db)[:, 0], outcome.sinr[:, 0]
         receivers = ["bob", *(f"eve{index}" for index in range(len(sinr) - 1))]
         ends = itertools.product(self.flight.names, receivers)

@@ -68,6 +68,8 @@ class SecrecyDisplay(Display[SecrecyScenario]):
         secrecy += [Curve("believed", "crew's estimate", ESTIMATE)] if truth else []
         sinr = [Curve("bob", "Bob", COLOURS["bob"]), Curve("eve", "best Eve", COLOURS["eve"])]
         powers = [Curve(name, name, colour_of(name)) for name in self.names]
+        # Jammers have one colour, so the others' numbers are enough beside the first.
+        powers[2:] = [replace(one, label=f"{i}:") for i, one in enumerate(powers[2:], start=1)]
         leaks = []
         if self.scenario.secret_rate is not None:
             secrecy.append(Curve("secret_rate", "sent as secret", COLOURS["bob"]))
