@@ -214,6 +214,13 @@ def test_bad_keys_are_refused(settings, words):
         load_scenario("jammer_ring", settings)
 
 
+@pytest.mark.parametrize("count", [0, 4])
+def test_a_policy_for_one_jammer_is_refused_for_another_team(count):
+    scenario = load_scenario("jammer_ring", {"jammer.count": count, "policy": "dual_uav"})
+    with pytest.raises(BadInput, match=r"jammer\.count"):
+        load_policy(scenario)
+
+
 def test_a_scenario_with_a_team_is_stored_whole():
     scenario = load_scenario("jammer_ring", {"bob": BOBS, "secret_rate": {"leak": 0.01}})
     assert changed(scenario, {}) == scenario
