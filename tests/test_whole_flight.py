@@ -18,6 +18,7 @@ from uav_secure.rollout import play_slots
 
 SHORT = {"slots": 40, "alice.height_m": 20, "alice.start": [410, 715], "alice.end": [410, 685]}
 SHORT["motion"] = "lagged"
+UNPACED = "uav_secure.missions.secrecy.baselines:Loud"
 
 
 def played(scenario, policy=None, first=0, episodes=1):
@@ -80,8 +81,9 @@ def test_a_plan_does_not_depend_on_the_batch():
     assert played(scenario, policy, 0, 3)[0][2] == played(scenario, policy, 2)[0][0]
 
 
-def test_with_a_jammer_the_planner_spreads_the_mean_power():
-    scenario = load_scenario("zhang2019", SHORT | {"jammer.count": 1})
+@pytest.mark.parametrize("policy", ["planner", "silent"])
+def test_a_stepwise_policy_spreads_the_mean_power(policy):
+    scenario = load_scenario("zhang2019", SHORT | {"jammer.count": 1, "policy": policy})
     scores, _ = play_slots(scenario, load_policy(scenario), Draws.of(0, 0))
     assert scores[0, -1] > 1
 
@@ -129,14 +131,14 @@ def test_an_impossible_commitment_is_refused(settings, message):
 
 
 def test_the_guard_holds_a_flown_policy_to_both():
-    flown = api.fly("zhang2019", policy="loud", vehicles="kinematic", settings=SHORT)
+    flown = api.fly("zhang2019", policy=UNPACED, vehicles="kinematic", settings=SHORT)
     with (flown.folder / "slots.csv").open() as file:
         rows = list(csv.DictReader(file))
     sent_mw = [10 ** (float(row["alice_dbm"] or "-inf") / 10) for row in rows]
     assert max(sent_mw) == pytest.approx(4 * 10**0.5, 1e-4)
     assert np.mean(sent_mw) == pytest.approx(10**0.5, 1e-4)
     assert [float(rows[-1][f"alice_{axis}"]) for axis in "xy"] == pytest.approx([410, 685], abs=2)
-    simulated = api.simulate("zhang2019", policy="loud", settings=SHORT)
+    simulated = api.simulate("zhang2019", policy=UNPACED, settings=SHORT)
     assert flown.summary.mean_score == pytest.approx(simulated.summary.mean_score, rel=0.02)
     assert [row.outcome for row in flown.summary.requirements] == ["met", "met"]
     assert simulated.summary.min_separation_m is None

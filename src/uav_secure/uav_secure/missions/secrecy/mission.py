@@ -1,6 +1,6 @@
 """The declaration of the secrecy mission."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from uav_secure.arrays import Floats
@@ -18,7 +18,7 @@ from uav_secure.missions.secrecy.scenario import END_WITHIN_M, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import steering, task
 from uav_secure.missions.secrecy.views.display import SecrecyDisplay
-from uav_secure.missions.spec import Chart, Coverage, Mission
+from uav_secure.missions.spec import Chart, Coverage, Mission, Policy
 
 
 def _paper() -> Paper:
@@ -68,6 +68,12 @@ def _caveats(scenario: SecrecyScenario) -> list[str]:
     ]
 
 
+BASELINES: dict[str, Callable[[SecrecyScenario], Policy]] = {
+    "loud": baselines.Loud,
+    "silent": baselines.Silent,
+    "greedy": baselines.Greedy,
+    "placement": Placement,
+}
 MISSION = Mission(
     name="secrecy",
     title="Dual-UAV secrecy",
@@ -75,12 +81,7 @@ MISSION = Mission(
     unit="bit/s/Hz",
     scenario=SecrecyScenario,
     scene=SecrecyScene,
-    baselines={
-        "loud": baselines.Loud,
-        "silent": baselines.Silent,
-        "greedy": baselines.Greedy,
-        "placement": Placement,
-    },
+    baselines={name: partial(whole_flight.paced, make=make) for name, make in BASELINES.items()},
     learning=task.LEARNING,
     agents={
         "agents": steering.discrete,

@@ -202,9 +202,14 @@ class Paced:
         return commands
 
 
+def paced(scenario: SecrecyScenario, make: Callable[[SecrecyScenario], Policy]) -> Policy:
+    """The policy that `make` gives, and `Paced` if Alice has a mean power to keep."""
+    policy = make(scenario)
+    return policy if scenario.alice.mean_dbm is None else Paced(scenario, policy)
+
+
 def planner(scenario: SecrecyScenario, stepwise: Callable[[SecrecyScenario], Policy]) -> Policy:
     """The whole flight's solver where it is needed and can serve, and else the `stepwise` planner."""
     if scenario.alice.is_committed and is_solvable(scenario):
         return WholeFlight(scenario)
-    policy = stepwise(scenario)
-    return policy if scenario.alice.mean_dbm is None else Paced(scenario, policy)
+    return paced(scenario, stepwise)
