@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -42,19 +42,16 @@ def fly(scenario: object, settings: dict[str, object], example: str | None, out:
 
 
 def recovery(folder: Path) -> Figure:
-    fires = {"fires": [{"at": [1250, 1700], "slots": 1000}]}
-    known, blind = (
-        api.simulate(
-            "wildfire", episodes=EPISODES, settings=NOISY | fires | keys, out=folder / name
+    def mean_qoe(name: str, keys: Mapping[str, object], example: str | None = None) -> float:
+        settings = {**NOISY, **keys, "fires": [{"at": [1250, 1700], "slots": 1000}]}
+        flights = (
+            fly("wildfire", settings | {"episode": n}, example, folder / f"{name}-{n}")
+            for n in range(EPISODES)
         )
-        for name, keys in (("known", KNOWN), ("blind", UNKNOWN))
-    )
-    best, worst = known.summary.mean_score, blind.summary.mean_score
-    flights = [
-        fly("wildfire", NOISY | fires | UNKNOWN | {"episode": n}, "own_radio.py", folder / str(n))
-        for n in range(EPISODES)
-    ]
-    ours = np.mean([summary_of(flight)["mean_qoe"] for flight in flights])
+        return float(np.mean([summary_of(flight)["mean_qoe"] for flight in flights]))
+
+    best, worst = mean_qoe("known", KNOWN), mean_qoe("blind", UNKNOWN)
+    ours = mean_qoe("measured", UNKNOWN, "own_radio.py")
     return Figure(
         "Wildfire's QoE on a channel that is 8 dB off, with readings",
         f"{ours:.3f}, which recovers {(ours - worst) / (best - worst):.0%}",
@@ -69,12 +66,12 @@ def code_rate(folder: Path) -> Figure:
     flight = summary_of(fly("dual_uav", settings | UNKNOWN, "own_radio.py", folder / "measured"))
     # `silent` flies alike whatever it believes, and if the loss is known its rate is the secrecy.
     blind = summary_of(folder / "unmeasured")
-    best, worst = blind["mean_secrecy"], blind["mean_secret_throughput"]
-    ours = flight["mean_secret_throughput"]
+    best, worst = blind["mean_secrecy"], blind["secret_throughput"]
+    ours = flight["secret_throughput"]
     return Figure(
         "Secret throughput with Bob's link 8 dB off, with readings",
         f"{ours:.2f}, which recovers {(ours - worst) / (best - worst):.0%}; "
-        f"{flight['mean_leak_share']:.1%} of slots leak",
+        f"{flight['leak_share']:.1%} of slots leak",
         f"{worst:.2f} without, {best:.2f} if the loss is known",
         "≥ 80%",
     )
