@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
 from measuring import Figure
 
 from uav_secure import api
@@ -68,6 +69,19 @@ def hidden() -> Iterator[Figure]:
         yield Figure(label, *beside(ours, others), target)
 
 
+def leaks() -> Iterator[Figure]:
+    scenario, slots = api.load_scenario("jammer_ring", ["secret_rate={leak: 0.01}"]), []
+    play_slots(
+        scenario,
+        load_policy(scenario),
+        Draws.of(0, 0, 2000),
+        lambda _, outcome: slots.append((outcome.secret_rate, outcome.score)),
+    )
+    rates, secrecy = np.array(slots).swapaxes(0, 1)
+    text = f"{(secrecy < rates)[rates > 0].mean():.2%} leak, at {rates[-200:].mean():.2f} once in place"
+    yield Figure("`team` at a 1% risk, 2,000 `jammer_ring` episodes", text, "", "≤ 1.5%, ≥ 5.0")
+
+
 def corners() -> Iterator[Figure]:
     shares, leads = [], []
     radios, paces = ((-120, 9e8), (-85, 6e9)), ((0.5, 2), (10, 15))
@@ -131,6 +145,7 @@ def drills() -> Iterator[Figure]:
 def measure() -> Iterator[Figure]:
     yield from reported()
     yield from hidden()
+    yield from leaks()
     yield from corners()
     yield from wildfire()
     yield from drills()

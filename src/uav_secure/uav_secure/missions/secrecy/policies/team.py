@@ -31,7 +31,9 @@ FEATURES = (
 # Gains are scaled to about one. Against hidden Eves alone, a jammer's step changes little.
 PER_BIT, HIDDEN_PER_BIT = 4.0, 40.0
 # This near its station, Alice or a jammer is led by secrecy alone.
-ARRIVED_M = (12.0, 25.0)
+ARRIVED_M = (8.0, 18.0)
+# Steps outside these lengths earn about as much as if they were within them.
+SHORT_STEP_M, LONG_STEP_M = 3.0, 6.0
 TRAVELLING_M = (20.0, 40.0)
 
 
@@ -57,7 +59,7 @@ class Directions:
     features: Floats
     """(episodes, options, features)."""
     approach: Floats
-    """(options, episodes): how much nearer to its station it would be, in slots of flight."""
+    """(options, episodes): how much nearer to its station it would be, scaled to about one."""
     per_bit: Floats
     """(episodes,): the scale of its gains."""
 
@@ -83,6 +85,7 @@ class TeamLearned(Lookahead):
         scenario, pilot, place = self.scenario, self.pilots[uav], steps.places[HOVER]
         reach_m, reported = pilot.speed_mps * scenario.slot_s, view.eves.present.any(axis=1)
         per_bit = np.where(reported | (uav == ALICE), PER_BIT, HIDDEN_PER_BIT)
+        per_bit *= max(1.0, SHORT_STEP_M / reach_m)
         gains = per_bit * (margins - margins[HOVER])
         gains[:-1][steps.barred] -= 1.0
         # The step that each option looks at, by range.
@@ -100,7 +103,8 @@ class TeamLearned(Lookahead):
             np.linalg.norm((ends - at)[..., :2], axis=-1) for at in (steps.station, view.bob)
         )
         beyond_m = np.maximum(station_m, self._arrived_m(uav))
-        approach, step_m = (beyond_m[HOVER] - beyond_m) / reach_m, wanted_m * share
+        approach = np.arcsinh((beyond_m[HOVER] - beyond_m) / min(reach_m, LONG_STEP_M))
+        step_m = wanted_m * share
         near, middle, far = np.arcsinh(by_range)
         option = np.arange(len(best))[:, None]
         features = [
@@ -142,7 +146,9 @@ class TeamLearned(Lookahead):
             self._directions(uav, view, each, trial.margins(uav, self.levels_apart))
             for uav, each in enumerate(steps)
         ]
-        chosen = [self.choose("alice", options[ALICE].features)]
+        # Far from Bob there is nothing for Alice to decide: she takes the first option, onwards.
+        near = steps[ALICE].away_m <= TRAVELLING_M[0]
+        chosen = [self.choose("alice", options[ALICE].features, near)]
         if jammers := [each.features for each in options[JAMMER:]]:
             chosen.append(self.choose("jammer", np.stack(jammers, axis=1))[..., 0])
         return forecast, options, np.hstack(chosen).T
