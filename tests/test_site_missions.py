@@ -141,7 +141,7 @@ def test_coverage_shows_what_an_eve_there_would_do(scenario):
 
 
 def test_a_track_exports_as_geojson(scenario):
-    run = api.simulate(scenario, settings={"slots": 5, "bob": [100, 60]}).folder
+    run = api.simulate(scenario, settings={"slots": 5, "bob": [100, 60], "margins": "tight"}).folder
     features = {
         f["properties"]["name"]: f["geometry"]
         for f in json.loads(export_track(run).read_text())["features"]
@@ -161,7 +161,8 @@ def test_gazebo_flies_out_of_a_courtyard_and_back_without_contact(scenario):
     places = [message.pose.pose.position for message in recorded("run", "/truth/alice/odom")]
     track = np.array([(place.x, place.y, place.z) for place in places])
     assert clearance_m(load_scenario(scenario).place, track) >= 2
-    assert track[:, 1].min() < 108 and track[-1] == pytest.approx((54, 146, 0), abs=0.6)
+    # She leaves the block, which ends at 112 m, and stops 10 m short of Bob.
+    assert 110 < track[:, 1].min() < 111 and track[-1] == pytest.approx((54, 146, 0), abs=0.6)
     simulated = api.simulate(scenario, settings=settings).summary.mean_score
     assert summary_of("run")["mean_secrecy"] == pytest.approx(simulated, rel=0.1)
     assert summary_of("run")["fence_breaches"] == 0
