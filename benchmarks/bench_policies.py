@@ -7,9 +7,9 @@ import numpy as np
 from measuring import Figure
 
 from uav_secure import api
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.intervals import estimate
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.intervals import estimate
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, play_slots
 

@@ -7,7 +7,7 @@ import numpy as np
 from measuring import Figure, best_seconds
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.missions import mission_of
 from uav_secure.missions.secrecy.policies.observation import observe
 from uav_secure.policies import load_policy

@@ -14,8 +14,8 @@ import numpy as np
 from bench_site_import import import_helsinki
 from measuring import Figure, run, scratch, summary_of
 
-from uav_secure.draws import Draws
-from uav_secure.intervals import estimate
+from uav_secure.core.draws import Draws
+from uav_secure.core.intervals import estimate
 from uav_secure.missions import load_scenario
 from uav_secure.policies import load_policy
 from uav_secure.rollout import Rollout, episode_scores, roll_out

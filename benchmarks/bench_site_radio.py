@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from measuring import Figure, best_seconds, run, scratch
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.radio.environments import Environment
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.site_channel import HELD_M, SiteChannel

@@ -15,7 +15,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.environments import MissionVectorEnv, as_policy
 from uav_secure.environments.sb3 import Sb3VecEnv
 from uav_secure.learning.network import BestChoice

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 from pydantic import model_validator
 
+from uav_secure.core.schema import Decibels, Point, Positive
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Head, Network
@@ -23,7 +24,6 @@ from uav_secure.radio.environments import Environment
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.units import linear
 from uav_secure.scenario.base import Scenario
-from uav_secure.schema import Decibels, Point, Positive
 from uav_secure.sites.props import Prop
 
 # Hover, east, north, west and south.

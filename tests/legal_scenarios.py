@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure import api
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.energy import Rotors, watts
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.rehearsal.conditions import in_the_field

@@ -30,7 +30,7 @@ import mavsdk.logging
 from px4_desk import FIELD, HOLD, LAND, OFFBOARD, ORIGIN, PADS, SET_MODE, free_port
 
 from uav_secure import api
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.flight.phases import Control
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.vehicles.px4 import fence, handover

@@ -14,7 +14,7 @@ from uav_secure.calibration import checking, posterior
 from uav_secure.calibration.aircraft import courses_deg
 from uav_secure.calibration.fitting import fit
 from uav_secure.calibration.log import Log
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.radio.measured import Station, load_channel
 from uav_secure.sites.geodesy import to_geodetic
 from uav_secure.sites.site import Origin

@@ -13,7 +13,7 @@ from support import needs
 from uav_secure.calibration import csv_log
 from uav_secure.calibration.log import LogOptions
 from uav_secure.calibration.reading import read_log, read_logs
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.radio.measured import Station
 
 AT = Station(latitude_deg=STATION[0], longitude_deg=STATION[1], height_m=STATION[2])

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import uav_secure
 
-LOOP = "from uav_secure.arrays import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
+LOOP = "from uav_secure.core.arrays import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
 
 
 def test_a_loop_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
     package = tmp_path / "uav_secure"
-    package.mkdir()
+    (package / "core").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(Path(uav_secure.__file__).with_name("arrays.py"), package)
+    shutil.copy(Path(uav_secure.__file__).with_name("core") / "arrays.py", package / "core")
     (package / "outer.py").write_text(LOOP.format("from uav_secure.inner import a", "b", "a()"))
     answers = []
     for value in (1, 22, 22):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import FADE_S, Schedule
 from uav_secure.missions import load_scenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource

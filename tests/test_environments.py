@@ -8,9 +8,9 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.environments import MissionEnv, MissionParallelEnv, as_policy, save_policy
-from uav_secure.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores

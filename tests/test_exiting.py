@@ -3,7 +3,7 @@ import sys
 
 from support import needs_ros
 
-from uav_secure.exiting import keep_until_exit
+from uav_secure.core.exiting import keep_until_exit
 
 # The command, with its last DDS participant's destruction made as bad as it can be.
 NEVER_LEAVES_DDS = """

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.faults.conditions import gps_error_m, wind_mps
 from uav_secure.faults.schedule import Schedule
 from uav_secure.policies import load_policy

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from uav_secure import api
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.radio.measured import MeasuredChannel
 from uav_secure.runs.slots import read_slots

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import needs_gazebo
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.vehicles.gazebo import stage
 from uav_secure.vehicles.gazebo.view import FORWARD, View

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight import state
 from uav_secure.flight.bystanders import Unheard
 from uav_secure.flight.limits import AutopilotLimits

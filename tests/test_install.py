@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, needs_gazebo
 
-from uav_secure import shipped
-from uav_secure.operations import installs
+from uav_secure.commands.support import installs
+from uav_secure.core import shipped
 
 PACKAGE = ROOT / "src/uav_secure/uav_secure"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.jobs import Cluster, Job, report_progress, run_jobs
 
 

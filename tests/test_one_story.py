@@ -6,7 +6,7 @@ from support import cli, needs_gazebo, recorded, summary_of
 from towns import town
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.missions import load_scenario
 from uav_secure.policies import load_policy
 from uav_secure.rehearsal.conditions import in_the_field

@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, events_of, needs_ros, recorded, wait_for, wait_for_event, wait_for_slots
 
 from uav_secure import api
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.nodes.network import dds_environment
 from uav_secure.radio.channel import ChannelModel

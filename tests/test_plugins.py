@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, cli, needs, needs_ros, summary_of
 
 from uav_secure import api, plugins
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.runs.slots import read_slots
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from uav_secure import api, shipped
-from uav_secure.errors import BadInput
+from uav_secure import api
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
 from uav_secure.policies import load_policy

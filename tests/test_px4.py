@@ -22,7 +22,7 @@ from support import (
 )
 
 from uav_secure import api
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.runs.slots import read_slots
 
 pytestmark = [needs_ros, needs("mavsdk")]

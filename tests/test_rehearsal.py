@@ -9,7 +9,7 @@ import pytest
 from support import cli, needs_gazebo, needs_ros, summary_of
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.faults.conditions import wind_mps
 from uav_secure.faults.schedule import Schedule
 from uav_secure.missions import load_scenario

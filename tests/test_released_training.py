@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 from uav_secure import api
-from uav_secure.errors import BadInput
+from uav_secure.commands import train
+from uav_secure.core.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
 from uav_secure.missions.algorithms import algorithm_named
-from uav_secure.operations import train
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores
 

@@ -13,8 +13,8 @@ from console_support import browser_pages
 from support import ROOT, cli, needs_ros, summary_of
 
 from uav_secure import api
+from uav_secure.commands.compare import conclusion_of
 from uav_secure.missions import load_scenario
-from uav_secure.research.compare import conclusion_of
 from uav_secure.runs.summary import Event, Summary
 
 RELEASED = ROOT / "tests" / "data" / "released"

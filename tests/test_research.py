@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 from support import cli, wait_for
 
-from uav_secure import api, shipped
+from uav_secure import api
 from uav_secure.cli.researching import varied
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.commands.support.plots import swept
+from uav_secure.core import shipped
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
+from uav_secure.core.intervals import Estimate
 from uav_secure.flight.energy import Rotors, watts
-from uav_secure.intervals import Estimate
 from uav_secure.learning.loops import EpisodeLoop
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
@@ -18,7 +20,6 @@ from uav_secure.missions.reproduction import exceeds, one_scenario, settling_epi
 from uav_secure.missions.secrecy.ceiling import ceiling
 from uav_secure.missions.secrecy.paper import experiments
 from uav_secure.policies import load_policy
-from uav_secure.research.plots import swept
 from uav_secure.rollout import roll_out
 
 RANDOM = {"slots": 15, "random_layout": {}}

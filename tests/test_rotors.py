@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import cli, needs_gazebo, needs_ros, summary_of
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.energy import Rotors, watts
 from uav_secure.missions import load_scenario
 from uav_secure.scenario.airframe import Airframe

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from support import cli
 
-from uav_secure import api, shipped
-from uav_secure.errors import BadInput
+from uav_secure import api
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput
 from uav_secure.runs.folder import save_scenario
 
 CLEAN = """extends: dual_uav

@@ -8,8 +8,8 @@ import shapely
 from support import cli, needs_ros, recorded, set_options, summary_of
 
 from uav_secure import api
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import changed, load_scenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.world import hidden, truth

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from towns import random_site, site_of
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.radio import site_channel
 from uav_secure.radio.shadowing import shadowing
 from uav_secure.radio.site_channel import SiteChannel

@@ -13,7 +13,7 @@ from towns import Osm, box, degrees, geojson_file, plan_file, town
 
 from uav_secure.api.sites import import_site
 from uav_secure.cli.sites import parse_center
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.sites.importing.assemble import read_site
 from uav_secure.sites.importing.heights import height_of

@@ -13,8 +13,8 @@ from towns import box, degrees, plan_file, town
 
 from uav_secure import api
 from uav_secure.api.sites import export_track, import_site, site_coverage
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.missions.secrecy.world.layout import draw_layout
 from uav_secure.policies import load_policy

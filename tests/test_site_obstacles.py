@@ -12,7 +12,7 @@ from support import cli
 from towns import Osm, box, degrees, geojson_file
 
 from uav_secure.api.sites import import_site
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.radio.site_channel import SiteChannel
 from uav_secure.sites import meshes

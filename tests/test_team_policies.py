@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from uav_secure import api
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
 from uav_secure.missions.secrecy.simulator import resting_places

@@ -7,8 +7,9 @@ import safetensors.numpy
 from support import cli
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from uav_secure import api, rollout, shipped
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure import api, rollout
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.learning.network import BestChoice, Head, Network
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario

@@ -5,8 +5,8 @@ import pytest
 from scipy.optimize import minimize
 
 from uav_secure import api
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario
 from uav_secure.missions.commitments import Commitment, OnBoard
 from uav_secure.missions.secrecy.link import channel_of

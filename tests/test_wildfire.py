@@ -6,7 +6,7 @@ from support import summary_of
 from towns import box, saved, site_of
 
 from uav_secure import api
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.missions.wildfire.scenario import regions_overlap
 from uav_secure.missions.wildfire.world.arrivals import FireSource

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.qoe import Viewer
 from uav_secure.missions.wildfire.scenario import Channel

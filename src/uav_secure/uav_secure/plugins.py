@@ -20,7 +20,7 @@ from typing import Any, Literal
 
 from pydantic import AfterValidator
 
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
 
 Kind = Literal["policies", "channels", "rewards", "missions"]
 # In the environment, so that workers and nodes inherit what their parent was told.

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure import plugins, shipped
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput, suggestion
+from uav_secure import plugins
+from uav_secure.core import shipped
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.learning.ranges import Range, first_misfit
 from uav_secure.missions import load_scenario, mission_of

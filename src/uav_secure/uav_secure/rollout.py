@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.spec import Outcome, Policy, Simulator
 from uav_secure.policies import restart

@@ -12,7 +12,7 @@ from uav_secure.api.rehearsing import rehearse
 from uav_secure.api.researching import compare, reproduce, sweep
 from uav_secure.api.sites import export_track, import_site, site_coverage
 from uav_secure.api.studying import report, simulate, train
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.missions import load_scenario
 
 __all__ = [

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uav_secure.api.common import PathLike
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from uav_secure.calibration.commands import Checked, Fitted
+    from uav_secure.commands.channel import Checked, Fitted
 
 
 def fit_channel(
@@ -35,8 +35,8 @@ def fit_channel(
         raise BadInput(f"--station: the latitude is within ±85 and the longitude ±180{hint}")
     if not -500 <= height_m <= 5000:
         raise BadInput("--station: the height is in metres above take-off, from -500 to 5000")
-    from uav_secure.calibration.commands import fit_logs
     from uav_secure.calibration.log import LogOptions
+    from uav_secure.commands.channel import fit_logs
     from uav_secure.radio.measured import Station
 
     paths = [logs] if isinstance(logs, str | Path) else logs
@@ -61,8 +61,8 @@ def check_channel(
     out: PathLike | None = None,
 ) -> "Checked":
     """Scores a channel file, or the folder that holds it, on a log that is read as for a fit."""
-    from uav_secure.calibration.commands import check_log
     from uav_secure.calibration.log import LogOptions
+    from uav_secure.commands.channel import check_log
 
     options = LogOptions(columns or {}, ground_m, rssi, lost_below_db)
     return check_log(Path(channel), Path(log).expanduser(), options, out)

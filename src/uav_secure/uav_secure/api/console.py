@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from uav_secure.api.common import PathLike
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 
 def replay(run: PathLike, *, listen: str = "", say: Callable[[str], None] = print) -> None:

@@ -7,7 +7,7 @@ from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_pol
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
-    from uav_secure.operations.result import Run
+    from uav_secure.commands.support.result import Run
 
 
 @runs_policy
@@ -37,8 +37,8 @@ def fly(
 ) -> "Run":
     """Flies the node graph in this process. A flight that fails is returned with that status."""
     resolved = resolve(scenario, settings, policy, seed)
-    from uav_secure.operations.fly import fly
-    from uav_secure.operations.planning import flight_options
+    from uav_secure.commands.fly import fly
+    from uav_secure.commands.support.planning import flight_options
 
     options = flight_options(
         resolved,

@@ -6,7 +6,7 @@ from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_pol
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
-    from uav_secure.rehearsal.rehearse import Rehearsal
+    from uav_secure.commands.rehearse import Rehearsal
 
 
 @runs_policy
@@ -29,9 +29,9 @@ def rehearse(
     Where Gazebo is installed, `confirm` of them are then flown, the worst first.
     """
     resolved = resolve(scenario, settings, policy, seed)
+    from uav_secure.commands.rehearse import rehearse
+    from uav_secure.commands.support.confirming import GazeboFlyer
     from uav_secure.jobs import Cluster
-    from uav_secure.operations.confirming import GazeboFlyer
-    from uav_secure.rehearsal.rehearse import rehearse
 
     cluster = Cluster(workers, ray)
     flyer = GazeboFlyer(Cluster().local_lanes if ray else cluster.local_lanes)

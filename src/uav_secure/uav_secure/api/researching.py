@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from uav_secure import plugins
 from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_policy, setting_texts
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import Settings, load_scenario, mission_of
 from uav_secure.scenario.base import Scenario
 
 if TYPE_CHECKING:
-    from uav_secure.operations.sweep import Sweep
-    from uav_secure.research.compare import Comparison
-    from uav_secure.research.reproduce import Reproduction
+    from uav_secure.commands.compare import Comparison
+    from uav_secure.commands.reproduce import Reproduction
+    from uav_secure.commands.sweep import Sweep
 
 
 @runs_policy
@@ -29,7 +29,7 @@ def compare(
 ) -> "Comparison":
     """Runs policies on the same episodes; by default greedy, the scenario's own and the planner."""
     resolved = resolve(scenario, settings, seed=seed)
-    from uav_secure.research.compare import compare
+    from uav_secure.commands.compare import compare
 
     mission = mission_of(resolved)
     usual = [list(mission.baselines)[-1], resolved.policy, "planner"]
@@ -54,8 +54,8 @@ def reproduce(
     progress: Progress = quietly,
 ) -> "Reproduction":
     """Runs the experiments of the `secrecy` or the `wildfire` paper, and judges its claims."""
+    from uav_secure.commands.reproduce import reproduce
     from uav_secure.jobs import Cluster
-    from uav_secure.research.reproduce import reproduce
 
     return reproduce(paper, seeds, seed, quick, Cluster(workers, ray), out, resume, progress)
 
@@ -100,8 +100,8 @@ def sweep(
                 message = message.replace(f"--set {key}:", f"--vary {key}:")
             raise BadInput(message) from None
 
+    from uav_secure.commands.sweep import sweep
     from uav_secure.jobs import Cluster
-    from uav_secure.operations.sweep import sweep
 
     how = seeds, episodes, train, algo, rounds, Cluster(workers, ray)
     return sweep(scenario_with, vary or {}, *how, out, resume, progress)

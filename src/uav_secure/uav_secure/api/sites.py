@@ -7,7 +7,7 @@ from uav_secure.api.common import PathLike, Progress, quietly, resolve
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
-    from uav_secure.operations.sites import Coverage, ImportedSite
+    from uav_secure.commands.site import Coverage, ImportedSite
 
 
 def import_site(
@@ -24,7 +24,7 @@ def import_site(
 
     path = Path(file).expanduser()
     imported = read_site(path, center, size_m, Path(plan).expanduser() if plan else None, credit)
-    from uav_secure.operations.sites import write_site
+    from uav_secure.commands.site import write_site
 
     name = imported.site.name
     # A map without a suffix has the name that its folder would take.
@@ -44,13 +44,13 @@ def site_coverage(
 ) -> "Coverage":
     """Simulates one episode, and maps its radio in `slot` (by default the last) and as a whole."""
     resolved = resolve(scenario, settings, policy, seed)
-    from uav_secure.operations.sites import coverage
+    from uav_secure.commands.site import coverage
 
     return coverage(resolved, slot, cell_m, out, progress)
 
 
 def export_track(run: PathLike, *, out: PathLike | None = None) -> Path:
     """Writes the first episode of a run as GeoJSON, by default to its own track.geojson."""
-    from uav_secure.operations.sites import export_track
+    from uav_secure.commands.site import export_track
 
     return export_track(Path(run), Path(out) if out else None)

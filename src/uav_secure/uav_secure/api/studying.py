@@ -14,8 +14,8 @@ from uav_secure.api.common import (
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
-    from uav_secure.operations.result import Run
-    from uav_secure.operations.train import Training
+    from uav_secure.commands.support.result import Run
+    from uav_secure.commands.train import Training
 
 
 @runs_policy
@@ -31,7 +31,7 @@ def simulate(
 ) -> "Run":
     """Runs the mission in the batched simulator. An interrupted run is returned with that status."""
     resolved = resolve(scenario, settings, policy, seed)
-    from uav_secure.operations.simulate import simulate
+    from uav_secure.commands.simulate import simulate
 
     return simulate(resolved, episodes, out, progress)
 
@@ -49,7 +49,7 @@ def train(
 ) -> "Training":
     """Trains a policy. The same seed gives the same weights, resumed or not."""
     resolved = resolve(scenario, settings, seed=seed)
-    from uav_secure.operations.train import train
+    from uav_secure.commands.train import train
 
     arguments = scenario_arguments(scenario, settings)
     return train(resolved, algo, rounds, out, resume, arguments, progress)

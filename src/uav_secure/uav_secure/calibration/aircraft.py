@@ -5,7 +5,7 @@ Logs seldom hold an attitude, but a multirotor tilts along its course and mostly
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.radio.measured import aspect
 
 # The course is taken over this much of the track to either side, if that is level and straight.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 
 ROWS_FOR_THRESHOLD = 4000
 SOFTNESS_DB = 0.2, 1000.0

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
-from uav_secure.arrays import Floats
 from uav_secure.calibration.checking import predict
 from uav_secure.calibration.log import Log
-from uav_secure.drawing import OURS, legend, time_axes
+from uav_secure.core.arrays import Floats
+from uav_secure.missions.drawing import OURS, legend, time_axes
 from uav_secure.missions.spec import Chart
 from uav_secure.radio.measured import (
     MeasuredChannel,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats
 from uav_secure.calibration.csv_log import number
 from uav_secure.calibration.log import Log
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.radio.measured import MeasuredChannel
 
 ADDED = ["predicted_db", "low_db", "high_db"]

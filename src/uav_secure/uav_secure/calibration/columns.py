@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
 
 ROLES = {"lat": "latitude", "lon": "longitude", "height": "height", "power": "received power"}
 METRES = {"m": 1.0, "ft": 0.3048, "feet": 0.3048, "cm": 0.01, "mm": 0.001}

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
 from uav_secure.calibration.columns import (
     ABOVE_SEA,
     ABOVE_TAKE_OFF,
@@ -21,7 +20,8 @@ from uav_secure.calibration.columns import (
     find_columns,
 )
 from uav_secure.calibration.log import MOST_ROWS, LogOptions, Readings, sik_dbm
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.errors import BadInput
 
 MOST_BYTES = 100_000_000
 HEADING_WITHIN_LINES = 100

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats
 from uav_secure.calibration import aircraft, kriging, validation
 from uav_secure.calibration.kriging import BROAD_MAP, MAP, PATTERN
 from uav_secure.calibration.log import Log
 from uav_secure.calibration.posterior import Posterior, bounds_m, infer
 from uav_secure.calibration.scatter import NORMAL_INTERVAL, Scatter
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.radio.measured import (
     LogDistance,
     MeasuredChannel,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 
 MOST_ROWS = 1_000_000
 

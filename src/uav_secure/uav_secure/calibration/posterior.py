@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
 from uav_secure.calibration import kriging
 from uav_secure.calibration.censoring import weigh
 from uav_secure.calibration.kriging import MAP, ONE_FLIGHT, PATTERN, Kernels
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.radio.measured import LogDistance, distance_db
 
 # The work grows with the cube of this, and hardly with the number of rows.

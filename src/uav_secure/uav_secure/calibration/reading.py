@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from pymap3d import geodetic2ecef
 
-from uav_secure.arrays import Bools, Floats
 from uav_secure.calibration import ulog
 from uav_secure.calibration.aircraft import courses_deg
 from uav_secure.calibration.columns import ROLES
 from uav_secure.calibration.csv_log import read_csv
 from uav_secure.calibration.log import MOST_ROWS, Log, LogOptions, Readings
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.radio.measured import Station
 
 MOST_LOGS = 50

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-from uav_secure.arrays import Floats
 from uav_secure.calibration.posterior import Posterior
+from uav_secure.core.arrays import Floats
 from uav_secure.radio.measured import direction_deg, stretched_elevation
 
 NORMAL_INTERVAL = -1.645, 1.645

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
 from uav_secure.calibration.log import LogOptions, Readings, sik_dbm
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 
 MAGIC = b"ULog\x01\x125"
 MOST_BYTES = 1_000_000_000

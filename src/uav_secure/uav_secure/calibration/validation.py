@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
 from uav_secure.calibration.aircraft import AircraftAntenna
 from uav_secure.calibration.kriging import BROAD_MAP, MAP, PATTERN, solve
 from uav_secure.calibration.posterior import Posterior
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.radio.measured import LogDistance, distance_db
 
 MODELS = (

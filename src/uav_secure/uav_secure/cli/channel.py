@@ -10,7 +10,7 @@ from typer import Argument, Option
 from uav_secure.cli import options as o
 from uav_secure.cli.output import say
 from uav_secure.cli.sites import parse_center
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 Columns = Annotated[
     list[str] | None,

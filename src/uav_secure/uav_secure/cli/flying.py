@@ -126,12 +126,13 @@ def plan(
     remote: Remote = "",
 ) -> None:
     """Make a flight's run folder and print its nodes as JSON. The launch files call this."""
-    from uav_secure import plugins, shipped
+    from uav_secure import plugins
     from uav_secure.api.common import resolve
+    from uav_secure.core import shipped
 
     resolved = resolve(scenario, settings or (), policy, seed)
+    from uav_secure.commands.support.planning import flight_options, plan_flight
     from uav_secure.nodes.graph import FAILURE_FILE
-    from uav_secure.operations.planning import flight_options, plan_flight
 
     chosen = flight_options(
         resolved,
@@ -166,7 +167,7 @@ def node(context: typer.Context, run: Path, name: str) -> None:
     """Run one node of a planned flight, or `all` of them. The launch files call this."""
     # Held back until the nodes can end in good order.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    from uav_secure.operations.fly import run_nodes
+    from uav_secure.commands.fly import run_nodes
 
     if finished := run_nodes(run, name, context.args, say):
         # To `ros2 launch`, any other status is a process that died.

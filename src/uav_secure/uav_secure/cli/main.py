@@ -19,8 +19,8 @@ from uav_secure.cli import (
     sites,
     studying,
 )
-from uav_secure.errors import BadInput, RunFailure
-from uav_secure.exiting import whole_process
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.exiting import whole_process
 
 app = typer.Typer(
     help="UAV missions in which the radio link is the point.",

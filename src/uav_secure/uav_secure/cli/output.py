@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from uav_secure.operations.result import Run
+    from uav_secure.commands.support.result import Run
 
 
 def say(line: str) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from uav_secure.cli import options as o
 from uav_secure.cli.output import progress_bar, say, show_table
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 FAILURES_SHOWN = 10
 
@@ -41,7 +41,7 @@ def compare(
             out=out,
             progress=progress,
         )
-    from uav_secure.research.compare import table_of
+    from uav_secure.commands.compare import table_of
 
     say(f"Scenario: {result.scenario}")
     show_table(table_of(result.metric, result.standings))

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from uav_secure.cli import options as o
 from uav_secure.cli.output import progress_bar, say
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 _DEGREES = r"([-+]?\d+(?:\.\d*)?)\s*°?\s*"
 _CENTER = re.compile(rf"[(\[]?\s*{_DEGREES}([NS]?)\s*[,;/ ]\s*{_DEGREES}([EW]?)\s*[)\]]?")

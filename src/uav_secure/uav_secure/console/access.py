@@ -8,7 +8,7 @@ import socket
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.scenario.base import Scenario
 

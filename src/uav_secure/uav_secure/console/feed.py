@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from uav_secure.arrays import Floats
 from uav_secure.console.line import Schemas
 from uav_secure.console.topics import CORRECTIONS
+from uav_secure.core.arrays import Floats
 from uav_secure.scenario.base import STALE_S, TICK_S
 
 SECOND_NS = 10**9

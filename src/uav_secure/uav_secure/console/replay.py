@@ -13,7 +13,7 @@ from uav_secure.console.line import Answer, Message, Schemas
 from uav_secure.console.picture import Picture
 from uav_secure.console.server import Request, Server, Source
 from uav_secure.console.topics import STATE, all_topics, display_of
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
 from uav_secure.missions.display import Json
 from uav_secure.runs.folder import RECORDING

@@ -18,7 +18,7 @@ from uav_secure.console.filming import Filming
 from uav_secure.console.line import Answer
 from uav_secure.console.picture import Bookmark, Picture, to_json
 from uav_secure.console.setting import setting_of
-from uav_secure.errors import suggestion
+from uav_secure.core.errors import suggestion
 from uav_secure.missions.display import Json
 from uav_secure.runs.summary import Summary
 

@@ -10,9 +10,9 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from uav_secure import plugins
-from uav_secure.arrays import Floats
-from uav_secure.draws import FIRST_TRAINING_EPISODE, Draws
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import FIRST_TRAINING_EPISODE, Draws
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.learning.network import Network
 from uav_secure.missions import Settings, load_scenario
 from uav_secure.missions.algorithms import users_reward

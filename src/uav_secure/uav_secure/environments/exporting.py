@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.errors import BadInput
 from uav_secure.environments.episodes import ScenarioLike, checked, resolved
-from uav_secure.errors import BadInput
 from uav_secure.learning.policy_file import Description, PolicyFile, well_formed
 from uav_secure.missions.controls import contract_of, controls_of, family_of, ranges_served
 from uav_secure.missions.spec import Policy

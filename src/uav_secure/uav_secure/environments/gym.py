@@ -10,14 +10,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.errors import BadInput
 from uav_secure.environments.episodes import (
     Episodes,
     ScenarioLike,
     observation_space,
     resolved,
 )
-from uav_secure.errors import BadInput
 from uav_secure.missions import Settings
 from uav_secure.missions.controls import Reward, family_of
 

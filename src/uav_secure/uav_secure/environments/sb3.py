@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.errors import BadInput
 from uav_secure.environments.episodes import ScenarioLike
 from uav_secure.environments.exporting import save_policy
 from uav_secure.environments.gym import MissionVectorEnv
-from uav_secure.errors import BadInput
 
 
 class Sb3VecEnv(VecEnv):

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.environments import episodes
 from uav_secure.missions import Settings
 from uav_secure.missions.controls import Reward, family_of

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, compiled
-from uav_secure.draws import Draws, gaussian, mix
+from uav_secure.core.arrays import Bools, Floats, compiled
+from uav_secure.core.draws import Draws, gaussian, mix
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import Fault, fault_names
 

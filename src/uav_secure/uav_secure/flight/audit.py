@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, inlined, uncounted
+from uav_secure.core.arrays import Floats, Ints, inlined, uncounted
 from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.reasons import Contact

@@ -2,7 +2,7 @@
 
 import math
 
-from uav_secure.arrays import compiled
+from uav_secure.core.arrays import compiled
 
 
 @compiled

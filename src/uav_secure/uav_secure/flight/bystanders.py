@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.limits import AutopilotLimits
 from uav_secure.scenario.base import STALE_S, Scenario
 from uav_secure.sites.props import Prop

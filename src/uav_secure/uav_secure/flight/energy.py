@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from uav_secure.arrays import compiled
+from uav_secure.core.arrays import compiled
 from uav_secure.flight.frames import Vector
 from uav_secure.scenario.airframe import AIR_KG_M3, Airframe
 

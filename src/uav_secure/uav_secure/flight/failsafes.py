@@ -2,7 +2,7 @@
 
 import math
 
-from uav_secure.arrays import Record, uncounted
+from uav_secure.core.arrays import Record, uncounted
 from uav_secure.flight import state as s
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.navigation import journey_cost

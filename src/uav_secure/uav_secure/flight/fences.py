@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined
+from uav_secure.core.schema import Point
 from uav_secure.scenario.base import Scenario
-from uav_secure.schema import Point
 from uav_secure.sites.geometry import fenced_off, polygons_in
 from uav_secure.sites.meshes import edges_of
 from uav_secure.sites.site import Site

@@ -5,7 +5,7 @@ import math
 from transforms3d.euler import quat2euler
 from transforms3d.quaternions import qmult
 
-from uav_secure.arrays import compiled
+from uav_secure.core.arrays import compiled
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]

@@ -6,7 +6,7 @@ every episode, so what is trained and rehearsed is what is flown.
 
 import math
 
-from uav_secure.arrays import Floats, Record, uncounted
+from uav_secure.core.arrays import Floats, Record, uncounted
 from uav_secure.flight import state as s
 from uav_secure.flight.energy import flight_watts, ground_speed_mps
 from uav_secure.flight.failsafes import (

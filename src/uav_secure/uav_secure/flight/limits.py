@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Record
+from uav_secure.core.arrays import Record
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.margins import TRACKING_M, Margins

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.margins import GUESSED_HEIGHT_M

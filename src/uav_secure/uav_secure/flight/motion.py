@@ -6,7 +6,7 @@ This is the built-in autopilot and the airframe together, for worlds with no phy
 import math
 from typing import NamedTuple
 
-from uav_secure.arrays import Floats, compiled, uncounted
+from uav_secure.core.arrays import Floats, compiled, uncounted
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.airframe import GRAVITY_MPS2, USABLE_THRUST, WIND_LEARNING_S, Airframe

@@ -2,7 +2,8 @@
 
 import math
 
-from uav_secure.arrays import Record, uncounted
+from uav_secure.core.arrays import Record, uncounted
+from uav_secure.core.schema import Point
 from uav_secure.flight.braking import closing_speed
 from uav_secure.flight.energy import Rotors, flight_watts, way_cost
 from uav_secure.flight.frames import Vector
@@ -10,7 +11,6 @@ from uav_secure.flight.routes import is_passable, next_corner
 from uav_secure.flight.rules import Rules
 from uav_secure.flight.skirting import skirt
 from uav_secure.flight.state import Scene, goal_of
-from uav_secure.schema import Point
 from uav_secure.sites.solids import highest_m
 
 # The time constant with which a vehicle closes on its goal.

@@ -6,7 +6,7 @@ position follows its rest point along the line between them, so that whole line 
 
 import math
 
-from uav_secure.arrays import Floats, Record, inlined, uncounted
+from uav_secure.core.arrays import Floats, Record, inlined, uncounted
 from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.sites.solids import (

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Ints, Record, uncounted
-from uav_secure.schema import Point
+from uav_secure.core.arrays import Bools, Ints, Record, uncounted
+from uav_secure.core.schema import Point
 from uav_secure.sites.solids import Solids, highest_m
 
 # The grid has no more nodes a side than this, so that a search fits in a control tick.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined
 from uav_secure.flight.braking import nearest_on_segment
 
 # Routes pass this far outside a zone, where the safety filter does not slow them.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Records
+from uav_secure.core.arrays import Floats, Records
 from uav_secure.flight.energy import Rotors
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.limits import LIMITS, AutopilotLimits, limits_for

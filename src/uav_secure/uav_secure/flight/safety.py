@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Record, inlined, uncounted
+from uav_secure.core.arrays import Floats, Record, inlined, uncounted
 from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.phases import Control
 from uav_secure.flight.reasons import Contact, Reason
 from uav_secure.scenario.base import STALE_S

@@ -2,10 +2,10 @@
 
 import math
 
-from uav_secure.arrays import Record, uncounted
+from uav_secure.core.arrays import Record, uncounted
+from uav_secure.core.schema import Point
 from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.state import Scene
-from uav_secure.schema import Point
 
 # A way passes this far outside the margin of a zone, and of a vehicle.
 ZONE_BERTH_M, VEHICLE_BERTH_M = 3.0, 0.5

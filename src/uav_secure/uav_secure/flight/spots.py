@@ -2,9 +2,9 @@
 
 import math
 
-from uav_secure.arrays import Floats, Record, uncounted
+from uav_secure.core.arrays import Floats, Record, uncounted
+from uav_secure.core.schema import Point
 from uav_secure.flight.routes import height_for_m
-from uav_secure.schema import Point
 from uav_secure.sites.solids import Solids, spiral
 
 # A spot is this much clearer than the margins ask, so that the safety filter lets a vehicle reach it.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Record, compiled
+from uav_secure.core.arrays import Floats, Record, compiled
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.orders import Order
 from uav_secure.flight.phases import Phase

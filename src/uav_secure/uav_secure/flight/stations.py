@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Record, Records, compiled
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats, Record, Records, compiled
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.limits import LIMITS, limits_for
 from uav_secure.flight.margins import LESS_ERROR, obstacles_on, require_room
 from uav_secure.flight.spots import SLACK_M, free_spot

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from uav_secure.schema import Point
+from uav_secure.core.schema import Point
 
 # The height of a landed vehicle's centre.
 REST_HEIGHT_M = 0.08

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.files import write_whole
+from uav_secure.core.files import write_whole
 from uav_secure.jobs.places import Cluster, Place
 from uav_secure.jobs.worker import REPORT_EVERY_S, ProgressFile, Values, attempt
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from uav_secure import plugins
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.jobs.worker import ProgressFile, Values, attempt, attempt_remotely
 
 MAX_WORKERS = 1024

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from uav_secure import plugins
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.core.errors import BadInput, RunFailure
 
 Values = Mapping[str, Any]
 REPORT_EVERY_S = 0.5

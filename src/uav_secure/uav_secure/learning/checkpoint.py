@@ -8,9 +8,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
-from uav_secure.files import write_whole
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import write_whole
 
 FORMAT = "2"
 State = Mapping[str, Floats]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from uav_secure.arrays import Bools
+from uav_secure.core.arrays import Bools
 from uav_secure.learning.hyperparameters import Hyperparameters, for_head
 from uav_secure.learning.network import Layers, Network, forward
 from uav_secure.learning.randomness import Randomness

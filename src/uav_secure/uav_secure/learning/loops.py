@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.draws import FIRST_TRAINING_EPISODE, Draws
-from uav_secure.errors import RunFailure
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.draws import FIRST_TRAINING_EPISODE, Draws
+from uav_secure.core.errors import RunFailure
 from uav_secure.learning.actor_critic import ActorCritic
 from uav_secure.learning.dqn import DQN
 from uav_secure.learning.hyperparameters import MAX_ROUNDS, Hyperparameters

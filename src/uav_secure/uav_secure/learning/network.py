@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 
 # Weights and biases in turn, as NumPy arrays or as tensors.
 Layers = Sequence[Any]

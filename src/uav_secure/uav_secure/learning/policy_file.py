@@ -12,8 +12,8 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
-from uav_secure.errors import BadInput
-from uav_secure.files import write_whole
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import write_whole
 from uav_secure.learning.network import Layers, Network
 from uav_secure.learning.ranges import Range
 

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uav_secure.arrays import Floats, compiled
-from uav_secure.draws import Draws, mix, unit
+from uav_secure.core.arrays import Floats, compiled
+from uav_secure.core.draws import Draws, mix, unit
 from uav_secure.learning.network import Network
 
 CHOOSING, SAMPLING = 0, 1

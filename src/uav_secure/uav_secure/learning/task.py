@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.draws import Draws
 from uav_secure.learning.network import Chooser, Layers, Network
 
 

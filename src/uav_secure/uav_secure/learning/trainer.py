@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from uav_secure.files import write_whole
+from uav_secure.core.files import write_whole
 from uav_secure.learning.checkpoint import Curve, restore_checkpoint, save_checkpoint
 from uav_secure.learning.network import Layers
 from uav_secure.learning.task import TrainingLoop

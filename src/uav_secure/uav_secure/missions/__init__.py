@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uav_secure import plugins
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.document import Document, read_document
 from uav_secure.scenario.validation import refuse_idle_keys, validated

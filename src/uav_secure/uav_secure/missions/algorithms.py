@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from uav_secure import plugins
-from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.learning.hyperparameters import MAX_ROUNDS, Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback, Task, TrainingLoop

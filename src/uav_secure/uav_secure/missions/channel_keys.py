@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Section
 from uav_secure.scenario.base import IdleKey
-from uav_secure.schema import Section
 
 
 def _fitted_file(path: str) -> str:

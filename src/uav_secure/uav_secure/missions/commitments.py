@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.schema import Point
 from uav_secure.flight.situation import Setpoint
 from uav_secure.radio.units import decibels, linear
 from uav_secure.scenario.base import TICK_S, Scenario
-from uav_secure.schema import Point
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.arrays import Bools, Floats, Ints
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import BestChoice, Chooser, Head, Network, forward
 from uav_secure.learning.policy_file import Contract, PolicyFile

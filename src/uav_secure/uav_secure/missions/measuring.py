@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions import mission_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.requirements import Requirement

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import legend, time_axes
-from uav_secure.intervals import half_width
+from uav_secure.core.arrays import Floats
+from uav_secure.core.intervals import half_width
+from uav_secure.missions.drawing import legend, time_axes
 from uav_secure.missions.reproduction import CONFIDENCE, over_seeds
 
 COLOURS = ("#1f6fd0", "#e8590c", "#1a9850", "#7b3fb8", "#c99a06", "#d7263d", "#17a2b8")

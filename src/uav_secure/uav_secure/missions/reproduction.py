@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.intervals import Estimate, half_width
+from uav_secure.core.arrays import Floats
+from uav_secure.core.intervals import Estimate, half_width
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.missions.controls import MissionGame, controls_of
 from uav_secure.scenario.base import Scenario

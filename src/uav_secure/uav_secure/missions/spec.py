@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.margins import tallest_on_m
-from uav_secure.schema import Point
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
 

@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle

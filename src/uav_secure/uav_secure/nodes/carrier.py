@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.phases import Stage
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FlightNode, Host

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.spec import Outcome
 from uav_secure.nodes.agent import read_power
 from uav_secure.nodes.base import FlightNode, Host

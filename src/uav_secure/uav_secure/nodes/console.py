@@ -15,12 +15,12 @@ from std_srvs.srv import Trigger
 from uav_secure.console.access import Tokens, invitation, listening_socket
 from uav_secure.console.line import FAULT_VERBS, Answer, Briefing, Command, Line, Message, Reply
 from uav_secure.console.topics import EVENTS, all_topics, display_of
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
+from uav_secure.core.processes import Child
 from uav_secure.flight.orders import TOO_LATE, Order
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
-from uav_secure.processes import Child
 from uav_secure_msgs.srv import Inject, Withdraw
 from uav_secure_msgs.srv import Order as OrderService
 

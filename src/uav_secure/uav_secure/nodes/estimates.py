@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import RunFailure
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.phases import Stage
 from uav_secure.nodes import traffic
 from uav_secure.nodes.base import FlightNode, Host

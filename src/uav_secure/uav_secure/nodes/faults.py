@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.faults.conditions import conditions_of, gps_error_m, wind_mps
 from uav_secure.faults.schedule import FADING, DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.flight.phases import Stage

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.missions import mission_of
 from uav_secure.missions.spec import flown_draws

@@ -16,8 +16,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
-from uav_secure.errors import BadInput, RunFailure
-from uav_secure.exiting import keep_until_exit
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.exiting import keep_until_exit
 from uav_secure.nodes.base import BEAT_S, FlightNode
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 from uav_secure.nodes.homecoming import Homecoming

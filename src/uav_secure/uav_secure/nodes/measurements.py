@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.phases import Stage
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FlightNode

@@ -6,7 +6,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from uav_secure.errors import suggestion
+from uav_secure.core.errors import suggestion
 from uav_secure.flight.orders import TOO_LATE, Order, OrderBook
 from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
 from uav_secure.nodes.base import FlightNode, Host

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterator
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.core.errors import BadInput, RunFailure
 
 FAST_DDS_PROFILE = Path(__file__).with_name("loopback.xml")
 CYCLONE_PROFILE = Path(__file__).with_name("loopback_cyclone.xml")

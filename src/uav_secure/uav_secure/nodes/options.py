@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from uav_secure.schema import Section
+from uav_secure.core.schema import Section
 
 OPTIONS_FILE = "flight.json"
 # Times real time.

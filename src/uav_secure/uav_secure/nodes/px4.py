@@ -5,7 +5,7 @@ import time
 from array import array
 from typing import Any
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.phases import Control, Stage
 from uav_secure.flight.situation import STILL
 from uav_secure.nodes import traffic, wire

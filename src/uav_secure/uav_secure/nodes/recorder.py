@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.flight.energy import Meter
 from uav_secure.flight.phases import LEAVING, OVER, Phase, Stage

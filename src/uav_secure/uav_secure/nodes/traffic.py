@@ -15,7 +15,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.frames import to_body
 from uav_secure.flight.situation import Setpoint
 from uav_secure.nodes import wire

@@ -3,8 +3,8 @@
 import numpy as np
 from rclpy.timer import Timer
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import RunFailure
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.phases import Phase
 from uav_secure.missions import mission_of
 from uav_secure.nodes import traffic

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined
 from uav_secure.sites.solids import DX, DY, TOP, Solids, X, Y, begin_walk, crossing, walk_on
 
 BOUNCES = 4

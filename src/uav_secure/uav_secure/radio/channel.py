@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.radio.units import linear
 
 # The mean loss in dB from emitters to receivers, both (..., 3) in `map` and broadcast together.

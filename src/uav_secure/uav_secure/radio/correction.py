@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.radio.channel import ChannelModel
 
 # Enough to average fading away, and few enough to follow a vehicle into a shadow.

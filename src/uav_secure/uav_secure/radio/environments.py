@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import model_validator
 
-from uav_secure.errors import suggestion
-from uav_secure.schema import Decibels, Positive, Section
+from uav_secure.core.errors import suggestion
+from uav_secure.core.schema import Decibels, Positive, Section
 
 NAMED = {
     "suburban": (4.88, 0.43, 0.1, 21.0),

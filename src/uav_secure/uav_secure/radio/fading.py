@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 
 
 def rician_power(k_factor: float, uniform: Floats) -> Floats:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.draws import Draws
 from uav_secure.radio.channel import ChannelModel, Uncertainty
 from uav_secure.radio.measured import AT_STATION_M, MeasuredChannel, channel_file, load_channel
 from uav_secure.radio.shadowing import shadowing

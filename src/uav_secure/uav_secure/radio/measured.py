@@ -12,10 +12,10 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
-from uav_secure.arrays import Bools, Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Decibels, NonNegative, Positive, Section
 from uav_secure.radio.path_loss import NEAREST_M
-from uav_secure.schema import Decibels, NonNegative, Positive, Section
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.site import Origin
 

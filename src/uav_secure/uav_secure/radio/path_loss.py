@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled
+from uav_secure.core.arrays import Floats, compiled
 from uav_secure.radio.environments import Environment
 
 LIGHT_MPS = 299_792_458.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, inlined, uncounted
+from uav_secure.core.arrays import Floats, Ints, inlined, uncounted
 from uav_secure.radio import beams as b
 from uav_secure.sites.solids import (
     DX,

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats
 
 EveRule = Literal["worst", "mean", "colluding"]
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled
-from uav_secure.draws import gaussian, unit
+from uav_secure.core.arrays import Floats, compiled
+from uav_secure.core.draws import gaussian, unit
 
 WAVES = 16
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled
+from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.radio.beams import FIELDS, reflectances, trace
 from uav_secure.radio.path_loss import LIGHT_MPS, free_space_at_1m_db
 from uav_secure.radio.paths import Medium, add_gains

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 
 SILENT_DBM = -math.inf
 _NEPERS_PER_DB = math.log(10) / 10

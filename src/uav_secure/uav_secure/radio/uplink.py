@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined
 
 CO_CHANNEL, OFDMA, SIC = range(3)
 ACCESS = {"co_channel": CO_CHANNEL, "ofdma": OFDMA, "sic": SIC}

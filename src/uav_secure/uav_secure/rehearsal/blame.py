@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.flight.reasons import Reason
 from uav_secure.missions import measuring as m
 from uav_secure.missions import mission_of

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import changed, mission_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault, fault_names

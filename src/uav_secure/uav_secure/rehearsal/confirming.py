@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from uav_secure.arrays import Ints
+from uav_secure.core.arrays import Ints
 from uav_secure.jobs import Progress
 from uav_secure.missions import measuring as m
 from uav_secure.missions import mission_of

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import report_progress

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions import measuring as m
 from uav_secure.rehearsal.verdict import MOST_EPISODES, Finding
 from uav_secure.scenario.base import Scenario

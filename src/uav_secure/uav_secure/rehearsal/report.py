@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from uav_secure.drawing import OURS, time_axes
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
+from uav_secure.missions.drawing import OURS, time_axes
 from uav_secure.missions.spec import Chart
 from uav_secure.rehearsal.verdict import BLAME_HEADING, FILE, FLOWN_HEADING, Verdict, percent
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from uav_secure.drawing import BASELINE_COLOURS, OURS, draw_site, legend
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
+from uav_secure.missions.drawing import BASELINE_COLOURS, OURS, draw_site, legend
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.policies import load_policy

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from uav_secure import shipped
-from uav_secure.files import claim_folder, write_whole
+from uav_secure.core import shipped
+from uav_secure.core.files import claim_folder, write_whole
 from uav_secure.missions import load_scenario, mission_of
 from uav_secure.policies import policy_hash, policy_path
 from uav_secure.runs.summary import Summary

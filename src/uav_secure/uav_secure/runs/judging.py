@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.phases import LEAVING, Phase
 from uav_secure.missions import measuring as m
 from uav_secure.missions import mission_of

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.missions.spec import Chart
 
 FILE = "links.csv"
@@ -27,7 +27,7 @@ def measured_charts(folder: Path) -> list[Chart]:
     """The links that fell shortest, each beside the model. Empty if none was measured."""
     from matplotlib.figure import Figure
 
-    from uav_secure.drawing import BASELINE_COLOURS, OURS, legend
+    from uav_secure.missions.drawing import BASELINE_COLOURS, OURS, legend
 
     file, rows = folder / FILE, dict[str, list[list[float]]]()
     if not file.exists():

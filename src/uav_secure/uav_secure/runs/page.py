@@ -8,8 +8,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from uav_secure.files import write_whole
-from uav_secure.templates import render
+from uav_secure.core.files import write_whole
+from uav_secure.core.templates import render
 
 
 def picture(figure: Figure) -> str:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import score_chart
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
-from uav_secure.intervals import estimate
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
+from uav_secure.core.intervals import estimate
 from uav_secure.missions import mission_of
+from uav_secure.missions.drawing import score_chart
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.policies import PLANNER, load_policy

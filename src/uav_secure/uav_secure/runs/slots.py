@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled
-from uav_secure.files import write_whole
+from uav_secure.core.arrays import Floats, compiled
+from uav_secure.core.files import write_whole
 
 FILE = "slots.csv"
 DECIMALS = 6

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import FADING, Schedule
 from uav_secure.flight.phases import LEAVING, Stage, announcement
 from uav_secure.flight.reasons import Reason

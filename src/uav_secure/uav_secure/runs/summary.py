@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from uav_secure.errors import BadInput
-from uav_secure.files import write_whole
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import write_whole
 
 Status = Literal["complete", "interrupted", "failed"]
 FILE = "summary.json"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from uav_secure.schema import Positive, Section
+from uav_secure.core.schema import Positive, Section
 
 GRAVITY_MPS2 = 9.80665
 AIR_KG_M3 = 1.225

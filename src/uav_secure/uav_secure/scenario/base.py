@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from uav_secure import plugins
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
+from uav_secure.core.schema import KeyProblem, Point, Positive, Section
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.faults import MAX_FAULTS, ControlStation, Fault
@@ -16,7 +17,6 @@ from uav_secure.scenario.link_topics import MAX_LINK_TOPICS, LinkTopic
 from uav_secure.scenario.margins import Margins, margins_for, tallest_on_m
 from uav_secure.scenario.positions import in_metres, refuse_bare_degrees
 from uav_secure.scenario.requirements import Requirements
-from uav_secure.schema import KeyProblem, Point, Positive, Section
 from uav_secure.sites.site import Origin, Site, load_site
 
 TICK_S = 0.1

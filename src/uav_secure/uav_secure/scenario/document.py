@@ -12,8 +12,8 @@ from typing import Any
 
 import yaml
 
-from uav_secure import shipped
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput, suggestion
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000

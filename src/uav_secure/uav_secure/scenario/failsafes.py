@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from uav_secure.schema import Section
+from uav_secure.core.schema import Section
 
 
 class Failsafes(Section):

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
-from uav_secure.errors import suggestion
-from uav_secure.schema import KeyProblem, NonNegative, Point, Positive, Section
+from uav_secure.core.errors import suggestion
+from uav_secure.core.schema import KeyProblem, NonNegative, Point, Positive, Section
 
 MAX_FAULTS = 64
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from uav_secure.schema import Section
+from uav_secure.core.schema import Section
 
 MAX_LINK_TOPICS = 64
 RECEIVED = "/received"

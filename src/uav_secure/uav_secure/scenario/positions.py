@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import KeyProblem, Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import KeyProblem, Point
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.site import Origin, load_site
 

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from uav_secure.schema import Section
+from uav_secure.core.schema import Section
 
 
 class Requirement(Section):

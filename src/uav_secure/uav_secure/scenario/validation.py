@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
+from uav_secure.core.schema import KeyProblem
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.document import Document
-from uav_secure.schema import KeyProblem
 
 Model = TypeVar("Model", bound=BaseModel)
 MAX_PROBLEMS_SHOWN = 8

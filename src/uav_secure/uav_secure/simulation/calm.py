@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, Records, inlined, uncounted
+from uav_secure.core.arrays import Bools, Floats, Ints, Records, inlined, uncounted
 from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.flight.energy import Rotors, flight_watts, watts
 from uav_secure.flight.navigation import journey_cost

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, Records
+from uav_secure.core.arrays import Bools, Floats, Ints, Records
 from uav_secure.faults.conditions import Conditions, conditions_of, gps_error_m, wind_mps
 from uav_secure.faults.schedule import Schedule
 from uav_secure.flight import state as s

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, Records, uncounted
+from uav_secure.core.arrays import Floats, Ints, Records, uncounted
 from uav_secure.flight import state as s
 from uav_secure.flight.audit import Surroundings, audit
 from uav_secure.flight.frames import Vector

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from uav_secure.schema import Point
+from uav_secure.core.schema import Point
 from uav_secure.sites.sdf import export_world
 from uav_secure.sites.site import Area, Building, Site, Street
 

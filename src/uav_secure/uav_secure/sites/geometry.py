@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.site import CROWN, Site
 
 # Not taken from `arrays`, as scenarios are checked here and that module loads numba.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.sites.site import CROWN, Building, Site
 from uav_secure.sites.skeletons import skeleton_of
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from uav_secure.core.templates import render
 from uav_secure.sites import meshes
 from uav_secure.sites.site import Site
-from uav_secure.templates import render
 
 WORLD_FILE = "world.sdf"
 

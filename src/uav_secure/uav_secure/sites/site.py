@@ -1,15 +1,16 @@
-"""The site file, `site.json`. Ground is flat; the origin is the south-west corner."""
+"""The site file, `site.json`. The origin is the south-west corner, and heights are above the ground."""
 
 import os
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
-from uav_secure import shipped
-from uav_secure.errors import BadInput, suggestion
-from uav_secure.schema import Point, Positive, Section
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput, suggestion
+from uav_secure.core.schema import Point, Positive, Section
+from uav_secure.sites.terrain import Terrain
 
 Ring = Annotated[tuple[Point, ...], Field(min_length=3)]
 Side = Annotated[float, Field(gt=0, le=20_000)]
@@ -63,10 +64,13 @@ CROWN = 0.25
 
 
 class Site(Section):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """2 may have `terrain`."""
     name: str
     size_m: tuple[Side, Side]
     origin: Origin | None = None
+    terrain: Terrain | None = None
+    """None is level ground."""
     ground: Literal["grass", "paving"] = "grass"
     foliage: Literal["broadleaf", "conifer"] = "broadleaf"
     buildings: tuple[Building, ...] = ()
@@ -80,6 +84,13 @@ class Site(Section):
     credit: str = ""
     """Whose map this is. Every picture of the site shows it."""
 
+    @model_validator(mode="after")
+    def _covered(self) -> Self:
+        covered_m = self.terrain.size_m if self.terrain else self.size_m
+        if any(side > most + 1e-6 for side, most in zip(self.size_m, covered_m, strict=True)):
+            raise ValueError("size_m reaches beyond the terrain; import a larger site")
+        return self
+
     def __hash__(self) -> int:
         # Indexes of a site are cached by it, and hashing every corner would cost more than they save.
         return hash((self.name, self.size_m, len(self.buildings), len(self.trees)))
@@ -90,7 +101,16 @@ class Site(Section):
 
     @cached_property
     def tallest_m(self) -> float:
+        """The most that anything on it stands above the ground at its foot."""
         heights = [building.height_m for building in self.buildings]
+        if self.terrain:
+            from uav_secure.sites.ground import footings_m
+
+            low_m, high_m = footings_m(self).T
+            heights = [
+                *(heights + high_m - low_m).tolist(),
+                float(self.terrain.layers.canopy_m.max()),
+            ]
         return max([0.0, *heights, *(tree[2] for tree in self.trees)])
 
     @cached_property
@@ -135,7 +155,8 @@ def _read(file: Path, _modified_ns: int) -> Site:
         site = _parsed(file.read_text("utf-8-sig"))
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadInput(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        key = ".".join(map(str, first["loc"]))
+        raise BadInput(": ".join(filter(None, (str(file), key, first["msg"])))) from None
     except (OSError, UnicodeError) as error:
         raise BadInput(f"{file}: cannot be read: {error}") from None
     if shipped.WORLDS not in file.parents:

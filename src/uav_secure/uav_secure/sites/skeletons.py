@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.sites.site import Building
 
 WHITE, RED, STEEL, CABLE = "#f2f2f0", "#c8402f", "#8a8f96", "#26282b"

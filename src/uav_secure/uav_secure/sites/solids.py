@@ -1,6 +1,7 @@
 """A site's buildings and trees in a uniform grid, and the questions that compiled code asks of it.
 
-Everything is a prism that stands on the ground, so the walls alone decide what a ray meets.
+Everything is a prism that stands on the ground, so the walls alone decide what a ray meets. Tops are
+z in `map`. The ground itself and its canopy are in `ground`.
 """
 
 import math
@@ -10,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.sites.geometry import ENDLESS_M, fenced_off
+from uav_secure.sites.ground import footings_m, ground_of, heights_at
 from uav_secure.sites.meshes import edges_of, plan_of
 from uav_secure.sites.site import CROWN, Site
 
@@ -61,7 +63,8 @@ def _cells_touched(shapes: Floats, columns: int, rows: int) -> tuple[Ints, Ints]
 def solids_of(site: Site, fences: bool = False, doubt_m: float = 0.0) -> Solids:
     """With `fences`, forbidden ground is endlessly high. A guessed height is `doubt_m` more."""
     plans = [plan_of(building) for building in site.buildings]
-    heights = [building.height_m + doubt_m * building.guessed for building in site.buildings]
+    standing = zip(site.buildings, footings_m(site)[:, 1], strict=True)
+    heights = [foot_m + one.height_m + doubt_m * one.guessed for one, foot_m in standing]
     for plan in fenced_off(site) if fences else ():
         plans.append(shapely.orient_polygons(plan))
         heights.append(ENDLESS_M)
@@ -70,11 +73,10 @@ def solids_of(site: Site, fences: bool = False, doubt_m: float = 0.0) -> Solids:
     ends = np.concatenate([np.empty((0, 2, 2)), *edges])
     tops = np.repeat(np.array(heights, float), counts)
     outlines = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0], tops, 0 * tops])
-    x, y, height = np.array(site.trees, float).reshape(-1, 3).T
-    items = np.concatenate(
-        [outlines, np.column_stack([x, y, 0 * x, 0 * x, height, CROWN * height])]
-    )
-    radius = CROWN * height
+    trees = np.array(site.trees, float).reshape(-1, 3)
+    x, y, height = trees.T
+    top, radius = heights_at(ground_of(site), trees) + height, CROWN * height
+    items = np.concatenate([outlines, np.column_stack([x, y, 0 * x, 0 * x, top, radius])])
     crowns = shapely.box(x - radius, y - radius, x + radius, y + radius)
 
     columns, rows = (math.ceil((side_m + 2 * RIM_M) / CELL_M) for side_m in site.size_m)

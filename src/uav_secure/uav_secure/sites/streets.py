@@ -9,9 +9,9 @@ import shapely
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.site import Site
 
 STEP_M = 3.0

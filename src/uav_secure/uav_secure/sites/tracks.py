@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.sites.geodesy import to_geodetic
 from uav_secure.sites.site import Origin
 

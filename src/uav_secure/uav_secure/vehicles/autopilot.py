@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined
 from uav_secure.flight.audit import TOUCHING_M
 from uav_secure.flight.frames import Vector, to_body, to_world
 from uav_secure.flight.motion import drag_mps2, thrust_for

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled
+from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.flight.audit import Surroundings, audit
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.scenario.base import Scenario

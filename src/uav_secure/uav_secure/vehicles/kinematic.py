@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.motion import Dynamics, follow, step_of
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Floats, compiled
+from uav_secure.core.arrays import Floats, compiled
 from uav_secure.flight.frames import to_body, to_world
 from uav_secure.flight.motion import Dynamics
 from uav_secure.scenario.airframe import Airframe

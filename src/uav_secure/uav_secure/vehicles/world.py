@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.policies.forecast import Trial
 from uav_secure.missions.secrecy.policies.lookahead import ONWARDS, UP_AND_DOWN, InTurn, Steps
 from uav_secure.missions.secrecy.policies.pilot import Pilot

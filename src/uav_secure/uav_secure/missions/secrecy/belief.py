@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.places import from_nearest_m, hidden_at, in_disc, offsets_m

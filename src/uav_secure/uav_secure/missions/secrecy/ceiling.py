@@ -6,9 +6,9 @@ policy can beat the true maximum. This finds that maximum by search, and so may 
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import channel_of
 from uav_secure.missions.secrecy.policies.search import Secrecy, climb, likely_pairs, towards

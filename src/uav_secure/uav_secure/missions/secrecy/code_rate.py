@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.belief import Possibilities, View
 from uav_secure.missions.secrecy.scenario import LeakRisk, SecrecyScenario
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

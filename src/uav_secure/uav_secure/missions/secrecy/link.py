@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uav_secure import plugins
-from uav_secure.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.radio.channel import ChannelModel, Links, Uncertainty, checked

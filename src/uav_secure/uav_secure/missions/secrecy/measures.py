@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats
 from uav_secure.missions import measuring as m
 from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.secrecy.scenario import SecrecyScenario

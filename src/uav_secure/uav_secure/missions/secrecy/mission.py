@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper

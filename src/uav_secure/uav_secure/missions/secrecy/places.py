@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
 from uav_secure.sites.solids import nearest_open, solids_of
 

@@ -6,16 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, WrapValidator, model_validator
 
-from uav_secure import shipped
-from uav_secure.errors import BadInput
-from uav_secure.flight.vehicle import Envelope
-from uav_secure.missions.channel_keys import ChannelKeys
-from uav_secure.plugins import or_plugin
-from uav_secure.radio.environments import Environment
-from uav_secure.scenario.base import IdleKey, Scenario
-from uav_secure.scenario.faults import MAX_FAULTS, Fault, Span
-from uav_secure.scenario.requirements import Requirement, Requirements
-from uav_secure.schema import (
+from uav_secure.core import shipped
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import (
     Decibels,
     KeyProblem,
     NonNegative,
@@ -24,6 +17,13 @@ from uav_secure.schema import (
     PowerLevel,
     Section,
 )
+from uav_secure.flight.vehicle import Envelope
+from uav_secure.missions.channel_keys import ChannelKeys
+from uav_secure.plugins import or_plugin
+from uav_secure.radio.environments import Environment
+from uav_secure.scenario.base import IdleKey, Scenario
+from uav_secure.scenario.faults import MAX_FAULTS, Fault, Span
+from uav_secure.scenario.requirements import Requirement, Requirements
 
 MAX_EVES, MAX_JAMMERS, MAX_BOBS = 64, 8, 8
 # Over the heads of people and under no roof.

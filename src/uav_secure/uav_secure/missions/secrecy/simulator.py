@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
 from uav_secure.faults.conditions import gps_error_m
 from uav_secure.flight.stations import Stations
 from uav_secure.missions import steered

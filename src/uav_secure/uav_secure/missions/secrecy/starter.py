@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from uav_secure.core.schema import Point
 from uav_secure.missions.starters import HEADROOM_M, USUAL_CEILING_M, needed_ceiling_m, roomy_spot
-from uav_secure.schema import Point
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
 

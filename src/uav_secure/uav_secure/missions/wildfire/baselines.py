@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.levers import Levers
 from uav_secure.missions.wildfire.policies.forecast import (

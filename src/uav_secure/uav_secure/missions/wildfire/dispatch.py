@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations

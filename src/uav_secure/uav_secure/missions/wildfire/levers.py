@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.draws import Draws
 from uav_secure.missions import measuring as m
 from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario

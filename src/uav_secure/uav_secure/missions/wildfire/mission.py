@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.spec import Chart, Learning, Mission

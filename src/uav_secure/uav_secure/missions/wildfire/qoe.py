@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.scenario import CREW
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.scenario import (
     CREW,
     FIRE_CLEARANCE_M,

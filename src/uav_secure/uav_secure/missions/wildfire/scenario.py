@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from uav_secure.core.schema import Decibels, KeyProblem, Point, Positive, Section
 from uav_secure.missions.channel_keys import ChannelKeys
 from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, IdleKey, Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault
 from uav_secure.scenario.requirements import Requirement, Requirements
-from uav_secure.schema import Decibels, KeyProblem, Point, Positive, Section
 
 MAX_FIRES = 12
 CREW = 4

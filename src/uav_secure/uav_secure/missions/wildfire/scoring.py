@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.draws import Draws
 from uav_secure.missions.spec import position_columns
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.qoe import FRAME_S, Experience, Viewer

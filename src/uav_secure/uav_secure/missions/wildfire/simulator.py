@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.faults.conditions import Conditions
 from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle

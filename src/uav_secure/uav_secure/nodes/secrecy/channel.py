@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import read_eves
 from uav_secure.missions.secrecy.scenario import LeakRisk, SecrecyScenario

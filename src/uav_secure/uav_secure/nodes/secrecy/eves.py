@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Bools
+from uav_secure.core.arrays import Bools
 from uav_secure.faults.schedule import FaultStage, FaultState
 from uav_secure.flight.phases import Stage
 from uav_secure.missions.secrecy.eves import Eves

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.link import channel_of

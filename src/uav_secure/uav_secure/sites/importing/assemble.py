@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.geometry import polygons_in
 from uav_secure.sites.importing import window

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from shapely.geometry import shape as shape_of
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.sites.importing.features import KEYS, Feature, Map, is_area, kinds_of
 from uav_secure.sites.importing.heights import Tags, height_of
 from uav_secure.sites.importing.obstacles import obstacle_of

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import shapely
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.importing.features import Bounds, Feature, Map, is_area, kinds_of
 from uav_secure.sites.importing.heights import Tags
 from uav_secure.sites.importing.osm_formats import Element, Extent, Line, Node, Relation, Way

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.geometry import fenced_off
 from uav_secure.sites.site import Fences, Origin, Site

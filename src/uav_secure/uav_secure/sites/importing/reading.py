@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 from uav_secure.sites.importing import osm_formats
 from uav_secure.sites.importing.features import Bounds, Map
 from uav_secure.sites.importing.geojson import read_geojson

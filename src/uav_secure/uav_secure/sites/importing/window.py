@@ -5,8 +5,8 @@ from pathlib import Path
 
 import shapely
 
-from uav_secure.errors import BadInput
-from uav_secure.schema import Point
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.importing.features import Bounds, Map
 from uav_secure.sites.importing.obstacles import obstacle_of

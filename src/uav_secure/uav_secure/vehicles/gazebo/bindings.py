@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 from types import ModuleType
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 RELEASES = {
     "Jetty": {"sim": "", "math": "", "common": "", "transport": "", "msgs": ""},

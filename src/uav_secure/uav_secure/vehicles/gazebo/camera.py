@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop

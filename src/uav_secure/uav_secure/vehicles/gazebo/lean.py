@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.sites import meshes
 
 TILES_A_SIDE = 8

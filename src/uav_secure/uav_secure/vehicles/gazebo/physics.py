@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.gazebo import scene

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.vehicles.gazebo.bindings import gz
 from uav_secure.vehicles.gazebo.stage import HIDDEN_AT
 

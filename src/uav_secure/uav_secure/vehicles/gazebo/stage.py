@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
+from uav_secure.core.processes import Child
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
-from uav_secure.processes import Child
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop
 from uav_secure.sites.sdf import export_world

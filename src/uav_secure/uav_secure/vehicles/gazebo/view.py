@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
+from uav_secure.core.templates import render
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import TICK_S
 from uav_secure.sites.props import Prop
-from uav_secure.templates import render
 
 # The camera looks north and steeply down, so that the picture reads as a map and few walls hide people.
 PITCH_RAD, FIELD_DEG = 0.9, 60

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
+from uav_secure.core.processes import Child
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import Vehicle
-from uav_secure.processes import Child
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.props import Prop

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import RunFailure
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import RunFailure
 from uav_secure.vehicles.px4.handoff import BridgePlan, Reception
 from uav_secure.vehicles.px4.sensors import Sensors
 

@@ -10,7 +10,7 @@ import socket
 import struct
 import sys
 
-from uav_secure.processes import die_with_parent
+from uav_secure.core.processes import die_with_parent
 
 PRIVATE, OPEN = b"private", b"open"
 SIMULATOR_PORT, PX4_PORT = 4560, 14580

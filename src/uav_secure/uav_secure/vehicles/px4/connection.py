@@ -7,7 +7,7 @@ from pathlib import Path
 
 import serial
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.geodesy import to_geodetic

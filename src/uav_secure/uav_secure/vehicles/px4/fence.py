@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.scenario.base import Scenario
-from uav_secure.schema import Point
 
 MARGIN_M = 2.0
 # Corners are dropped where that moves an outline by less than this.

@@ -28,7 +28,7 @@ from mavsdk.plugins import (
 )
 from pymavlink.dialects.v20 import common as mavlink
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.frames import (
     Vector,
     flip_body,

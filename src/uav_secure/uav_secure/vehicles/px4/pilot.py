@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.frames import Vector, yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from uav_secure.errors import RunFailure
+from uav_secure.core.errors import RunFailure
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.margins import GPS_SIGMAS

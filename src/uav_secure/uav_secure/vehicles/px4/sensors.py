@@ -7,7 +7,7 @@ import numpy as np
 from pymavlink import mavextra
 from pymavlink.dialects.v20 import common as mavlink
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.flight.frames import Vector, flip_body, swap_world, to_body
 from uav_secure.scenario.airframe import GRAVITY_MPS2
 from uav_secure.sites.geodesy import to_geodetic

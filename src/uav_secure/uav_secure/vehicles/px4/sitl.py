@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from uav_secure.errors import RunFailure
-from uav_secure.processes import Child
+from uav_secure.core.errors import RunFailure
+from uav_secure.core.processes import Child
 from uav_secure.vehicles.px4 import cage
 from uav_secure.vehicles.px4.sources import chosen_parameters, px4_installation
 

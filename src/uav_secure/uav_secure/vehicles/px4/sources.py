@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from uav_secure.errors import BadInput, suggestion
+from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.site import Origin
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.draws import Draws
 from uav_secure.missions import load_scenario
 from uav_secure.missions.controls import MissionGame
 from uav_secure.missions.reproduction import Group, Plan, Variant

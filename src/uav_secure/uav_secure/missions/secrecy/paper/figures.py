@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from uav_secure.drawing import draw_track
+from uav_secure.missions.drawing import draw_track
 from uav_secure.missions.plots import Plot, bands, bars
 from uav_secure.missions.reproduction import OURS, Measured, PaperFigure, Plan, smoothed
 from uav_secure.missions.secrecy.paper import experiments

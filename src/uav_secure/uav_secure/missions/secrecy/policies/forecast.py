@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.belief import View, hidden_places
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners

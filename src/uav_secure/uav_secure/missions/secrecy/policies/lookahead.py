@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, compiled, inlined
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, View, resting_places

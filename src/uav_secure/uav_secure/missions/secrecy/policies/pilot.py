@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Record, compiled
+from uav_secure.core.arrays import Bools, Floats, Record, compiled
 from uav_secure.flight.limits import limits_for
 from uav_secure.flight.margins import obstacles_on
 from uav_secure.flight.vehicle import Envelope

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.baselines import Greedy
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.eves import Eves

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.policies.placement import TeamPlanner
 from uav_secure.missions.secrecy.policies.search import (

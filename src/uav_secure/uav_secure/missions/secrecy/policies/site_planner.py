@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.baselines import Greedy
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.search import walked

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq, minimize
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 
 # A path is this many straight legs of equal duration, and is judged at this many slots at most.
 LEGS, SAMPLES = 40, 240

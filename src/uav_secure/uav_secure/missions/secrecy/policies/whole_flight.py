@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.flight.limits import limits_for
 from uav_secure.missions.commitments import PowerBudget
 from uav_secure.missions.secrecy.eves import Eves

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.scenario import SecrecyScenario

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.controls import Controls
 from uav_secure.missions.secrecy.policies import learned, observation
 from uav_secure.missions.secrecy.scenario import SecrecyScenario

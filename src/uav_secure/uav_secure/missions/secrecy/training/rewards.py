@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.controls import Reward
 from uav_secure.missions.secrecy.baselines import nearest_eve
 from uav_secure.missions.secrecy.link import Listeners

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.learning.network import Head, Network
 from uav_secure.missions.commitments import PowerBudget
 from uav_secure.missions.controls import Controls

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.draws import Draws
+from uav_secure.core.draws import Draws
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback

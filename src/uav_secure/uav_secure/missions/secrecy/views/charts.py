@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import draw_site, draw_track, legend, score_chart, time_axes
+from uav_secure.core.arrays import Floats
+from uav_secure.missions.drawing import draw_site, draw_track, legend, score_chart, time_axes
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.spec import Chart

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import maximum_filter
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import draw_outlines, draw_site
+from uav_secure.core.arrays import Floats
+from uav_secure.missions.drawing import draw_outlines, draw_site
 from uav_secure.missions.secrecy.mission import MISSION
 from uav_secure.missions.secrecy.scenario import SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import Outcome, score

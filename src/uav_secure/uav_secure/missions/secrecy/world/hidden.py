@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.places import (

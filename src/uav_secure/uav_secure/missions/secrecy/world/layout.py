@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, compiled
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Bools, Floats, compiled
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.places import offsets_m, outdoors
 from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario

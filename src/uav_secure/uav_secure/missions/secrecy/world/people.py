@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.world.layout import Layout
 from uav_secure.scenario.margins import TRACKING_M

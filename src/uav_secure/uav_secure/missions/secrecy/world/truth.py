@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import DrawnFault, Schedule
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Wiretap

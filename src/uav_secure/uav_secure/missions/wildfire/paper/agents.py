@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.learning.network import Head, Network
 from uav_secure.missions.algorithms import paper_algorithms
 from uav_secure.missions.wildfire.dispatch import Commands, View

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.reproduction import Claim, Measured, exceeds, format_estimates, judged
 from uav_secure.missions.wildfire.paper import experiments
 from uav_secure.missions.wildfire.paper.experiments import AC, DQN, GREEDY

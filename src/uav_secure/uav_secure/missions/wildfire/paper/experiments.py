@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions import load_scenario
 from uav_secure.missions.reproduction import Group, Plan, Variant
 from uav_secure.missions.wildfire.fires import NONE

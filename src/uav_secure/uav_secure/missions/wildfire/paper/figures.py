@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.missions.plots import bands, bars
 from uav_secure.missions.reproduction import OURS, Measured, PaperFigure, Plan, smoothed
 from uav_secure.missions.wildfire.paper import experiments

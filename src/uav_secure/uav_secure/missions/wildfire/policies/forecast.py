@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS, delivered, utility

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints
+from uav_secure.core.arrays import Floats, Ints
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
 from uav_secure.missions.wildfire.baselines import picked

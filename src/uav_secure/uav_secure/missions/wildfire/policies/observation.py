@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined, uncounted
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined, uncounted
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
 from uav_secure.missions.wildfire.scenario import CREW

@@ -7,7 +7,7 @@ where `greedy` keeps a margin.
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled
+from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.missions.wildfire.baselines import Greedy, picked
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 from uav_secure.learning.network import Head
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.scenario import WildfireScenario

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import OURS, draw_site, draw_track, legend, score_chart, time_axes
+from uav_secure.core.arrays import Floats
+from uav_secure.missions.drawing import OURS, draw_site, draw_track, legend, score_chart, time_axes
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.missions.wildfire.qoe import FRAME_S

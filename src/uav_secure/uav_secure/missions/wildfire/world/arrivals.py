@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.arrays import Bools, Floats, Ints, compiled, inlined
-from uav_secure.draws import Draws, gaussian, mix, unit
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.draws import Draws, gaussian, mix, unit
 from uav_secure.faults.schedule import DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap

@@ -19,7 +19,7 @@ Records = NDArray[Any]
 Record = Any
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from uav_secure([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.commands.support.installs import remedies
+from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.nodes.network import dds_environment
-from uav_secure.operations.installs import remedies
 
 PATIENCE_S = 120
 

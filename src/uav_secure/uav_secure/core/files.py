@@ -4,7 +4,7 @@ import itertools
 import time
 from pathlib import Path
 
-from uav_secure.errors import BadInput
+from uav_secure.core.errors import BadInput
 
 
 def write_whole(path: Path, content: bytes | str) -> None:

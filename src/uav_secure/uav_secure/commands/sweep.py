@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 import yaml
 
-from uav_secure.errors import BadInput
-from uav_secure.intervals import Estimate, estimate
+from uav_secure.commands.simulate import simulate_into
+from uav_secure.commands.support.folders import resumable, study_folder, write_table
+from uav_secure.commands.train import PLAN, train
+from uav_secure.core.errors import BadInput
+from uav_secure.core.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, report_progress, run_jobs
 from uav_secure.jobs.engine import RESULT
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, users_reward
-from uav_secure.operations.simulate import simulate_into
-from uav_secure.operations.train import PLAN, train
 from uav_secure.policies import load_policy, policy_path
-from uav_secure.research.folders import resumable, study_folder, write_table
 from uav_secure.rollout import require_episodes
 from uav_secure.runs.folder import POLICY, SCENARIO, create_run, save_scenario, scenario_of
 from uav_secure.scenario.base import Scenario
@@ -194,7 +194,7 @@ def sweep(
     write_table(folder / "trials.csv", rows)
     write_table(folder / "sweep.csv", [_row(point, metric) for point in points])
     if any(point.score for point in points):
-        from uav_secure.research import plots
+        from uav_secure.commands.support import plots
 
         label = plots.score_label(mission_of(scenario))
         figure = plots.swept(label, [(point.values, point.score) for point in points])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
 from uav_secure.jobs import report_progress
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.trainer import Weights

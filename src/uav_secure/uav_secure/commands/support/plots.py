@@ -11,10 +11,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from uav_secure.arrays import Floats
-from uav_secure.drawing import legend, time_axes
-from uav_secure.files import write_whole
-from uav_secure.intervals import Estimate
+from uav_secure.core.arrays import Floats
+from uav_secure.core.files import write_whole
+from uav_secure.core.intervals import Estimate
+from uav_secure.missions.drawing import legend, time_axes
 from uav_secure.missions.spec import Mission
 
 LONGEST_NAME = 40

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from uav_secure import plugins
-from uav_secure.arrays import Ints
-from uav_secure.errors import BadInput, RunFailure
-from uav_secure.files import write_whole
+from uav_secure.commands.support.folders import resumable, study_folder, write_table
+from uav_secure.core.arrays import Ints
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.files import write_whole
 from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
@@ -21,7 +22,6 @@ from uav_secure.rehearsal.conditions import conditions_text, in_the_field
 from uav_secure.rehearsal.episodes import left_key, run_episodes
 from uav_secure.rehearsal.report import EPISODES, write_rehearsal_report
 from uav_secure.rehearsal.verdict import FILE, Flown, Verdict
-from uav_secure.research.folders import resumable, study_folder, write_table
 from uav_secure.rollout import BATCH_EPISODES, require_episodes
 from uav_secure.runs.folder import SCENARIO, keep_inputs
 from uav_secure.scenario.base import Scenario

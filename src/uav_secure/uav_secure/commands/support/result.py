@@ -1,4 +1,4 @@
-"""What operations give back."""
+"""What commands give back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

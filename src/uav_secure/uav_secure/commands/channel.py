@@ -12,8 +12,8 @@ from uav_secure.calibration.fitting import Fit, fit
 from uav_secure.calibration.log import Log, LogOptions
 from uav_secure.calibration.reading import read_log, read_logs
 from uav_secure.calibration.validation import MODELS
-from uav_secure.errors import BadInput
-from uav_secure.files import claim_folder, write_whole
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import claim_folder, write_whole
 from uav_secure.radio.measured import FILE, Station, load_channel
 from uav_secure.runs.page import write_page
 

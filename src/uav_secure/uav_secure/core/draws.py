@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.arrays import Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Floats, Ints, compiled, inlined
 
 # Episodes from here up are for training, so that no evaluation meets one of them.
 FIRST_TRAINING_EPISODE = 2**40

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.draws import Draws
+from uav_secure.commands.support.result import Progress, Run
+from uav_secure.core.draws import Draws
 from uav_secure.missions import mission_of
 from uav_secure.missions.measuring import Figures
 from uav_secure.missions.spec import Outcome, Policy
-from uav_secure.operations.result import Progress, Run
 from uav_secure.policies import load_policy
 from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import create_run

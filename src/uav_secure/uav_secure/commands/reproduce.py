@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.errors import BadInput, RunFailure, suggestion
-from uav_secure.files import write_whole
+from uav_secure.commands.support import trials
+from uav_secure.commands.support.folders import resumable, study_folder, write_table
+from uav_secure.core.arrays import Floats
+from uav_secure.core.errors import BadInput, RunFailure, suggestion
+from uav_secure.core.files import write_whole
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import SHIPPED, mission_named
 from uav_secure.missions.reproduction import Claim, Group, Measured, Paper, Plan
-from uav_secure.research import trials
-from uav_secure.research.folders import resumable, study_folder, write_table
 from uav_secure.runs.folder import REPORT
 from uav_secure.runs.page import write_page
 
@@ -125,7 +125,7 @@ def _published(
     diverged = {label: int(np.sum(arrays.get("diverged", 0))) for label, arrays in measured.items()}
     report = write_page(
         folder / REPORT,
-        "research/reproduce.html.jinja",
+        "commands/reproduce.html.jinja",
         title=f"The {mission} paper, reproduced",
         paper=paper.title,
         notes=paper.notes,

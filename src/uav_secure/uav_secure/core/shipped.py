@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-DATA = Path(__file__).resolve().parent / "data"
+DATA = Path(__file__).resolve().parents[1] / "data"
 SCENARIOS = DATA / "config" / "scenarios"
 POLICIES = DATA / "config" / "policies"
 RVIZ_CONFIG = DATA / "config" / "uav_secure.rviz"

@@ -5,15 +5,15 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure
-from uav_secure.files import claim_folder, write_whole
+from uav_secure.commands.support.result import Progress
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.files import claim_folder, write_whole
 from uav_secure.learning.network import BestChoice
 from uav_secure.learning.policy_file import Description, PolicyFile
 from uav_secure.learning.trainer import CHECKPOINT, Trainer, Weights
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, learning_part, policy_of, ranges_served
-from uav_secure.operations.result import Progress
 from uav_secure.rollout import episode_scores
 from uav_secure.runs.folder import POLICY, save_scenario, scenario_of
 from uav_secure.scenario.base import Scenario

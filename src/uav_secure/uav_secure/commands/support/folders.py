@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from uav_secure.errors import BadInput
-from uav_secure.files import claim_folder, write_whole
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import claim_folder, write_whole
 
 PLAN = "plan.json"
 

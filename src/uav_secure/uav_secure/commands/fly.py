@@ -7,13 +7,13 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure, suggestion
+from uav_secure.commands.support.planning import plan_flight
+from uav_secure.commands.support.result import Progress, Run
+from uav_secure.core.errors import BadInput, RunFailure, suggestion
+from uav_secure.core.processes import die_with_parent
 from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.network import private_domain
 from uav_secure.nodes.options import FlightOptions
-from uav_secure.operations.planning import plan_flight
-from uav_secure.operations.result import Progress, Run
-from uav_secure.processes import die_with_parent
 from uav_secure.runs.folder import scenario_of
 from uav_secure.runs.summary import UNFINISHED, Summary
 from uav_secure.scenario.base import Scenario

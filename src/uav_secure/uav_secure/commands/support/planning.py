@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from uav_secure.errors import BadInput, suggestion
-from uav_secure.files import write_whole
+from uav_secure.commands.support.installs import remedies
+from uav_secure.core.errors import BadInput, suggestion
+from uav_secure.core.files import write_whole
 from uav_secure.missions import changed
 from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
-from uav_secure.operations.installs import remedies
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import create_run
 from uav_secure.scenario.base import Scenario

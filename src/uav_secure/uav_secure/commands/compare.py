@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from uav_secure.arrays import Floats
-from uav_secure.draws import Draws
-from uav_secure.errors import BadInput, RunFailure
-from uav_secure.files import claim_folder, write_whole
-from uav_secure.intervals import Estimate, estimate
+from uav_secure.commands.support.folders import write_table
+from uav_secure.commands.support.trials import CEILING, ceiling_of
+from uav_secure.core.arrays import Floats
+from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.files import claim_folder, write_whole
+from uav_secure.core.intervals import Estimate, estimate
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
 from uav_secure.missions.measuring import Figures, MeasuredColumns, in_words
 from uav_secure.missions.spec import Chart, Mission, Outcome
 from uav_secure.policies import load_policy, policy_hash
-from uav_secure.research.folders import write_table
-from uav_secure.research.trials import CEILING, ceiling_of
 from uav_secure.rollout import batches, require_episodes, roll_out
 from uav_secure.runs.folder import REPORT, save_scenario
 from uav_secure.runs.page import write_page
@@ -204,7 +204,7 @@ def _charts(
     mission: Mission[Any], standings: Sequence[Standing], scores: dict[str, Floats], folder: Path
 ) -> list[Chart]:
     """The report's charts, which are also saved as files of their own."""
-    from uav_secure.research import plots
+    from uav_secure.commands.support import plots
 
     label = plots.score_label(mission)
     means = plots.means(label, [(one.policy, one.score) for one in standings])
@@ -278,7 +278,7 @@ def _published(
     write_whole(folder / "compare.json", json.dumps(summary, indent=2) + "\n")
     report = write_page(
         folder / REPORT,
-        "research/compare.html.jinja",
+        "commands/compare.html.jinja",
         title=f"{mission.title}: policies compared",
         summary=summary,
         table=table_of(mission.metric, standings),

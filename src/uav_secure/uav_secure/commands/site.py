@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from uav_secure.drawing import site_preview
-from uav_secure.errors import BadInput
-from uav_secure.files import claim_folder, write_whole
+from uav_secure.commands.support.result import Progress
+from uav_secure.core.errors import BadInput
+from uav_secure.core.files import claim_folder, write_whole
 from uav_secure.missions import SHIPPED, load_scenario, mission_named, mission_of
+from uav_secure.missions.drawing import site_preview
 from uav_secure.missions.starters import USUAL_CEILING_M
-from uav_secure.operations.result import Progress
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import SCENARIO, scenario_of
 from uav_secure.runs.page import write_page

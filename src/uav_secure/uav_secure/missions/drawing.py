@@ -9,9 +9,9 @@ from matplotlib.collections import EllipseCollection, LineCollection, PathCollec
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
-from uav_secure.arrays import Floats
+from uav_secure.core.arrays import Floats
+from uav_secure.core.schema import Point
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M, Scenario
-from uav_secure.schema import Point
 from uav_secure.sites.meshes import plan_of
 from uav_secure.sites.site import CROWN, Building, Site
 

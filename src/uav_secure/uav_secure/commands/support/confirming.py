@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from uav_secure.errors import BadInput, RunFailure
+from uav_secure.commands.support.planning import require_ros
+from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.core.processes import Child
 from uav_secure.jobs import Progress
-from uav_secure.operations.planning import require_ros
-from uav_secure.processes import Child
 from uav_secure.runs.summary import UNFINISHED, Summary
 from uav_secure.vehicles.gazebo.bindings import installed_release
 

@@ -1,1 +1,0 @@
-"""What each command does. `uav_secure.api` is their public face."""

@@ -1,1 +1,0 @@
-"""Comparisons, sweeps and the papers' experiments."""
