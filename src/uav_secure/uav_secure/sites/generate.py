@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 
 from uav_secure.core.schema import Point
+from uav_secure.sites.landscapes import landscape
 from uav_secure.sites.sdf import export_world
-from uav_secure.sites.site import Area, Building, Site, Street
+from uav_secure.sites.site import Area, Building, Origin, Site, Street
 
 STREET_M, PAVEMENT_M = 9.0, 4.0
 # Streets run where the secrecy paper's Eve walks (y = 210) and under its starts.
@@ -137,7 +138,13 @@ def flat() -> Site:
     return Site(name="flat", size_m=(10_000, 10_000))
 
 
-SITES = (urban, flat, forest, forest_large)
+def hills() -> Site:
+    """Made-up mountains. Their place on Earth, in Idaho, has other ground."""
+    origin = Origin(latitude_deg=45.0, longitude_deg=-115.0, altitude_m=1200.0)
+    return landscape(4, 4000, relief_m=600, name="hills", origin=origin)
+
+
+SITES = (urban, flat, forest, forest_large, hills)
 
 
 def write_sites(worlds: Path) -> None:
