@@ -11,6 +11,7 @@ from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.radio.channel import ChannelModel
+from uav_secure.sites.ground import on_ground
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ class Commands:
 
 
 def pad_ring(scenario: WildfireScenario) -> Floats:
-    """(UEs, 3): where idle UEs wait, low over a ring of pads round the base."""
+    """(UEs, 3) in `map`: where idle UEs wait, low over a ring of pads round the base."""
     angles = 2 * math.pi * np.arange(scenario.ue_count) / scenario.ue_count
     ring = scenario.base + scenario.pad_ring_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return np.column_stack([ring, np.full(len(ring), scenario.safe_floor_m + 0.5)])
+    heights_m = np.full(len(ring), scenario.safe_floor_m + 0.5)
+    return on_ground(scenario.place, np.column_stack([ring, heights_m]))
 
 
 @compiled
@@ -108,7 +110,9 @@ class Dispatcher:
         self._everyone = np.ones(size, bool)
         homes = np.tile(self._homes, (size[0], 1, 1))
         self.assign(fires, homes)
-        bs = np.tile((*scenario.base, scenario.bs.height_m), (size[0], 1, 1))
+        bs = on_ground(
+            scenario.place, np.tile((*scenario.base, scenario.bs.height_m), (size[0], 1, 1))
+        )
         self.starts = np.concatenate([bs, self.stations(homes, centres=True)], axis=1)
 
     def assign(self, fires: Fires, ues: Floats, available: Bools | None = None) -> None:

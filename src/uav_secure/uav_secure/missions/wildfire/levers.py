@@ -9,9 +9,10 @@ from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View
-from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box
+from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, ground_m
 from uav_secure.missions.wildfire.scenario import CREW, FIRE_CLEARANCE_M, WildfireScenario
 from uav_secure.radio.units import SILENT_DBM
+from uav_secure.sites.ground import on_ground
 
 _ANGLES = np.arange(8) * math.pi / 4
 # Hover, eight headings, up and down.
@@ -36,14 +37,21 @@ def _clip(value: float, low: float, high: float) -> float:
 
 @compiled
 def _lawful_bs(
-    wanted: Floats, tops: Floats, zone_m: float, floor_m: float, fence_m: tuple[float, float, float]
+    wanted: Floats,
+    feet: Floats,
+    tops: Floats,
+    shape: Shape,
+    zone_m: float,
+    fence_m: tuple[float, float, float],
 ) -> Floats:
+    """Each goal is as high above its own ground as `wanted` is above the ground at `feet`."""
     goals = np.empty(wanted.shape)
     for b in range(wanted.shape[0]):
+        foot_m = ground_m(shape, feet[b, 0], feet[b, 1])
         for option in range(wanted.shape[1]):
             x = _clip(wanted[b, option, 0], BS_BERTH_M, fence_m[0] - BS_BERTH_M)
             y = _clip(wanted[b, option, 1], BS_BERTH_M, fence_m[1] - BS_BERTH_M)
-            lowest_m = floor_m
+            lowest_m = shape.floor_m
             for place in range(tops.shape[1]):
                 if math.isnan(tops[b, place, 0]):
                     continue
@@ -54,7 +62,8 @@ def _lawful_bs(
                     scale = (zone_m + BS_BERTH_M) / math.hypot(east, north)
                     x, y = tops[b, place, 0] + east * scale, tops[b, place, 1] + north * scale
             goals[b, option, 0], goals[b, option, 1] = x, y
-            goals[b, option, 2] = _clip(wanted[b, option, 2], lowest_m, fence_m[2] - 1)
+            height_m = _clip(wanted[b, option, 2] - foot_m, lowest_m, fence_m[2] - 1)
+            goals[b, option, 2] = height_m + ground_m(shape, x, y)
     return goals
 
 
@@ -92,7 +101,7 @@ def _ue_options(
                     rest_m = math.sqrt(max(length_m**2 - move_y**2, 0.0))
                     move_x = _clip(math.copysign(rest_m, free_x), west - x, east - x)
                 goals[b, ue, option, 0], goals[b, ue, option, 1] = x + move_x, y + move_y
-                goals[b, ue, option, 2] = height_m
+                goals[b, ue, option, 2] = height_m + ground_m(shape, x + move_x, y + move_y)
     return goals
 
 
@@ -119,7 +128,10 @@ def _lawful_ues(
                 goals[b, ue, 1] = _clip(
                     ues[b, ue, 1] + dy * scale, y - half_y + SLACK_M, y + half_y - SLACK_M
                 )
-                goals[b, ue, 2] = _clip(wanted[b, ue, 2], height_m, shape.ceiling_m - 1)
+                foot_m = ground_m(shape, goals[b, ue, 0], goals[b, ue, 1])
+                goals[b, ue, 2] = _clip(
+                    wanted[b, ue, 2], foot_m + height_m, foot_m + shape.ceiling_m - 1
+                )
 
 
 @dataclass(frozen=True)
@@ -145,14 +157,18 @@ class Levers:
         up_m = scenario.airframe.climb_mps * scenario.slot_s * self.bs_moves * 2 / 3
         self._bs_steps = BS_DIRECTIONS * (across_m, across_m, up_m)
         self._ue_step_m = scenario.ues.region_speed_mps * scenario.slot_s
-        self._bs_limits = scenario.zone_m, self._shape.floor_m, scenario.fence_m
+        self._bs_limits = self._shape, scenario.zone_m, scenario.fence_m
+        self._bs_start = on_ground(scenario.place, np.array((*scenario.base, scenario.bs.height_m)))
         self.levels_dbm = np.array(scenario.ues.powers_dbm)
         self.ladder_bps = np.array(scenario.ladder_bps)
 
     def bs_options(self, view: View, steps: float = 1.0) -> Floats:
-        """(episodes, moves, 3): where each move leads, if kept up for that many slots."""
+        """(episodes, moves, 3): where each move leads, if kept up for that many slots.
+
+        A move across keeps the height above the ground.
+        """
         wanted = view.bs[:, None] + self._bs_steps * steps
-        return _lawful_bs(wanted, view.fires.tops, *self._bs_limits)
+        return _lawful_bs(wanted, view.bs, view.fires.tops, *self._bs_limits)
 
     def ue_options(self, view: View, bs_goal: Floats) -> Floats:
         """(episodes, UEs, steps, 3), for the streaming UEs."""
@@ -162,10 +178,10 @@ class Levers:
         )
 
     def orders(self, view: View, commands: Commands) -> Orders:
-        scenario, tops = self._scenario, view.fires.tops
-        wanted = commands.bs_goal if self.bs_moves else (*scenario.base, scenario.bs.height_m)
+        tops = view.fires.tops
+        wanted = commands.bs_goal if self.bs_moves else self._bs_start
         wanted = np.where(np.isfinite(wanted), wanted, view.bs)
-        bs_goal = _lawful_bs(wanted[:, None], tops, *self._bs_limits)[:, 0]
+        bs_goal = _lawful_bs(wanted[:, None], wanted, tops, *self._bs_limits)[:, 0]
         ue_goals = view.stations.copy()
         if self.ues_move:
             asked = np.ascontiguousarray(commands.ue_goals, float)

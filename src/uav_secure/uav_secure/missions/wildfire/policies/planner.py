@@ -12,7 +12,7 @@ from uav_secure.missions.wildfire.baselines import Greedy, picked
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.policies.forecast import expect_all, model_of
-from uav_secure.missions.wildfire.regions import Shape, box
+from uav_secure.missions.wildfire.regions import Shape, box, ground_m
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.radio.units import linear
 
@@ -39,7 +39,9 @@ def _extremes(
                     at = bs[b, move, axis]
                     places[0, b, move, ue, axis] = low if 2 * at > low + high else high
                     places[1, b, move, ue, axis] = min(max(at, low), high)
-                    places[0, b, move, ue, 2] = places[1, b, move, ue, 2] = height_m
+            for side, move in np.ndindex(2, bs.shape[1]):
+                x, y = places[side, b, move, ue, 0], places[side, b, move, ue, 1]
+                places[side, b, move, ue, 2] = height_m + ground_m(shape, x, y)
     return places
 
 
