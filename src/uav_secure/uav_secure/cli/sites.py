@@ -29,27 +29,56 @@ def parse_center(text: str) -> tuple[float, float]:
 
 
 def import_site(
-    file: Annotated[Path, Argument(help="OpenStreetMap XML, JSON or .pbf, or GeoJSON.")],
+    file: Annotated[
+        Path,
+        Argument(help="A map (OpenStreetMap or GeoJSON), or a raster (GeoTIFF, .hgt or .lcp)."),
+    ],
     center: Annotated[
         str | None, Option(metavar="LAT,LON", help="By default the site is the file's extent.")
     ] = None,
     size: Annotated[
-        float | None, Option(help="The side of a square site in metres; 500 with --center.")
+        float | None,
+        Option(
+            help="The side of a square site in metres. With --center: 500, or 4000 for a raster."
+        ),
     ] = None,
     plan: Annotated[
         Path | None, Option(help="A QGroundControl .plan with fences and rally points.")
     ] = None,
     credit: Annotated[str | None, Option(help="Whose map it is, if the file does not say.")] = None,
+    elevation: Annotated[
+        Path | None, Option(metavar="FILE", help="A raster that gives the map its ground.")
+    ] = None,
+    fuel: Annotated[
+        Path | None, Option(metavar="FILE", help="A raster of fuel models, or a landscape file.")
+    ] = None,
+    elevation_unit: Annotated[
+        str | None, Option(metavar="m|ft", help="For a raster that does not say.")
+    ] = None,
+    canopy_unit: Annotated[
+        str | None, Option(metavar="m|m10|ft|ft10", help="Of canopy height; m10 is metres × 10.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder. By default the map's name.")
     ] = None,
 ) -> None:
-    """Make a site, its Gazebo world and scenarios from a map."""
+    """Make a site, its Gazebo world and scenarios from a map or a raster."""
     from uav_secure.api import sites
     from uav_secure.sites.importing import report
 
     middle = None if center is None else parse_center(center)
-    made = sites.import_site(file, center=middle, size_m=size, plan=plan, credit=credit, out=out)
+    made = sites.import_site(
+        file,
+        center=middle,
+        size_m=size,
+        plan=plan,
+        credit=credit,
+        elevation=elevation,
+        fuel=fuel,
+        elevation_unit=elevation_unit,
+        canopy_unit=canopy_unit,
+        out=out,
+    )
     site, fences = made.site, made.site.fences
     for line in report.summary_of(made):
         say(line)

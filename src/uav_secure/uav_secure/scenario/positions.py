@@ -12,7 +12,7 @@ LATITUDE = ("lat", "latitude", "latitude_deg")
 LONGITUDE = ("lon", "lng", "long", "longitude", "longitude_deg")
 FORM = "{lat: 60.1713, lon: 24.944}"
 # No place on a site is farther than this from its corner, in degrees of latitude.
-NEAR_DEG = 0.1
+NEAR_DEG = 0.2
 
 
 def in_metres(keys: dict[str, Any]) -> dict[str, Any]:

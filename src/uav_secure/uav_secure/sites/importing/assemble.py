@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,9 @@ from uav_secure.sites.importing.features import Feature, Map, described, street_
 from uav_secure.sites.importing.heights import tagged_m
 from uav_secure.sites.importing.plan import with_plan
 from uav_secure.sites.importing.prisms import Shapes, corners, footprint_of, printable, prisms_of
+from uav_secure.sites.importing.raster import is_raster
 from uav_secure.sites.importing.reading import read_map
+from uav_secure.sites.importing.relief import Rasters, raster_window, read_relief
 from uav_secure.sites.site import Area, Origin, Site, Street
 
 MAX_BUILDINGS = 50_000
@@ -45,6 +47,8 @@ class Imported:
     skipped: int
     left_out: list[LeftOut]
     trees_guessed: int
+    notes: list[str]
+    """How its rasters were read."""
 
     @property
     def guessed(self) -> int:
@@ -68,11 +72,24 @@ def read_site(
     size_m: float | None = None,
     plan: Path | None = None,
     credit: str | None = None,
+    rasters: Rasters = Rasters(),  # noqa: B008
 ) -> Imported:
-    """The site round `center`, which is latitude and longitude, or else of the whole file."""
-    window.require_window(center, size_m)
-    found = read_map(path, window.surroundings(center, size_m) if center else None)
-    origin, size = window.window_of(path, found, center, size_m)
+    """The site round `center`, which is latitude and longitude, or else of the whole file.
+
+    `path` is a map, or a raster of elevation.
+    """
+    if is_raster(path):
+        if rasters.elevation:
+            raise BadInput(f"--elevation: goes beside a map, and {path} is a raster; name only one")
+        found, rasters = Map(), replace(rasters, elevation=path)
+        center, size = raster_window(path, center, size_m)
+    else:
+        most_m = window.MAX_TERRAIN_SIDE_M if rasters.elevation else window.MAX_SIDE_M
+        window.require_window(center, size_m, most_m)
+        found = read_map(path, window.surroundings(center, size_m) if center else None)
+        center, size = window.window_of(path, found, center, size_m, most_m)
+    relief = read_relief(rasters, center, size)
+    origin = relief.origin
     placed = _placed(found, origin, size)
     shapes = placed.shapes
     if len(shapes["building"]) + len(shapes["obstacle"]) > MAX_BUILDINGS:
@@ -84,9 +101,11 @@ def read_site(
     built = shapely.STRtree(walled)
     trees, trees_guessed = _trees(shapes, built)
     site = Site(
+        format=2 if relief.terrain else 1,
         name=printable(path.name.split(".")[0]) or "site",
         size_m=size,
         origin=origin,
+        terrain=relief.terrain,
         ground="paving"
         if shapely.area(built.geometries).sum() > 0.15 * math.prod(size)
         else "grass",
@@ -103,7 +122,9 @@ def read_site(
         credit=printable(found.credit if credit is None else credit),
     )
     site = with_plan(site, origin, plan) if plan else site
-    return Imported(site, placed.repaired, placed.skipped, placed.left_out, trees_guessed)
+    return Imported(
+        site, placed.repaired, placed.skipped, placed.left_out, trees_guessed, relief.notes
+    )
 
 
 def _placed(found: Map, origin: Origin, size_m: Point) -> _Placed:

@@ -51,7 +51,7 @@ def _read_text(path: Path, stream: IO[bytes], window: Bounds | None) -> Map:
     if not first or first[0] != b"{":
         raise BadInput(
             f"{path}: is {'of no known kind' if first else 'empty'}; "
-            "use OpenStreetMap XML, JSON or .pbf, or GeoJSON"
+            "use OpenStreetMap XML, JSON or .pbf, GeoJSON, GeoTIFF, .hgt or .lcp"
         )
     data = stream.read(MAX_FILE_BYTES + 1)
     _require_small(path, len(data))
@@ -64,7 +64,7 @@ def _read_text(path: Path, stream: IO[bytes], window: Bounds | None) -> Map:
 def read_map(path: Path, window: Bounds | None) -> Map:
     """The file's features. A reader may drop those that are outside `window`."""
     if not path.is_file():
-        raise BadInput(f"{path}: is not a file; name an OpenStreetMap or GeoJSON file")
+        raise BadInput(f"{path}: is not a file; name an OpenStreetMap, GeoJSON or raster file")
     _require_small(path, path.stat().st_size)
     suffix = path.suffix.lower()
     try:

@@ -7,7 +7,7 @@ import shapely
 
 from uav_secure.sites.importing.assemble import Imported
 from uav_secure.sites.importing.prisms import corners
-from uav_secure.sites.site import Building
+from uav_secure.sites.site import Building, Site
 
 FILE = "import.json"
 MOST_NAMED = 12
@@ -25,7 +25,7 @@ def report_of(imported: Imported) -> dict[str, Any]:
         if b.guessed
     ]
     left_out = [each._asdict() for each in imported.left_out]
-    return {"format": 1, "guessed": guessed, "left_out": left_out}
+    return {"format": 1, "guessed": guessed, "left_out": left_out, "rasters": imported.notes}
 
 
 def _obstacle_line(kind: str, obstacles: list[Building]) -> str:
@@ -35,6 +35,26 @@ def _obstacle_line(kind: str, obstacles: list[Building]) -> str:
     return line
 
 
+def _ground_of(site: Site) -> str:
+    relief_m = site.terrain.layers.elevation_m.max() if site.terrain else 0
+    if not (relief_m and site.origin):
+        return "flat ground"
+    lowest_m = site.origin.altitude_m
+    return f"ground, from {lowest_m:,.0f} to {lowest_m + relief_m:,.0f} m above sea level"
+
+
+def _terrain_lines(imported: Imported) -> list[str]:
+    terrain = imported.site.terrain
+    if terrain is None:
+        return ["The ground is taken to be flat; on a slope, add --elevation FILE"]
+    layers = terrain.layers
+    line = f"Terrain: nodes {terrain.cell_m:g} m apart"
+    if layers.canopy_m.any():
+        line += f", forest on {(layers.canopy_m > 0).mean():.0%} up to {layers.canopy_m.max():g} m"
+    line += f", {len(set(layers.fuel.flat))} fuel models" if layers.fuel.any() else ", no fuel"
+    return [line, *imported.notes]
+
+
 def summary_of(imported: Imported) -> list[str]:
     """The same in a few lines, with what the site holds."""
     site, kinds = imported.site, defaultdict(list)
@@ -42,11 +62,13 @@ def summary_of(imported: Imported) -> list[str]:
         kinds[building.kind].append(building)
     buildings = kinds.pop("building", [])
     lines = [
-        f"{site.size_m[0]:g} by {site.size_m[1]:g} m of flat ground: {len(buildings):,} buildings, "
+        f"{site.size_m[0]:g} by {site.size_m[1]:g} m of {_ground_of(site)}: "
+        f"{len(buildings):,} buildings, "
         f"{len(site.buildings) - len(buildings):,} other obstacles, {len(site.streets):,} streets, "
-        f"{len(site.trees):,} trees"
+        f"{len(site.trees):,} trees",
+        *_terrain_lines(imported),
     ]
-    if not site.tallest_m:
+    if not (site.tallest_m or site.terrain):
         lines.append("The map shows nothing to hit here, so the site is an open field")
     if buildings:
         guessed = sum(building.guessed for building in buildings)

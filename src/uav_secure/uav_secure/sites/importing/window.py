@@ -13,6 +13,7 @@ from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.site import Origin
 
 MIN_SIDE_M, DEFAULT_SIDE_M, MAX_SIDE_M = 50.0, 500.0, 4000.0
+MAX_TERRAIN_SIDE_M = 15_000.0
 # Nodes are read this far beyond the site, so that woods and lakes that reach into it keep their shape.
 SURROUNDINGS_M = 3000.0
 # Round a map that is smaller than a site can be.
@@ -22,9 +23,10 @@ OPEN_GROUND_M = 100.0
 METRES_PER_DEGREE = 111_320.0
 
 
-def require_window(center: Point | None, size_m: float | None) -> None:
-    if size_m is not None and not MIN_SIDE_M <= size_m <= MAX_SIDE_M:
-        raise BadInput(f"--size: use {MIN_SIDE_M:g} to {MAX_SIDE_M:g} m, the limit for a site")
+def require_window(center: Point | None, size_m: float | None, most_m: float) -> None:
+    if size_m is not None and not MIN_SIDE_M <= size_m <= most_m:
+        site = "a site" if most_m == MAX_TERRAIN_SIDE_M else "a site without --elevation"
+        raise BadInput(f"--size: use {MIN_SIDE_M:g} to {most_m:g} m, the limit for {site}")
     if center and not (abs(center[0]) <= 84 and abs(center[1]) <= 180):
         swapped = abs(center[1]) <= 84 and 90 < abs(center[0]) <= 180
         raise BadInput(
@@ -67,9 +69,9 @@ def _least_side_m(found: Map) -> float:
 
 
 def window_of(
-    path: Path, found: Map, center: Point | None, size_m: float | None
-) -> tuple[Origin, Point]:
-    """The site's south-west corner and size. `center` is latitude, longitude."""
+    path: Path, found: Map, center: Point | None, size_m: float | None, most_m: float
+) -> tuple[Point, Point]:
+    """The site's centre and size. A centre is latitude, longitude."""
     if center:
         size_m = size_m or DEFAULT_SIDE_M
         if found.bounds:
@@ -88,15 +90,21 @@ def window_of(
     else:
         halves, least_m = to_local(middle, north, east), _least_side_m(found)
         width, depth = (max(math.ceil(2 * abs(half)) + 2, least_m) for half in halves)
-        if max(width, depth) > MAX_SIDE_M or east - west > 1:
+        if max(width, depth) > most_m or east - west > 1:
             raise BadInput(
                 f"{path}: covers {width:,.0f} by {depth:,.0f} m, over the limit of "
-                f"{MAX_SIDE_M:g} m a side; choose a part with --center and --size"
+                f"{most_m:g} m a side; choose a part with --center and --size"
             )
+    return (latitude, longitude), (float(width), float(depth))
+
+
+def corner_of(center: Point, size_m: Point, altitude_m: float = 0.0) -> Origin:
+    """The south-west corner of a site."""
+    (latitude, longitude), (width, depth), offset = center, size_m, (0.0, 0.0)
+    origin = Origin(latitude_deg=latitude, longitude_deg=longitude, altitude_m=altitude_m)
     # Meridians converge, so the corner is corrected until the centre is in the middle from there.
-    origin, offset = middle, (0.0, 0.0)
     for _ in range(3):
         corner = to_geodetic(origin, offset[0] - width / 2, offset[1] - depth / 2)
-        origin = Origin(latitude_deg=corner[0], longitude_deg=corner[1])
+        origin = Origin(latitude_deg=corner[0], longitude_deg=corner[1], altitude_m=altitude_m)
         offset = to_local(origin, latitude, longitude)
-    return origin, (float(width), float(depth))
+    return origin
