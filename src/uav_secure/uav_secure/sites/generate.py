@@ -153,7 +153,8 @@ def write_sites(worlds: Path) -> None:
         folder = worlds / site.name
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "site.json").write_text(site.model_dump_json() + "\n")
-        export_world(site, folder)
+        if not site.terrain:  # Its meshes are large, and a flight makes its own.
+            export_world(site, folder)
 
 
 if __name__ == "__main__":

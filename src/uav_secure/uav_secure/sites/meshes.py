@@ -9,14 +9,15 @@ import numpy as np
 import shapely
 
 from uav_secure.core.arrays import Floats
+from uav_secure.sites.ground import footings_m, on_ground
+from uav_secure.sites.ground_meshes import ASPHALT, COVERS, NEEDLES, PLAIN, apron_mesh, forest_trees
 from uav_secure.sites.site import CROWN, Building, Site
 from uav_secure.sites.skeletons import skeleton_of
 
-COVERS = {"grass": "#6f9e55", "paving": "#b9b6ae", "water": "#4f8fbf", "soil": "#8c7b58"}
 WALLS = ("#e3d5b8", "#c98f6b", "#d9d9d4", "#b5654f", "#e0bf7d")
 ROOFS = ("#6d7177", "#8d5a4a", "#90959b")
 LEAVES = {"broadleaf": ("#3f7d3a", "#5a9440"), "conifer": ("#24502f", "#33653a")}
-ASPHALT, MARKING, GLASS, BARK = "#4a4d52", "#eeeeea", "#3a5068", "#5b4330"
+MARKING, GLASS, BARK = "#eeeeea", "#3a5068", "#5b4330"
 STOREY_M = 3.25
 
 
@@ -59,14 +60,19 @@ def _lathe(profile: Sequence[tuple[float, float]], sides: int) -> Floats:
     return np.concatenate(faces)
 
 
-def _planted(shape: Floats, trees: Floats) -> Floats:
+def _trees(site: Site) -> tuple[Floats, Floats]:
+    """(trees, 3) feet in `map`, and their heights."""
+    trees = np.array(site.trees).reshape(-1, 3)
+    return on_ground(site, trees * (1, 1, 0)), trees[:, 2]
+
+
+def _planted(shape: Floats, feet: Floats, heights_m: Floats) -> Floats:
     """A shape of unit height, at each tree's place and size."""
-    bases = trees * (1, 1, 0)
-    return (shape * trees[:, 2, None, None, None] + bases[:, None, None]).reshape(-1, 3, 3)
+    return (shape * heights_m[:, None, None, None] + feet[:, None, None]).reshape(-1, 3, 3)
 
 
-def _crown(site: Site) -> Floats:
-    if site.foliage == "conifer":
+def _crown(foliage: str) -> Floats:
+    if foliage == "conifer":
         return _lathe([(CROWN, 0.05), (0, 1)], 5)
     return _lathe([(0, 0.28), (CROWN, 0.5), (0.85 * CROWN, 0.82), (0, 1)], 5)
 
@@ -83,16 +89,15 @@ def _dashes(site: Site) -> Floats:
 
 def solid_mesh(site: Site) -> Floats:
     """All that an aircraft can hit, bar the ground. A thin obstacle is its whole prism."""
-    parts = [_planted(_crown(site), np.array(site.trees).reshape(-1, 3))]
-    for building in site.buildings:
-        plan = plan_of(building)
-        parts += [_flat(plan, building.height_m), _panels(edges_of(plan), 0, building.height_m)]
+    parts = [_planted(_crown(site.foliage), *_trees(site))]
+    for building, (low_m, high_m) in zip(site.buildings, footings_m(site), strict=True):
+        plan, top_m = plan_of(building), high_m + building.height_m
+        parts += [_flat(plan, top_m), _panels(edges_of(plan), low_m, top_m)]
     return np.concatenate(parts)
 
 
-def visible_meshes(site: Site) -> dict[str, Floats]:
-    """By colour. Ground layers are a few centimetres apart, or they would flicker."""
-    parts: dict[str, list[Floats]] = defaultdict(list)
+def _lay_level_ground(site: Site, parts: dict[str, list[Floats]]) -> None:
+    """The layers are a few centimetres apart, or they would flicker."""
     for area in site.areas:
         layer_m = 0.04 if area.cover == "grass" else 0.08
         parts[COVERS[area.cover]].append(_flat(shapely.Polygon(area.outline), layer_m))
@@ -100,15 +105,30 @@ def visible_meshes(site: Site) -> dict[str, Floats]:
         strip = shapely.LineString(street.points).buffer(street.width_m / 2, 2, cap_style="flat")
         parts[ASPHALT].append(_flat(strip, 0.12))
     parts[MARKING].append(_dashes(site))
-    for index, building in enumerate(site.buildings):
-        plan, height_m = plan_of(building), building.height_m
+
+
+def _lay_terrain(site: Site, parts: dict[str, list[Floats]]) -> None:
+    """All but the ground itself, which has a texture."""
+    parts[PLAIN].append(apron_mesh(site))
+    feet, heights_m = forest_trees(site)
+    for index, colour in enumerate(NEEDLES):
+        parts[colour].append(_planted(_crown("conifer"), feet[index::2], heights_m[index::2]))
+
+
+def visible_meshes(site: Site) -> dict[str, Floats]:
+    """By colour."""
+    parts: dict[str, list[Floats]] = defaultdict(list)
+    (_lay_terrain if site.terrain else _lay_level_ground)(site, parts)
+    for index, (low_m, high_m) in enumerate(footings_m(site).tolist()):
+        building = site.buildings[index]
+        plan, top_m = plan_of(building), high_m + building.height_m
         edges = edges_of(plan)
         if building.thin:
-            colour, skeleton = skeleton_of(building, edges)
-            parts[colour].append(skeleton)
+            colour, skeleton = skeleton_of(building, edges, top_m - low_m)
+            parts[colour].append(np.add(skeleton, (0, 0, low_m)) if low_m else skeleton)
             continue
-        parts[WALLS[index * 7 // 3 % len(WALLS)]].append(_panels(edges, 0, height_m))
-        parts[ROOFS[index * 5 // 4 % len(ROOFS)]].append(_flat(plan, height_m))
+        parts[WALLS[index * 7 // 3 % len(WALLS)]].append(_panels(edges, low_m, top_m))
+        parts[ROOFS[index * 5 // 4 % len(ROOFS)]].append(_flat(plan, top_m))
         if building.kind != "building":
             continue
         along = edges[:, 1] - edges[:, 0]
@@ -116,13 +136,13 @@ def visible_meshes(site: Site) -> dict[str, Floats]:
         wide = lengths[:, 0] > 4
         unit = along[wide] / lengths[wide]
         bands = edges[wide] + np.stack([unit, -unit], 1) + (unit[:, ::-1] * (0.1, -0.1))[:, None]
-        for floor_m in np.arange(0, height_m - STOREY_M + 0.1, STOREY_M):
+        for floor_m in high_m + np.arange(0, building.height_m - STOREY_M + 0.1, STOREY_M):
             parts[GLASS].append(_panels(bands, floor_m + 1.3, floor_m + 2.5))
-    trees = np.array(site.trees).reshape(-1, 3)
+    feet, heights_m = _trees(site)
     for index, colour in enumerate(LEAVES[site.foliage]):
-        parts[colour].append(_planted(_crown(site), trees[index::2]))
+        parts[colour].append(_planted(_crown(site.foliage), feet[index::2], heights_m[index::2]))
     if site.foliage == "broadleaf":
-        parts[BARK].append(_planted(_lathe([(0.045, 0), (0, 0.7)], 3), trees))
+        parts[BARK].append(_planted(_lathe([(0.045, 0), (0, 0.7)], 3), feet, heights_m))
     meshes = {colour: np.concatenate(pieces) for colour, pieces in parts.items()}
     return {colour: mesh for colour, mesh in meshes.items() if len(mesh)}
 

@@ -58,9 +58,9 @@ def _pylon(x: float, y: float, top_m: float, arm_m: float) -> list[Floats]:
     ]
 
 
-def skeleton_of(obstacle: Building, edges: Floats) -> tuple[str, Floats]:
-    """A colour and (triangles, 3, 3), given the (n, 2, 2) edges of the obstacle's footprint."""
-    plan, top_m = shapely.Polygon(obstacle.footprint, obstacle.courtyards), obstacle.height_m
+def skeleton_of(obstacle: Building, edges: Floats, top_m: float) -> tuple[str, Floats]:
+    """A colour and (triangles, 3, 3) from z = 0 to `top_m`, given the footprint's (n, 2, 2) edges."""
+    plan = shapely.Polygon(obstacle.footprint, obstacle.courtyards)
     if plan.area < 0.6 * shapely.minimum_bounding_circle(plan).area:
         wires = [_strut((*a, top_m), (*b, top_m), WIRE_RADIUS_M) for a, b in edges.tolist()]
         return CABLE, np.concatenate(wires)

@@ -40,6 +40,8 @@ def make_lean(world_file: Path) -> None:
 
 def _tiled(visual: ElementTree.Element, folder: Path) -> list[ElementTree.Element]:
     file = Path(visual.findtext(".//uri", ""))
+    if file.suffix != ".stl":  # The terrain is in tiles already.
+        return [visual]
     faces = np.fromfile(folder / file, _STL_FACE, offset=_STL_HEADER_BYTES)["corners"]
     if len(faces) < LEAST_TILED_FACES:
         return [visual]

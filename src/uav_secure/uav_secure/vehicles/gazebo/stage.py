@@ -1,5 +1,6 @@
 """A flight's world on disk, and the process that serves it."""
 
+import math
 import os
 import socket
 import sys
@@ -11,15 +12,25 @@ from typing import Any
 
 from uav_secure.core.errors import RunFailure
 from uav_secure.core.processes import Child
+from uav_secure.core.schema import Point
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.ground import facet, ground_of
 from uav_secure.sites.props import Prop
 from uav_secure.sites.sdf import export_world
+from uav_secure.sites.site import Site
 from uav_secure.vehicles.gazebo.view import View
 from uav_secure.vehicles.rotors import BEARINGS_DEG, layout_of
 
 HIDDEN_AT = (0.0, 0.0, -2000.0)
 STARTUP_S = 120.0
+
+
+def rest_pose(site: Site, pad: Point) -> tuple[float, ...]:
+    """x, y, z, roll, pitch and yaw of a vehicle that lies on the ground, facing east."""
+    z, east, north = facet(ground_of(site), *map(float, pad)) if site.terrain else (0.0, 0.0, 0.0)
+    stretch = math.hypot(1, east, north)
+    return *pad, z + REST_HEIGHT_M * stretch, math.asin(north / stretch), -math.atan(east), 0.0
 
 
 class Stage:
@@ -60,6 +71,7 @@ class Stage:
             step_s=step_s,
             gui=gui,
             camera=camera,
+            rest_poses=[rest_pose(scenario.place, vehicle.pad) for vehicle in vehicles],
             rest_height_m=REST_HEIGHT_M,
             hidden_at=HIDDEN_AT,
         )

@@ -10,6 +10,7 @@ from uav_secure.core.arrays import Floats
 from uav_secure.core.templates import render
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import TICK_S
+from uav_secure.sites.ground import LEVEL, Surface, heights_at
 from uav_secure.sites.props import Prop
 
 # The camera looks north and steeply down, so that the picture reads as a map and few walls hide people.
@@ -28,8 +29,11 @@ NEAREST_PINS = 55
 class View:
     """Places `models`, which are the lead, the pins and then the props themselves."""
 
-    def __init__(self, vehicles: Sequence[Vehicle], props: Sequence[Prop]) -> None:
-        pads = np.array([(*vehicle.pad, 0.0) for vehicle in vehicles])
+    def __init__(
+        self, vehicles: Sequence[Vehicle], props: Sequence[Prop], ground: Surface = LEVEL
+    ) -> None:
+        self._ground, pads = ground, np.array([vehicle.pad for vehicle in vehicles])
+        pads = np.column_stack([pads, heights_at(ground, pads)])
         shown = np.array([prop.position or (math.nan,) * 3 for prop in props]).reshape(-1, 3)
         places = np.vstack([pads, shown, *(vehicle.start for vehicle in vehicles)])
         across_m = (np.nanmax(places, axis=0) - np.nanmin(places, axis=0)).max()
@@ -57,7 +61,9 @@ class View:
         needed_m = (np.abs(local - centre)[:, :2] + reach_m) / (ACROSS, UPWARDS)
         back_m = np.maximum(needed_m.max(axis=1), NEAREST_PINS * self.pin_m)
         centre[2] = (local[:, 2] - back_m).min()
-        return centre @ axes
+        eye = centre @ axes
+        eye[2] = max(eye[2], heights_at(self._ground, eye) + LEAD_M)
+        return eye
 
     def placed(self, vehicles: Floats, props: Floats) -> Floats:
         """(models, 3) for this tick, from (vehicles, 3) and (props, 3) in `map`."""

@@ -14,6 +14,7 @@ from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.ground import ground_of
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
 from uav_secure.vehicles.gazebo.view import LEAD, View
@@ -54,7 +55,7 @@ class GazeboWorld:
         bridge: BridgePlan | None = None,
     ) -> None:
         props = props if gui else []
-        self._view = view = View(vehicles, props) if gui else None
+        self._view = view = View(vehicles, props, ground_of(scenario.place)) if gui else None
         self._stage = stage = Stage(
             "uav_secure.vehicles.gazebo.physics",
             logs / "gazebo.log",
