@@ -12,6 +12,7 @@ from uav_secure.core.errors import RunFailure
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.gazebo import scene
+from uav_secure.vehicles.gazebo.impacts import add_impacts
 from uav_secure.vehicles.gazebo.world import Briefing
 from uav_secure.vehicles.rotors import Craft, spin_rotors
 from uav_secure.vehicles.world import POSITION, STATE_WIDTH
@@ -35,7 +36,7 @@ class Physics:
         self._memory = new_memory(count)
         self._wrecks: list[int] = []
         self._links: list[Any] = []
-        self._steps = 0
+        self._steps, self._hilly = 0, bool(briefing.ground.heights_m.any())
         self._unproven_s: float | None = 0.0
         self._bridge: Bridge | None = None
         self._fly()  # Compiled now, so that no tick has to wait for it.
@@ -137,6 +138,9 @@ class Physics:
             step_s,
             self._wrenches,
         )
+        if self._hilly:
+            mass_kg = self._briefing.airframe.mass_kg
+            add_impacts(self._briefing.ground, self._state, mass_kg, step_s, self._wrenches)
 
 
 def main() -> None:

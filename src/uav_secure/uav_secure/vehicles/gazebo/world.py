@@ -14,7 +14,7 @@ from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.airframe import Airframe
 from uav_secure.scenario.base import Scenario
-from uav_secure.sites.ground import ground_of
+from uav_secure.sites.ground import Surface, ground_of
 from uav_secure.sites.props import Prop
 from uav_secure.vehicles.gazebo.stage import STARTUP_S, Stage
 from uav_secure.vehicles.gazebo.view import LEAD, View
@@ -36,6 +36,7 @@ class Briefing:
     step_s: float
     bridge: BridgePlan | None
     """Without one, the built-in autopilot flies."""
+    ground: Surface
 
 
 class GazeboWorld:
@@ -55,7 +56,8 @@ class GazeboWorld:
         bridge: BridgePlan | None = None,
     ) -> None:
         props = props if gui else []
-        self._view = view = View(vehicles, props, ground_of(scenario.place)) if gui else None
+        ground = ground_of(scenario.place)
+        self._view = view = View(vehicles, props, ground) if gui else None
         self._stage = stage = Stage(
             "uav_secure.vehicles.gazebo.physics",
             logs / "gazebo.log",
@@ -66,8 +68,9 @@ class GazeboWorld:
             gui=view,
         )
         names = [vehicle.name for vehicle in vehicles], view.models if view else []
-        stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s, bridge))
+        stage.send(Briefing(stage.world_file, *names, scenario.airframe, step_s, bridge, ground))
         self._free_running = bool(bridge and bridge.speed)
+        self._patience_s = STARTUP_S
         self._props: bytes | None = None
         self._wind_mps: Vector = (0.0, 0.0, 0.0)
         self._gps_errors: bytes | None = None
@@ -86,7 +89,9 @@ class GazeboWorld:
 
     def step(self, setpoints: Floats) -> Floats:
         self._send(setpoints.tobytes())
-        return self._state(PATIENCE_S)
+        # Gazebo loads the collision meshes in its first step.
+        patience_s, self._patience_s = self._patience_s, PATIENCE_S
+        return self._state(patience_s)
 
     def _send(self, setpoints: bytes | None) -> None:
         self._stage.send((setpoints, self._props, self._wind_mps, self._gps_errors))
