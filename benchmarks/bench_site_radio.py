@@ -16,8 +16,8 @@ from measuring import Figure, best_seconds, run, scratch
 
 from uav_secure.core.arrays import Floats
 from uav_secure.radio.environments import Environment
-from uav_secure.radio.path_loss import air_to_ground_db
-from uav_secure.radio.site_channel import HELD_M, SiteChannel
+from uav_secure.radio.path_loss import HELD_M, air_to_ground_db
+from uav_secure.radio.site_channel import SiteChannel
 from uav_secure.sites.importing.assemble import read_site
 from uav_secure.sites.meshes import solid_mesh
 from uav_secure.sites.site import Site

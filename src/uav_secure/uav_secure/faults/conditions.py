@@ -1,4 +1,4 @@
-"""What the faults that every mission shares, and the control station's ranges, do to vehicles."""
+"""What the faults that every mission shares, and the control station's links, do to vehicles."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ import numpy as np
 from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.reasons import Reason
+from uav_secure.radio.station import margin_db
+from uav_secure.scenario.base import Scenario
 
 GUST_MEMORY_S, GPS_MEMORY_S = 4.0, 30.0
 
@@ -54,15 +56,22 @@ class Conditions:
         return cls(*nothing, np.ones(shape[0], bool))
 
 
+def command_lost(scenario: Scenario, positions: Floats) -> Ints:
+    """For (..., 3) points of `map`: the `Reason` for which no order reaches each, or NONE."""
+    too_far, lost = (
+        margin_db(scenario, "command", positions, hills) < 0 for hills in (False, True)
+    )
+    return np.select([too_far, lost], [Reason.OUT_OF_RANGE, Reason.SHADOWED], Reason.NONE)
+
+
 def conditions_of(schedule: Schedule, slot: int, positions: Floats) -> Conditions:
     """From the true positions as the slot begins."""
     scenario, shape = schedule.scenario, positions.shape[:2]
     time_s, now = slot * scenario.slot_s, Conditions.none(shape)
-    if station := scenario.control_station:
-        east, north, up = (positions - (*station.at, 0.0)).transpose(2, 0, 1)
-        ranges_m = np.sqrt(east * east + north * north + up * up)
-        now.recalls[ranges_m > (station.command_range_m or np.inf)] = Reason.OUT_OF_RANGE
-        now.backhaul[:] = ranges_m[:, 0] <= (station.backhaul_range_m or np.inf)
+    if scenario.control_station:
+        now.recalls[:] = command_lost(scenario, positions)
+        now.missed[now.recalls == Reason.SHADOWED] = True
+        now.backhaul[:] = margin_db(scenario, "backhaul", positions[:, 0]) >= 0
     east, north, _ = wind_mps(schedule, time_s).T
     now.recalls[np.hypot(east, north) > scenario.airframe.max_wind_mps] = Reason.WINDY
     for drawn in schedule.faults:

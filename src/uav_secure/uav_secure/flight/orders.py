@@ -1,11 +1,12 @@
 """The operator's orders, and which vehicles may take them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from uav_secure.flight.phases import GUIDED, LEAVING, Phase
+from uav_secure.flight.reasons import Reason
 
 TOO_LATE = "it reached the flight too late"
 
@@ -85,8 +86,10 @@ class OrderBook:
         self._phases, self._recalled = phases, recalled
         self._owed_home = {index for index in self._owed_home if phases[index] not in LEAVING}
 
-    def give(self, order: Order, vehicles: Iterable[int], given_s: float) -> Outcome:
-        """Orders those of the vehicles that can obey.
+    def give(
+        self, order: Order, vehicles: Iterable[int], given_s: float, shadowed: Container[int] = ()
+    ) -> Outcome:
+        """Orders those of the vehicles that can obey. No order reaches the `shadowed` ones.
 
         `given_s` is when the operator gave it, on any one clock. An order that was overtaken on its
         way never replaces the later one.
@@ -96,6 +99,8 @@ class OrderBook:
             reason = refusal(order, self._phases[index], self.orders[index], self._recalled[index])
             if given_s < self._given_s[index]:
                 reason = "it has had a later order"
+            if index in shadowed and not reason:
+                reason = Reason.SHADOWED.text
             if reason:
                 outcome.refused[self._names[index]] = reason
             else:

@@ -16,6 +16,7 @@ class Reason(IntEnum):
     SEPARATION_LOST = auto()
 
     OUT_OF_RANGE = auto()
+    SHADOWED = auto()
     WINDY = auto()
     CLEARED = auto()
     FAILED = auto()
@@ -48,6 +49,7 @@ _TEXTS = {
     Reason.WRONG_FRAME: "its agent's cmd_vel is not in the frame 'map'",
     Reason.SEPARATION_LOST: "it has lost separation",
     Reason.OUT_OF_RANGE: "it is beyond the command link's range",
+    Reason.SHADOWED: "terrain blocks its command link",
     Reason.WINDY: "the wind is over its limit",
     Reason.CLEARED: "the airspace must be cleared",
     Reason.FAILED: "its payload has failed",

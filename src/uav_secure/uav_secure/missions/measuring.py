@@ -14,6 +14,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions import mission_of
+from uav_secure.radio.station import margin_db
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.requirements import Requirement
 
@@ -258,13 +259,9 @@ def shares_met(requirement: Requirement, values: Floats) -> Floats:
 
 
 def beyond_backhaul(scenario: Scenario, table: Mapping[str, Floats]) -> Bools:
-    """In which slots the vehicle that carries the backhaul ends out of the station's range."""
-    x, y, z = (table[f"{scenario.vehicle_names[0]}_{axis}"] for axis in "xyz")
-    station = scenario.control_station
-    if not (station and station.backhaul_range_m):
-        return np.zeros(x.shape, bool)
-    east, north = x - station.at[0], y - station.at[1]
-    return east * east + north * north + z * z > station.backhaul_range_m**2
+    """In which slots the vehicle that carries the backhaul ends out of the station's reach."""
+    positions = np.stack([table[f"{scenario.vehicle_names[0]}_{axis}"] for axis in "xyz"], -1)
+    return margin_db(scenario, "backhaul", positions) < 0
 
 
 def carrier_left(scenario: Scenario, left_s: Floats, slots: int) -> Bools:

@@ -7,11 +7,14 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from uav_secure.core.errors import suggestion
+from uav_secure.faults.conditions import command_lost
 from uav_secure.flight.orders import TOO_LATE, Order, OrderBook
 from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
+from uav_secure.flight.reasons import Reason
 from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.parameters import Fixed
+from uav_secure.nodes.traffic import read_traffic
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
 from uav_secure_msgs.srv import Order as OrderService
 
@@ -32,6 +35,9 @@ class MissionControl(FlightNode):
         self._phases: list[str] = [Phase.CHECKING] * count
         self._orders = OrderBook(flight.names)
         self._unheard: set[int] = set()
+        # An order to a real aircraft is always sent, as its real link decides whether it arrives.
+        shadows = scenario.control_station and scenario.place.terrain and not flight.real
+        self._truth = self.inbox("/truth/traffic") if shadows else None
         self.inbox("/clock", driving=True)
         self.serve("/mission/start", Trigger, self._start)
         for order in Order:
@@ -110,6 +116,12 @@ class MissionControl(FlightNode):
             self.event("start", source="operator")
         return response
 
+    def _shadowed(self) -> list[int]:
+        """The vehicles that terrain hides from the control station."""
+        traffic = self._truth and self._truth.at(self.now_ns)
+        lost = command_lost(self.scenario, read_traffic(traffic)[0]) if traffic else ()
+        return [index for index, reason in enumerate(lost) if reason == Reason.SHADOWED]
+
     def _order(self, order: Order, request: Any, response: Any) -> Any:
         names, asked = self.flight.names, request.vehicle.strip()
         if asked and asked not in names:
@@ -120,7 +132,8 @@ class MissionControl(FlightNode):
             response.message = TOO_LATE
             return response
         book, given_s = self._orders, request.given_s if 0 < request.given_s < now_s else now_s
-        outcome = book.give(order, [names.index(asked)] if asked else range(len(names)), given_s)
+        vehicles = [names.index(asked)] if asked else range(len(names))
+        outcome = book.give(order, vehicles, given_s, self._shadowed())
         response.obeyed, response.success = outcome.obeyed, bool(outcome.obeyed)
         response.refused, response.reasons = list(outcome.refused), list(outcome.refused.values())
         if not outcome.obeyed:

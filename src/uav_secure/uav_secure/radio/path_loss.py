@@ -10,6 +10,8 @@ from uav_secure.radio.environments import Environment
 LIGHT_MPS = 299_792_458.0
 # The far-field formulas would give a gain nearer than this.
 NEAREST_M = 1.0
+# Nobody's antenna is lower than this.
+HELD_M = 1.5
 # atan(x) / x from 0 to 1, by falling powers of x² (Abramowitz and Stegun, 4.4.49).
 _ARCTANGENT = (
     0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393,

@@ -11,6 +11,9 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats, Ints, inlined, uncounted
 from uav_secure.radio import beams as b
+from uav_secure.radio.foliage import TRUNK, foliage_db
+from uav_secure.sites.ground import Surface, facet
+from uav_secure.sites.site import CROWN
 from uav_secure.sites.solids import (
     DX,
     DY,
@@ -28,8 +31,6 @@ from uav_secure.sites.solids import (
 # What scatters from things that no map shows, relative to free space. It keeps a shadow from being
 # taken for perfect silence.
 SCATTERED = 10 ** (-45 / 10)
-# A crown begins at this share of its tree's height.
-TRUNK = 0.2
 # A reflected beam's edge is spread this far to each side, about its Fresnel zone, so a narrow beam
 # is not missed by a hair.
 BLUR_M = 1.25
@@ -43,6 +44,7 @@ class Medium(NamedTuple):
     """Weissberger's factor for the frequency; 0 where trees are ignored."""
     shares: Floats
     """From `beams.reflectances`."""
+    ground: Surface
 
 
 @inlined
@@ -50,12 +52,6 @@ def knife_edge(detour_m: float, wavelength_m: float) -> float:
     """The share of power that bends into a shadow, by the length that the edge adds to the way."""
     depth = 2 * math.sqrt(max(detour_m, 0.0) / wavelength_m) - 0.1
     return 0.204 / (math.sqrt(depth * depth + 1) + depth) ** 2
-
-
-@inlined
-def foliage_db(depth_m: float, factor: float) -> float:
-    """Weissberger's model, where `factor` is the frequency in GHz to the power 0.284."""
-    return factor * (0.45 * depth_m if depth_m <= 14 else 1.33 * min(depth_m, 400.0) ** 0.588)
 
 
 @inlined
@@ -105,7 +101,8 @@ def _direct_share(
                 middle = (ox * dx + oy * dy) / flat2
                 half2 = middle * middle + (walls[tree, RADIUS] ** 2 - ox * ox - oy * oy) / flat2
                 if half2 > 0:
-                    low = (TRUNK * walls[tree, TOP] - z) / (dz + 1e-9)
+                    crown_m = (1 - TRUNK) / CROWN * walls[tree, RADIUS]
+                    low = (walls[tree, TOP] - crown_m - z) / (dz + 1e-9)
                     high = (walls[tree, TOP] - z) / (dz + 1e-9)
                     begins = max(middle - math.sqrt(half2), entry, min(low, high))
                     wooded += max(
@@ -183,7 +180,12 @@ def add_gains(
     for i in range(begin, end):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         low, high = ((x, y, z), source) if z < sz else (source, (x, y, z))
-        free = _with_ground(shares, (x - source[0]) ** 2 + (y - source[1]) ** 2, z, sz)
+        # The ground reflects as if it were level with that under the lower end.
+        foot_m = facet(medium.ground, low[0], low[1])[0]
+        ends_m = z - foot_m, sz - foot_m
+        free = _with_ground(
+            shares, (x - source[0]) ** 2 + (y - source[1]) ** 2, ends_m[0], ends_m[1]
+        )
         direct = _direct_share(solids, medium, low, high)
         gain = free * (direct + SCATTERED)
         for index in range(count):
@@ -214,7 +216,7 @@ def add_gains(
                 detour_m = (beyond_m - along) * beams[b.STEEP, beam] / way_m
                 share = knife_edge(detour_m / math.sqrt(1 - sine2), medium.wavelength_m)
                 back, leg = 1.0, beyond_m / way_m
-            more = share * _with_ground(shares, way_m * way_m, z, sz)
+            more = share * _with_ground(shares, way_m * way_m, ends_m[0], ends_m[1])
             if more < NEGLIGIBLE * gain:
                 continue
             if unblocked(solids, x, y, z, -ox * back, -oy * back, (sz - z) * leg):

@@ -12,13 +12,13 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.radio.beams import FIELDS, reflectances, trace
-from uav_secure.radio.path_loss import LIGHT_MPS, free_space_at_1m_db
+from uav_secure.radio.foliage import foliage_factor
+from uav_secure.radio.path_loss import HELD_M, LIGHT_MPS, free_space_at_1m_db
 from uav_secure.radio.paths import Medium, add_gains
+from uav_secure.sites.ground import ground_of, heights_at
 from uav_secure.sites.site import Site
 from uav_secure.sites.solids import Solids, nearest_open, roof_m, roofs_m, solids_of
 
-# Nobody's antenna is lower than this.
-HELD_M = 1.5
 # Through a roof to someone indoors, who is also taken to stand at the nearest window.
 ROOF_DB = 15.0
 # A reflection that is weaker than free space over this distance is dropped.
@@ -123,8 +123,10 @@ class SiteChannel:
         walled = tuple(building for building in site.buildings if not building.thin)
         self._solids = solids_of(site.model_copy(update={"buildings": walled}))
         self._size_m = site.size_m
-        leaves = (frequency_hz / 1e9) ** 0.284 if foliage else 0.0
-        self._medium = Medium(LIGHT_MPS / frequency_hz, leaves, reflectances(frequency_hz))
+        leaves = foliage_factor(frequency_hz) if foliage else 0.0
+        self._medium = Medium(
+            LIGHT_MPS / frequency_hz, leaves, reflectances(frequency_hz), ground_of(site)
+        )
         self._at_1m_db = free_space_at_1m_db(frequency_hz)
         self._mapped: tuple[Floats, tuple[Floats, Ints, Floats]] | None = None
         # Memory is only taken as it is filled. The index has a prime number of rows.
@@ -176,7 +178,7 @@ class SiteChannel:
 
     def _listening_places(self, points: Floats) -> tuple[Floats, Ints, Floats]:
         """Each point or its nearest window; and which are indoors, with the roof above those."""
-        np.maximum(points[:, 2], HELD_M, out=points[:, 2])
+        np.maximum(points[:, 2], heights_at(self._medium.ground, points) + HELD_M, out=points[:, 2])
         roofs = roofs_m(self._solids, points)
         indoors = np.flatnonzero(roofs > points[:, 2])
         on_roof = points[indoors]

@@ -28,6 +28,7 @@ SAMPLING_ERROR = 0.15
 MOST_SETTLED = 3
 # A suspect that explains less of every requirement's shortfall is not worth acting on.
 TELLING = 0.2
+ENDLESS_RANGE_M = 1e15
 ENDLESS_WH = 1e6
 FAULT_REMEDIES = {
     "wind": "Fly in less wind than '{}' brings, or with an airframe that stands more.",
@@ -93,12 +94,17 @@ def _limit_suspects(scenario: Scenario, results: Results) -> list[Suspect]:
     suspects = [Suspect("the limit of the batteries", endless, drained, drained, remedy)]
     if station := scenario.control_station:
         for link, struck in (
-            ("command", results[left_key(Reason.OUT_OF_RANGE)] > 0),
+            (
+                "command",
+                results[left_key(Reason.OUT_OF_RANGE)] + results[left_key(Reason.SHADOWED)] > 0,
+            ),
             ("backhaul", results[f"lost_s.{m.NO_BACKHAUL.key}"] > 0),
         ):
-            unlimited = station.model_copy(update={f"{link}_range_m": None})
+            unlimited = station.model_copy(update={f"{link}_range_m": ENDLESS_RANGE_M})
             without = scenario.model_copy(update={"control_station": unlimited})
             remedy = f"Move control_station.at nearer to the mission, or raise its {link}_range_m."
+            if scenario.place.terrain:
+                remedy += " Higher ground helps most: `site coverage` maps the shadows."
             suspects.append(
                 Suspect(f"the limit of the {link} range", without, struck, struck, remedy)
             )

@@ -170,6 +170,8 @@ class Scenario(Section):
             if fault.start_s[0] >= (end_s := self.slots * self.slot_s):
                 remedy = f"the mission ends after {end_s:g} s; start it sooner"
                 yield IdleKey(f"faults.{index}.start_s", "slots", remedy)
+        for key in () if self.place.terrain else ("height_m", "frequency_hz"):
+            yield IdleKey(f"control_station.{key}", "site", "only a site with terrain reads it")
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A worker must load a user's mission before it can find the classes in that file."""

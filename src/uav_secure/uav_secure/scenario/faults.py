@@ -158,6 +158,10 @@ def fault_names(faults: Sequence[Fault]) -> list[str]:
 class ControlStation(Section):
     at: Point
     command_range_m: Positive | None = None
-    """A vehicle farther off than this goes home. None is no limit."""
+    """A vehicle farther off than this goes home. Terrain shortens it. None is no limit in the open."""
     backhaul_range_m: Positive | None = None
     """While Alice or the BS is farther off than this, nothing is delivered."""
+    height_m: Annotated[float, Field(ge=1.5, le=500)] = 3.0
+    """Of its antenna above the ground, on a site that has terrain."""
+    frequency_hz: Annotated[float, Field(ge=1e7, le=3e11)] = 900e6
+    """Of both links, on a site that has terrain. The lower it is, the better they bend."""

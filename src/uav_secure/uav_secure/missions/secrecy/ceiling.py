@@ -31,10 +31,11 @@ def require_ceiling(scenario: SecrecyScenario) -> None:
             "planner instead"
         )
     climbs = any(uav.height_range_m for uav in scenario.uavs)
-    if climbs or scenario.channel_model == "site" or scenario.channel.differs_from_belief:
+    rough = scenario.channel_model == "site" or scenario.place.terrain
+    if climbs or rough or scenario.channel.differs_from_belief:
         raise BadInput(
-            "ceiling: needs fixed heights and a smooth channel, with no site model, shadowing or "
-            "fading; compare with planner instead"
+            "ceiling: needs fixed heights and a smooth channel, with no site model, terrain, "
+            "shadowing or fading; compare with planner instead"
         )
 
 

@@ -176,8 +176,6 @@ class Channel(ChannelKeys):
     """How much of the jammers' noise Bob can subtract."""
     bandwidth_hz: Annotated[float, Field(ge=1e3, le=1e10)] = 1e7
     """Turns bit/s/Hz into bits, for bits a joule and `link_topics`. It does not change `noise_dbm`."""
-    foliage: bool = True
-    """Whether trees weaken a link of the `site` model."""
     shadowing_db: Annotated[float, Field(ge=0, le=20)] = 0.0
     shadowing_m: Positive = 20.0
     """The distance over which the shadowing's correlation falls to 1/e."""
@@ -370,7 +368,8 @@ class SecrecyScenario(Scenario):
             yield IdleKey("channel.jamming_cancelled_db", "jammer.count", "add a jammer")
         if self.secret_rate is None and not self.link_topics:
             yield IdleKey("channel.bandwidth_hz", "secret_rate", "set secret_rate or link_topics")
-        yield from self.channel.replaced_keys("model", "frequency_hz", "environment", "foliage")
+        on_flat = () if self.channel.feels_terrain(self.place) else ("foliage",)
+        yield from self.channel.replaced_keys("model", "frequency_hz", "environment", *on_flat)
         if not self.eves:
             yield IdleKey("random_layout.eves", "eves", "list an Eve for the drawn ones to be like")
         if self.alice.mean_dbm is None:
@@ -379,8 +378,9 @@ class SecrecyScenario(Scenario):
             yield IdleKey("requirements.end_m", "alice.end", "set alice.end")
         if not self.channel.shadowing_db:
             yield IdleKey("channel.shadowing_m", "channel.shadowing_db", "set channel.shadowing_db")
-        if self.channel_model == "statistical":
+        if self.channel_model == "statistical" and not self.channel.feels_terrain(self.place):
             yield IdleKey("channel.foliage", "channel.model", "set channel.model: site")
+        yield from self.channel.terrain_keys(self.place)
 
     @model_validator(mode="after")
     def _measurable(self) -> Self:

@@ -14,7 +14,7 @@ from uav_secure.missions import steered
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import Eves
-from uav_secure.missions.secrecy.link import Listeners, Wiretap, channel_of
+from uav_secure.missions.secrecy.link import Listeners, Wiretap, believed_channel_of, channel_of
 from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.sensing.reports import reported
 from uav_secure.missions.secrecy.world.layout import Layout, draw_layout
@@ -74,7 +74,8 @@ class Outcome:
         gains = np.where(truth.eves.present, truth.eves.gain_db, np.nan)
         cells |= {f"eve{index}_gain_db": gain for index, gain in enumerate(gains.T)}
         # Positions alone do not give the losses of a site's channel, or of a random one.
-        if scenario.channel.differs_from_belief or scenario.channel_model != "statistical":
+        smooth = scenario.channel_model == "statistical" and not scenario.place.terrain
+        if scenario.channel.differs_from_belief or not smooth:
             for name, losses in zip(names, self.links.loss_db, strict=True):
                 cancelled_db = 0.0 if name == "alice" else scenario.channel.jamming_cancelled_db
                 cells[f"{name}_bob_loss_db"] = losses[0] - cancelled_db
@@ -111,7 +112,10 @@ class SecrecyScene(steered.SteeredScene[SecrecyScenario]):
     ) -> None:
         self.layout = layout = layout or draw_layout(scenario, draws)
         super().__init__(scenario, draws, layout.starts, [uav.envelope for uav in scenario.uavs])
-        self.true_channel, self.believed_channel = channel_of(scenario), channel_of(scenario)
+        self.true_channel, self.believed_channel = (
+            channel_of(scenario),
+            believed_channel_of(scenario),
+        )
         self.true_eves = TrueEves(scenario, layout, self.schedule)
 
     def bob(self, slot: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.fires import NONE, Fires
-from uav_secure.missions.wildfire.link import channel_of
+from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.radio.channel import ChannelModel
@@ -106,7 +106,7 @@ class Dispatcher:
         self._fires, self.posts = fires, np.full(size, NONE)
         self._last_powers_dbm = np.full(size, np.nan)
         self._last_rungs = np.full(fires.ids.shape, NONE)
-        self.believed_channel = channel_of(scenario.channel)
+        self.believed_channel = channel_on(scenario.place, scenario.channel.as_briefed())
         self._everyone = np.ones(size, bool)
         homes = np.tile(self._homes, (size[0], 1, 1))
         self.assign(fires, homes)

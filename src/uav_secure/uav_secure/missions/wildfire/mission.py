@@ -63,8 +63,8 @@ MISSION = Mission(
     measures=MEASURES,
     charts=_charts,
     caveats=lambda scenario: [
-        "Fires do not spread, the ground is flat, and neither smoke nor trees weaken a link.",
-        *channel_caveats(scenario.channel),
+        "Fires do not spread.",
+        *channel_caveats(scenario),
     ],
     display=WildfireDisplay,
     starters={"wildfire.yaml": starter.scenario_text},

@@ -224,9 +224,13 @@ class WildfireScenario(Scenario):
         yield from self.channel.replaced_keys(
             "path_loss", "frequency_hz", "eta_los_db", "exponent", "gain_at_1m_db"
         )
+        yield from self.channel.terrain_keys(self.place)
+        if not (hilly := self.channel.feels_terrain(self.place)):
+            cause = "channel.terrain" if self.place.terrain else "site"
+            yield IdleKey("channel.foliage", cause, "only the forest of a terrain weakens a link")
         unread = {
             "free_space": ("exponent", "gain_at_1m_db"),
-            "power_law": ("frequency_hz", "eta_los_db"),
+            "power_law": ("eta_los_db",) if hilly else ("frequency_hz", "eta_los_db"),
         }
         for key in unread.get(model := self.channel.path_loss, ()):
             remedy = f"{model} does not read it; change channel.path_loss"

@@ -89,6 +89,8 @@ class Scorer:
     def __init__(self, scenario: WildfireScenario, draws: Draws, channel: ChannelModel) -> None:
         self._channel = channel
         self._scenario, self._draws, self._shape = scenario, draws, Shape.of(scenario)
+        keys = scenario.channel
+        self._logs_losses = keys.differs_from_belief or keys.feels_terrain(scenario.place)
         self._viewer = Viewer(scenario.qoe, len(draws), scenario.max_fires, scenario.ue_count)
 
     def score(
@@ -125,6 +127,4 @@ class Scorer:
         places = np.where(streaming, posts // CREW, NONE)
         experience = self._viewer.watch(fires.ids, places, rates_bps, bitrates_bps)
         radio = powers_dbm, losses_db, fading, sinr, rates_bps, bitrates_bps
-        return Outcome(
-            positions, fires, posts, places, *radio, experience, channel.differs_from_belief
-        )
+        return Outcome(positions, fires, posts, places, *radio, experience, self._logs_losses)

@@ -11,7 +11,7 @@ from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
 from uav_secure.missions.wildfire.fires import Fires
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
-from uav_secure.missions.wildfire.link import channel_of
+from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.missions.wildfire.world.arrivals import FireSource
@@ -42,7 +42,7 @@ class WildfireSimulator:
         source = self._source = FireSource(scenario, draws)
         fires, limits = next(source), envelopes(scenario)
         dispatcher = self._dispatcher = Dispatcher(scenario, fires)
-        self._scorer = Scorer(scenario, draws, channel_of(scenario.channel))
+        self._scorer = Scorer(scenario, draws, channel_on(scenario.place, scenario.channel))
         self._levers, self._fires = Levers(scenario), fires
         self._heard: Orders | None = None
 

@@ -7,7 +7,7 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.fires import NONE, Fires
-from uav_secure.missions.wildfire.link import channel_of
+from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.nodes.base import Host
@@ -25,7 +25,7 @@ class StreamingChannel(Channel):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         scenario, draws = self.scenario, flown_draws(self.scenario)
-        channel = channel_of(scenario.channel)
+        channel = channel_on(scenario.place, scenario.channel)
         self._scorer = Scorer(scenario, draws, channel)
         self.watch = LinkWatch(self, channel, lambda positions, _: positions[0])
         self._fires = Fires.none(1, scenario.max_fires)
