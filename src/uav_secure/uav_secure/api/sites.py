@@ -54,6 +54,18 @@ def import_site(
     return write_site(imported, out or (f"{name}_site" if Path(name).is_file() else name))
 
 
+def sample_site(out: PathLike = "sample") -> list[Path]:
+    """Writes a made-up map, a raster of its elevation and a landscape file, and returns their paths.
+
+    Args:
+        out: A new folder.
+    """
+    from uav_secure.core.files import claim_folder
+    from uav_secure.sites.sample import write_sample
+
+    return write_sample(claim_folder(out, "sample"))
+
+
 def site_coverage(
     scenario: PathLike,
     *,

@@ -95,6 +95,17 @@ def import_site(
         say(f"To fly it: uav-secure fly {shlex.quote(str(scenario))}")
 
 
+def sample(
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder.")] = Path("sample"),
+) -> None:
+    """Write a made-up map and rasters, on which to try an import."""
+    from uav_secure.api import sites
+
+    village, elevation, landscape = (shlex.quote(str(out / f.name)) for f in sites.sample_site(out))
+    say(f"A village on its hills: uav-secure site import {village} --elevation {elevation}")
+    say(f"The hills with their fuel and forest: uav-secure site import {landscape}")
+
+
 def coverage(
     scenario: o.ScenarioName,
     slot: Annotated[int | None, Option(help="The moment to map. By default the last.")] = None,
@@ -137,6 +148,7 @@ def track(
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "import": import_site,
+    "sample": sample,
     "coverage": coverage,
     "track": track,
 }

@@ -27,6 +27,7 @@ from uav_secure.flight.phases import GUIDED, OVER, Phase, Stage
 from uav_secure.missions import mission_of
 from uav_secure.missions.display import Json, Reading
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.ground import above_ground
 
 ROLES: tuple[Role, ...] = ("crew", "instructor")
 TRAIL_S = 90
@@ -152,6 +153,7 @@ class Picture:
         (positions, velocities), estimates = now.traffic(now.truth), now.traffic(False)[0]
         radios, fleet = self.display.radios(now), []
         radios = measured.beside(radios, now, self.scenario.slot_s)
+        heights_m = above_ground(self.scenario.place, positions)[:, 2]
         for index, name in enumerate(self.names):
             status = now.last(f"/{name}/status")
             phase = status.phase if status else Phase.CHECKING
@@ -162,6 +164,7 @@ class Picture:
             fleet.append(
                 {
                     "at": positions[index],
+                    "height_m": heights_m[index],
                     "estimate": estimates[index, :2],
                     "velocity": velocities[index],
                     "phase": phase,

@@ -3,12 +3,16 @@
 The scenario itself is never sent, as it holds the truth.
 """
 
+import base64
+import io
+
 from uav_secure.console import measured
 from uav_secure.console.access import Role
 from uav_secure.console.picture import TRAIL_S, Picture
 from uav_secure.missions.display import Entry, FaultForm, Json, Mark
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M, Scenario
-from uav_secure.sites.site import CROWN
+from uav_secure.sites import relief_map
+from uav_secure.sites.site import CROWN, Site
 
 STATION = "#1d2330"
 CHECKLIST = (
@@ -50,6 +54,7 @@ def _site(scenario: Scenario) -> Json:
         "size_m": site.size_m,
         "fence_m": scenario.extent_m,
         "ground": site.ground,
+        "terrain": _terrain(site),
         "areas": [(area.cover, area.outline) for area in site.areas],
         "streets": [(street.width_m, street.points) for street in site.streets],
         "trees": [(x, y, CROWN * height_m) for x, y, height_m in site.trees],
@@ -59,6 +64,19 @@ def _site(scenario: Scenario) -> Json:
         "keep_in": site.fences.keep_in,
         "keep_out": site.fences.keep_out,
         "rally_points": site.rally_points,
+    }
+
+
+def _terrain(site: Site) -> Json | None:
+    if site.terrain is None:
+        return None
+    relief_map.shaded(site.terrain).save(file := io.BytesIO(), "jpeg", quality=88)
+    lines = relief_map.contours(site.terrain, site.origin.altitude_m if site.origin else 0.0)
+    return {
+        "size_m": site.terrain.size_m,
+        "picture": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}",
+        "contours": [line.round(1).tolist() for line in lines],
+        "contour_step_m": relief_map.contour_step_m(site.terrain),
     }
 
 

@@ -12,6 +12,8 @@ from matplotlib.path import Path
 from uav_secure.core.arrays import Floats
 from uav_secure.core.schema import Point
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M, Scenario
+from uav_secure.sites import relief_map
+from uav_secure.sites.ground import above_ground
 from uav_secure.sites.meshes import plan_of
 from uav_secure.sites.site import CROWN, Building, Site
 
@@ -52,12 +54,42 @@ def _plan(building: Building) -> Path:
     return Path.make_compound_path(*(Path(np.array(ring.coords), closed=True) for ring in rings))
 
 
+def height_chart(
+    scenario: Scenario, table: Mapping[str, Floats], colours: Mapping[str, str]
+) -> Figure:
+    """Each vehicle's height above the ground. Those of one colour share an entry in the legend."""
+    figure, axes = time_axes("m above the ground")
+    for name, colour in colours.items():
+        track = np.column_stack([table[f"{name}_{axis}"] for axis in "xyz"])
+        first, *more = (other for other in colours if colours[other] == colour)
+        label = (f"{first} to {more[-1]}" if more else first) if name == first else None
+        heights_m = above_ground(scenario.place, track)[:, 2]
+        axes.plot(heights_m, color=colour, linewidth=0.7 if more else 1.5, label=label)
+    axes.axhline(scenario.ceiling_m, color="#d7263d", linewidth=1, linestyle="--", label="ceiling")
+    axes.axhline(scenario.lowest_m, color="#555555", linewidth=1, linestyle=":", label="floor")
+    axes.set_ylim(bottom=0)
+    legend(axes)
+    return figure
+
+
+def _draw_terrain(axes: Axes, site: Site) -> None:
+    if terrain := site.terrain:
+        width, depth = terrain.size_m
+        axes.imshow(relief_map.shaded(terrain), extent=(0, width, 0, depth), zorder=0)
+        lines = relief_map.contours(terrain, site.origin.altitude_m if site.origin else 0.0)
+        style = {"colors": relief_map.CONTOUR_COLOUR, "linewidths": 0.4, "alpha": 0.5}
+        axes.add_collection(LineCollection(lines, rasterized=True, zorder=1.1, **style))
+
+
 def _draw_ground(axes: Axes, site: Site, extent_m: Point) -> None:
     width, depth = extent_m
+    _draw_terrain(axes, site)
     axes.set(xlim=(0, width), ylim=(0, depth), aspect="equal", xlabel="east, m", ylabel="north, m")
     axes.set_facecolor(MAP_COVERS[site.ground])
     covers = [MAP_COVERS[area.cover] for area in site.areas]
-    axes.add_collection(PolyCollection([area.outline for area in site.areas], facecolors=covers))
+    areas = PolyCollection([area.outline for area in site.areas], facecolors=covers)
+    areas.set_alpha(0.6 if site.terrain else None)
+    axes.add_collection(areas)
     streets = [street.points for street in site.streets]
     widths = [min(street.width_m, 9) * 0.45 for street in site.streets]
     axes.add_collection(LineCollection(streets, colors="#dddcd8", linewidths=widths, zorder=1))
@@ -133,8 +165,13 @@ def site_preview(site: Site) -> Figure:
     _draw_buildings(axes, buildings, facecolors="none", edgecolors=rims, linewidths=0.6)
     _label_tallest(axes, site)
     plans.set_clim(0, max(site.tallest_m, 10))
-    figure.colorbar(plans, figure.add_axes((0.88, 0.06, 0.025, 0.89)), label="height, m")
-    axes.set_title(f"{site.name}: a red outline is a guessed height", parse_math=False)
+    keys = []
+    if site.terrain:
+        keys.append(f"contours are {relief_map.contour_step_m(site.terrain)} m apart")
+    if buildings or not site.terrain:
+        figure.colorbar(plans, figure.add_axes((0.88, 0.06, 0.025, 0.89)), label="height, m")
+        keys.append("a red outline is a guessed height")
+    axes.set_title(f"{site.name}: {'; '.join(keys)}", parse_math=False)
     return figure
 
 

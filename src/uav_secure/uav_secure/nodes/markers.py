@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import shapely
 from geometry_msgs.msg import Point, TransformStamped
 from visualization_msgs.msg import Marker
 
@@ -13,7 +14,9 @@ from uav_secure.nodes.base import FlightNode, Host
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import LATEST
 from uav_secure.nodes.wire import FRAME, set_xyz
+from uav_secure.sites.ground import footings_m, ground_of, heights_at, on_ground
 from uav_secure.sites.meshes import edges_of, plan_of
+from uav_secure.sites.site import Site
 
 RATE_HZ = 5.0
 
@@ -37,6 +40,16 @@ def _lines(name: str, colour: str, width_m: float, segments: Any) -> Marker:
         Point(x=x, y=y, z=z) for x, y, z in np.reshape(segments, (-1, 3)).astype(float).tolist()
     ]
     return marker
+
+
+def _draped(site: Site, lines: Sequence[Any]) -> Any:
+    """(segments, 2, 3) along lines of (points, 2), on the ground."""
+    shapes = np.array([shapely.LineString(line) for line in lines], object)
+    if site.terrain:
+        shapes = shapely.segmentize(shapes, site.terrain.cell_m)
+    points, line = shapely.get_coordinates(shapes, return_index=True)
+    points = on_ground(site, np.pad(points, ((0, 0), (0, 1))))
+    return np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]]
 
 
 class Markers(FlightNode):
@@ -70,27 +83,29 @@ class Markers(FlightNode):
 
     def _site_markers(self) -> list[Marker]:
         site, (width, depth) = self.scenario.place, self.scenario.extent_m
-        corners = [(0, 0, 0), (width, 0, 0), (width, depth, 0), (0, depth, 0)]
-        fence = list(zip(corners, corners[1:] + corners[:1], strict=True))
-        streets = [
-            [(*a, 0), (*b, 0)]
-            for s in site.streets
-            for a, b in zip(s.points, s.points[1:], strict=False)
-        ]
+        fence = _draped(site, [[(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)]])
+        streets = _draped(site, [street.points for street in site.streets])
         walls = [
             line
-            for building in site.buildings
+            for building, (low_m, high_m) in zip(site.buildings, footings_m(site), strict=True)
             for a, b in edges_of(plan_of(building)).tolist()
             for line in (
-                [(*a, building.height_m), (*b, building.height_m)],
-                [(*a, 0), (*a, building.height_m)],
+                [(*a, high_m + building.height_m), (*b, high_m + building.height_m)],
+                [(*a, low_m), (*a, high_m + building.height_m)],
             )
         ]
-        return [
+        markers = [
             _lines("fence", "#d7263d", 1.0, fence),
             _lines("streets", "#55595f", 2.0, streets),
             _lines("buildings", "#b9b6ae", 0.3, walls),
         ]
+        if site.terrain:
+            from uav_secure.sites import relief_map
+
+            lines = relief_map.contours(site.terrain, site.origin.altitude_m if site.origin else 0)
+            segments = _draped(site, lines)
+            markers.append(_lines("contours", relief_map.CONTOUR_COLOUR, width / 1500, segments))
+        return markers
 
     def _draw(self) -> None:
         truth, scenery = self._truth.at(LATEST), self._scenery.at(LATEST)
@@ -106,7 +121,8 @@ class Markers(FlightNode):
             marker.action = Marker.DELETE if math.isnan(x) else Marker.ADD
             if marker.action == Marker.ADD:
                 if prop.kind == "fire":
-                    marker.scale.z, z = z, 0.0
+                    ground_m = float(heights_at(ground_of(self.scenario.place), np.array([x, y])))
+                    marker.scale.z, z = z - ground_m, ground_m
                 set_xyz(marker.pose.position, x, y, z + marker.scale.z / 2)
         self._out.send(self.now_ns)
         if self._tf:

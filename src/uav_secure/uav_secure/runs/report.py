@@ -9,7 +9,7 @@ from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
 from uav_secure.core.intervals import estimate
 from uav_secure.missions import mission_of
-from uav_secure.missions.drawing import score_chart
+from uav_secure.missions.drawing import height_chart, score_chart
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.policies import PLANNER, load_policy
@@ -59,6 +59,11 @@ def write_report(folder: Path) -> Path:
         else:
             figure = score_chart(mission.unit, first_episode[mission.metric], curves)
             charts.append(Chart("Score", "Baselines are simulated on the same episode.", figure))
+        if scenario.place.terrain:
+            colours = {vehicle.name: vehicle.colour for vehicle in mission.vehicles(scenario)}
+            shown = {name: colours[name] for name in colours if f"{name}_z" in table}
+            figure = height_chart(scenario, first_episode, shown)
+            charts.append(Chart("Height", "Above the ground under each vehicle.", figure))
     measured = measured_charts(folder)
     return write_page(
         folder / REPORT,

@@ -85,14 +85,14 @@ export class Fleet {
     // Whoever reaches for Hold all during a recall should be told why nothing stops.
     offer(this.#everyone, [...vehicles, { obeys: vehicles.some(({ recalled }) => recalled) ? ["hold"] : [] }]);
     vehicles.forEach((vehicle, index) => {
-      const row = this.#rows[index], { at, velocity, battery, phase } = vehicle;
+      const row = this.#rows[index], { height_m, velocity, battery, phase } = vehicle;
       put(row.phase, { textContent: phase, className: `phase ${vehicle.heard ? phase : "unheard"}` });
       const level = battery <= this.#reserve ? "spent" : battery <= 2 * this.#reserve ? "low" : "";
       put(row.battery, { className: `battery ${level}` });
       put(row.bar.style, { width: `${Math.round(battery)}%` });
       write(row.charge, battery === null ? "–" : `${Math.round(battery)}%`);
       const speed = Math.hypot(velocity[0], velocity[1]).toFixed(1);
-      write(row.motion, at[2] === null ? "no position" : `${Math.round(at[2])} m up · ${speed} m/s`);
+      write(row.motion, height_m === null ? "no position" : `${Math.round(height_m)} m up · ${speed} m/s`);
       write(row.radio, vehicle.radio);
       write(row.reason, vehicle.reason);
       row.item.classList.toggle("crashed", phase === "crashed");

@@ -8,8 +8,8 @@ function trace(points, path = new Path2D(), closed = true) {
   return path;
 }
 
-// `pen` draws in metres, and `pixel` is the size of a pixel in them.
-export function drawGround(pen, site, pixel) {
+// `pen` draws in metres, and `pixel` is the size of a pixel in them. `hills` is the terrain's picture.
+export function drawGround(pen, site, pixel, hills) {
   const fill = (path, colour) => {
     pen.fillStyle = colour;
     pen.fill(path, "evenodd");
@@ -20,7 +20,15 @@ export function drawGround(pen, site, pixel) {
   };
   pen.fillStyle = COVERS[site.ground];
   pen.fillRect(0, 0, ...site.size_m);
-  for (const [cover, outline] of site.areas) fill(trace(outline), COVERS[cover]);
+  if (hills) {
+    const [across, up] = site.terrain.size_m;
+    pen.save();
+    pen.scale(1, -1);
+    pen.drawImage(hills, 0, -up, across, up);
+    pen.restore();
+    stroke(site.terrain.contours.reduce((path, line) => trace(line, path, false), new Path2D()), "#8a6d4355", pixel);
+  }
+  for (const [cover, outline] of site.areas) fill(trace(outline), COVERS[cover] + (hills ? "99" : ""));
   for (const [width, points] of site.streets) {
     stroke(trace(points, new Path2D(), false), "#dfddd7", Math.max(width, pixel));
   }

@@ -19,7 +19,7 @@ export class SiteMap {
   // While this is set, a click gives it a place instead of choosing a vehicle.
   onPlace = null;
   chosen = null;
-  #setting; #frame; #trail = []; #pen;
+  #setting; #frame; #trail = []; #pen; #hills = null;
   // As last drawn: the labels that were asked for, the boxes that they must not cover, and the vehicles.
   #labels = []; #taken = []; #crowds = [];
   #centre = [0, 0]; #scale = 1; #groundView = "";
@@ -37,6 +37,13 @@ export class SiteMap {
     this.#setting = setting;
     this.#frame = null;
     write($("credit"), setting.site.credit);
+    this.#hills = null;
+    if (!setting.site.terrain) return;
+    const hills = Object.assign(new Image(), { src: setting.site.terrain.picture });
+    hills.onload = () => {
+      [this.#hills, this.#groundView] = [hills, ""];
+      this.draw();
+    };
   }
 
   take(frame) {
@@ -60,12 +67,12 @@ export class SiteMap {
     for (const mark of [...marks, ...this.#frame.marks]) this.#drawMark(mark);
     this.#drawVehicles();
     const metres = roundStep(120 / this.#scale), end = 14 + metres * this.#scale;
-    this.#taken.push({ left: 0, right: Math.max(end, 70), top: height - 34, bottom: height });
+    this.#taken.push({ left: 0, right: Math.max(end, site.terrain ? 160 : 70), top: height - 34, bottom: height });
     const foot = $("map-foot");
     this.#taken.push({ left: foot.offsetLeft, right: width, top: foot.offsetTop, bottom: height });
     this.#drawLabels(width, height);
     this.#stroke([[14, height - 14], [end, height - 14]], INK, 2);
-    this.#text(`${metres} m`, 14, height - 25, INK);
+    this.#text(`${metres} m${site.terrain ? ` · contours ${site.terrain.contour_step_m} m` : ""}`, 14, height - 25, INK);
   }
 
   #located(thing) {
@@ -177,7 +184,7 @@ export class SiteMap {
     this.#groundView = view;
     const { pen } = freshCanvas($("ground"));
     pen.transform(this.#scale, 0, 0, -this.#scale, ...this.#toScreen([0, 0]));
-    drawGround(pen, this.#setting.site, 1 / this.#scale);
+    drawGround(pen, this.#setting.site, 1 / this.#scale, this.#hills);
   }
 
   #drawTrail({ colour }, index) {

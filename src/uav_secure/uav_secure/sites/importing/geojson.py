@@ -15,6 +15,7 @@ from uav_secure.sites.importing.features import KEYS, Feature, Map, is_area, kin
 from uav_secure.sites.importing.heights import Tags, height_of
 from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.importing.osm import CREDIT
+from uav_secure.sites.importing.projections import offline
 from uav_secure.sites.importing.properties import is_fire, tags_of
 from uav_secure.sites.importing.window import METRES_PER_DEGREE
 
@@ -139,8 +140,11 @@ def _reprojected(path: Path, shapes: Any, crs: str) -> Any:
         raise BadInput(
             f'{path}: is in {crs[:60]!r}, which needs pyproj; run: pip install ".[sites]"'
         ) from None
-    try:
-        transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-    except pyproj.exceptions.ProjError:
-        raise BadInput(f"{path}: crs: {crs[:60]!r} is unknown; export it as EPSG:4326") from None
-    return shapely.transform(shapes, lambda xy: np.column_stack(transformer.transform(*xy.T)))
+    with offline():
+        try:
+            transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+        except pyproj.exceptions.ProjError:
+            raise BadInput(
+                f"{path}: crs: {crs[:60]!r} is unknown; export it as EPSG:4326"
+            ) from None
+        return shapely.transform(shapes, lambda xy: np.column_stack(transformer.transform(*xy.T)))

@@ -17,6 +17,7 @@ from uav_secure.core.errors import BadInput
 from uav_secure.core.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.importing.features import Bounds
+from uav_secure.sites.importing.projections import offline
 from uav_secure.sites.site import Origin
 
 Floats = NDArray[np.float64]
@@ -81,7 +82,7 @@ class Raster:
             raise BadInput(
                 f"{path}: its CRS is not tied to the Earth; export it in UTM or in degrees"
             ) from None
-        self._middle = dataset.transform * (dataset.width / 2, dataset.height / 2)
+        self._middle = dataset.transform @ (dataset.width / 2, dataset.height / 2)
         if not (abs(self.center[0]) <= 90 and math.isfinite(self.center[1])):
             raise BadInput(
                 f"{path}: its coordinates do not fit its CRS, {self.crs.name}; give it the right "
@@ -90,7 +91,7 @@ class Raster:
 
     def degrees(self, column: Any, row: Any) -> tuple[Any, Any]:
         """Latitude and longitude."""
-        x, y = self.dataset.transform * (column, row)
+        x, y = self.dataset.transform @ (column, row)
         longitude, latitude = self._projection.transform(x, y, direction="INVERSE")
         return latitude, (longitude + 180) % 360 - 180
 
@@ -102,7 +103,7 @@ class Raster:
             x = x + 360 * np.round((self._middle[0] - x) / 360)
         # What the projection cannot show is far outside.
         x, y = np.nan_to_num([x, y], nan=1e15, posinf=1e15, neginf=1e15)
-        return np.stack(~self.dataset.transform * (x, y), axis=-1)
+        return np.stack(~self.dataset.transform @ (x, y), axis=-1)
 
     @property
     def center(self) -> Point:
@@ -215,18 +216,15 @@ class _Holes:
 @contextmanager
 def opened(path: Path) -> Iterator[Raster]:
     try:
-        import pyproj
+        import pyproj  # noqa: F401
         import rasterio
     except ImportError:
         raise BadInput(f'{path}: a raster needs rasterio; run: pip install ".[sites]"') from None
     if not path.is_file():
         raise BadInput(f"{path}: is not a file; name a GeoTIFF, an SRTM .hgt or a landscape file")
-    # Conda lets PROJ download datum grids, which would make an import depend on the network.
-    was_online = pyproj.network.is_network_enabled()
-    pyproj.network.set_network_enabled(False)
     try:
         # A GeoTIFF's vertical CRS, which may be in feet, is hidden unless it is asked for.
-        with rasterio.Env(GTIFF_REPORT_COMPD_CS=True, GDAL_CACHEMAX=256 * 2**20):
+        with offline(), rasterio.Env(GTIFF_REPORT_COMPD_CS=True, GDAL_CACHEMAX=256 * 2**20):
             with warnings.catch_warnings(action="ignore"):
                 dataset = rasterio.open(path.absolute())
             with dataset:
@@ -237,5 +235,3 @@ def opened(path: Path) -> Iterator[Raster]:
             f"{path}: is cut short or is not a raster ({error.__cause__ or error}); download or "
             f"export it again{hint if '.hgt' in path.name.lower() else ''}"
         ) from None
-    finally:
-        pyproj.network.set_network_enabled(was_online)

@@ -77,7 +77,8 @@ def charts(
     legend(axes)
     yield Chart("Distance from Bob", "Over the ground, from the Bob who is served.", figure)
 
-    if any(uav.height_range_m for uav in scenario.uavs):
+    # On terrain, every report has such a chart.
+    if any(uav.height_range_m for uav in scenario.uavs) and not scenario.place.terrain:
         figure, axes = time_axes("m")
         for name in scenario.vehicle_names:
             axes.plot(table[f"{name}_z"], color=colour_of(name), label=_label(name))
