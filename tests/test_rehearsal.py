@@ -83,8 +83,23 @@ def test_ordinary_conditions_fill_in_what_the_scenario_leaves_out():
     assert in_the_field(load_scenario("wildfire_paper")).dispatch == "fly"
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"gps": {"error_m": 3}, "chance": 0.01},
+        {"gps": {"error_m": 3}, "start_s": [0, 60]},
+        {"gps": {"error_m": 3}, "duration_s": 30},
+        {"gps": {"error_m": 3, "vehicle": "jammer"}},
+    ],
+)
+def test_a_rare_brief_or_aimed_fault_does_not_make_the_day_easier(own):
+    scenario = in_the_field(load_scenario("dual_uav", {"faults": [own]}))
+    assert "ordinary GPS error" in [fault.name for fault in scenario.faults]
+    assert in_the_field(scenario) == scenario
+
+
 def test_identical_episodes_are_no_evidence():
-    calm = "faults=[{wind: {speed_mps: 0}}, {gps: {error_m: 1}, chance: 0}, {messages: {loss: 0}}]"
+    calm = "faults=[{wind: {speed_mps: 0}}, {gps: {error_m: 1e-30}}, {messages: {loss: 0}}]"
     verdict = rehearse(calm).verdict
     assert (verdict.go, verdict.distinct) == (False, 1)
     assert "too few episodes differ" in verdict.line

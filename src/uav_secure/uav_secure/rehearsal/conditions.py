@@ -7,7 +7,7 @@ from uav_secure.missions import changed, mission_of
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault, fault_names
 
-# By the kind of fault, the name of the one that is added to a scenario without that kind.
+# By the kind of fault, the name of the one that is added unless the scenario has its own throughout.
 ORDINARY = {
     "wind": "ordinary wind",
     "gps": "ordinary GPS error",
@@ -27,9 +27,15 @@ def _ordinary_effects(scenario: Scenario) -> dict[str, dict[str, Any]]:
     }
 
 
+def _acts_throughout(fault: Fault) -> bool:
+    """A rare, brief or aimed fault leaves flying that only an ordinary condition would disturb."""
+    always = fault.chance == 1 and not fault.start_s[1] and fault.duration_s is None
+    return always and not getattr(fault.effect, "vehicle", None)
+
+
 def in_the_field(scenario: Scenario) -> Scenario:
     """As real aircraft would fly it. Doing this twice changes nothing more."""
-    kinds = {fault.kind for fault in scenario.faults}
+    kinds = {fault.kind for fault in scenario.faults if _acts_throughout(fault)}
     faults = [fault.model_dump(mode="json") for fault in scenario.faults] + [
         {"name": ORDINARY[kind], kind: effect}
         for kind, effect in _ordinary_effects(scenario).items()
