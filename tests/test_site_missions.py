@@ -140,6 +140,17 @@ def test_coverage_shows_what_an_eve_there_would_do(scenario):
         site_coverage(scenario, cell_m=0.01)
 
 
+def test_the_undetected_eve_has_the_hidden_ones_antenna():
+    far = {"count": 1, "range_m": [240, 240], "antenna_gain_db": 10}
+    settings = {"slots": 30, "policy": "silent", "hidden_eves": far}
+    maps = site_coverage("dual_uav_hidden", settings=settings, cell_m=4).maps
+    her = {"at": [maps["x_m"][70], maps["y_m"][75]], "antenna_gain_db": 10}
+    secrecy = read_slots(
+        api.simulate("dual_uav_hidden", settings=settings | {"eves": [her]}).folder
+    )
+    assert 0 < maps["secrecy_with_eve"][75, 70] <= secrecy["secrecy"][-1]
+
+
 def test_a_track_exports_as_geojson(scenario):
     run = api.simulate(scenario, settings={"slots": 5, "bob": [100, 60], "margins": "tight"}).folder
     features = {

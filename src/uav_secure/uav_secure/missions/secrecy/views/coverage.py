@@ -18,6 +18,7 @@ from uav_secure.radio.channel import Links
 from uav_secure.radio.correction import ONE_IN_TWENTY
 from uav_secure.radio.secrecy import spectral_efficiency
 from uav_secure.radio.units import decibels, linear
+from uav_secure.sites.ground import on_ground
 
 # The episode as a whole is mapped at this many moments, evenly spread.
 MOMENTS = 12
@@ -39,7 +40,9 @@ class Survey:
     caveats: list[str]
 
 
-def _sinr(moment: Outcome, cells: Floats, cancelled_db: float = 0.0) -> Floats:
+def _sinr(
+    moment: Outcome, cells: Floats, cancelled_db: float = 0.0, gain_db: float = 0.0
+) -> Floats:
     channel, powers_dbm = moment.truth.channel, moment.powers_dbm[0]
     loss_db = channel.map_db or (lambda uav, cells: channel.loss_db(uav[None, None], cells))
     losses_db = [
@@ -47,7 +50,7 @@ def _sinr(moment: Outcome, cells: Floats, cancelled_db: float = 0.0) -> Floats:
         for uav, dbm in zip(moment.truth.positions[0], powers_dbm, strict=True)
     ]
     losses_db[1:] = [jamming_db + cancelled_db for jamming_db in losses_db[1:]]
-    return Links(losses_db, channel.noise_dbm).sinr(*powers_dbm)
+    return Links(losses_db, channel.noise_dbm - gain_db).sinr(*powers_dbm)
 
 
 def _luck(moment: Outcome, cells: Floats) -> Floats | float:
@@ -76,9 +79,12 @@ def survey(
 ) -> Survey:
     """Flies the episode, and maps that slot and the whole flight in cells of `cell_m`."""
     x, y = (np.arange(cell_m / 2, side_m, cell_m) for side_m in scenario.extent_m)
-    cells = np.stack(np.broadcast_arrays(x, y[:, None], 0.0), axis=-1)
+    cells = on_ground(scenario.place, np.stack(np.broadcast_arrays(x, y[:, None], 0.0), axis=-1))
     sampled = set(((np.arange(MOMENTS) + 0.5) * scenario.slots / MOMENTS).astype(int).tolist())
     simulator = MISSION.simulator(scenario, flown_draws(scenario))
+    # One more Eve would be as well equipped as those whom the scenario expects.
+    gain_db = max(scenario.hidden_eves.antenna_gain_db, 0.0) if scenario.hidden_eves else 0.0
+    antenna = f"the hidden Eves' {gain_db:g} dB antenna" if gain_db else "an antenna like Bob's"
     left, secrecy, tracks = np.zeros(cells.shape[:-1]), 0.0, []
     for now in range(scenario.slots):
         flown: Any = simulator.step(policy(simulator.view()))
@@ -86,15 +92,16 @@ def survey(
         if now != slot and now not in sampled:
             continue
         mean = score(scenario, flown.truth, flown.powers_dbm)
-        sinr = _sinr(mean, cells)
+        sinr = _sinr(mean, cells, gain_db=gain_db)
         if now in sampled:
             left += _left_by_an_eve(scenario, mean, sinr * _luck(mean, cells)) / len(sampled)
             secrecy += float(mean.score[0]) / len(sampled)
         if now == slot:
-            moment, heard = mean, sinr
+            moment, overheard = mean, sinr
         progress((now + 1) / scenario.slots, "")
 
     cancelled_db = scenario.channel.jamming_cancelled_db
+    heard = _sinr(moment, cells) if gain_db else overheard
     by_bob = _sinr(moment, cells, cancelled_db) if cancelled_db else heard
     listening = left <= (1 - TAKEN_SHARE) * secrecy
     away_m = np.hypot(*(cells - moment.truth.bob[0]).T[:2]).T
@@ -108,7 +115,7 @@ def survey(
             "y_m": y,
             "sinr_db": decibels(heard),
             "secrecy_of_bob": np.maximum(spectral_efficiency(by_bob) - moment.eve_rate[0], 0.0),
-            "secrecy_with_eve": _left_by_an_eve(scenario, moment, heard * _luck(moment, cells)),
+            "secrecy_with_eve": _left_by_an_eve(scenario, moment, overheard * _luck(moment, cells)),
             "episode_secrecy_with_eve": left,
             "can_listen": listening,
         },
@@ -126,8 +133,8 @@ def survey(
         ],
         caveats=[
             *MISSION.caveats(scenario),
-            "An undetected Eve is on the ground, with an antenna like Bob's and no loss from walls. "
-            "One on an upper floor or with a directional antenna hears more."
+            f"An undetected Eve is on the ground, with {antenna} and no loss from walls. "
+            "One on an upper floor or with a better antenna hears more."
             + bool(scenario.channel.measured)
             * " Her link from Alice is better than 95% of those that the fit allows.",
         ],
