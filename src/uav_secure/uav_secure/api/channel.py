@@ -23,11 +23,20 @@ def fit_channel(
     lost_below_db: float = -140.0,
     out: PathLike | None = None,
 ) -> "Fitted":
-    """Fits a channel to CSV logs or PX4 ULogs, each of one flight.
+    """Fits a channel to logs of position and received power.
 
-    `station` is the antenna's latitude and longitude in degrees, and its height above take-off in
-    metres. `columns` gives the headings of `lat`, `lon`, `height` or `power`. `ground_m` is what
-    the height column reads at take-off, and `rssi` is the power's scale: `dbm` or `sik`.
+    Args:
+        logs: CSV logs or PX4 ULogs, one for each flight.
+        station: The ground antenna's latitude and longitude in degrees (WGS 84), and its height in
+            metres above the take-off point.
+        frequency_hz: The carrier frequency.
+        tx_power_dbm: The power that was sent. Without it, the strongest places are taken to have
+            the loss of free space.
+        columns: The log's headings for any of the roles `lat`, `lon`, `height` and `power`.
+        ground_m: What the log's height reads on the ground at take-off.
+        rssi: The scale of the power column: `dbm`, or `sik` for a SiK radio's counts.
+        lost_below_db: A weaker reading counts as a lost packet.
+        out: A new or empty folder to write. By default one is made under `runs/`.
     """
     latitude, longitude, height_m = station
     if not (abs(latitude) <= 85 and abs(longitude) <= 180):
@@ -60,7 +69,17 @@ def check_channel(
     lost_below_db: float = -140.0,
     out: PathLike | None = None,
 ) -> "Checked":
-    """Scores a channel file, or the folder that holds it, on a log that is read as for a fit."""
+    """Scores a fitted channel on a flight that the fit has not seen.
+
+    Args:
+        channel: The folder that `fit_channel` wrote, or its `channel.json`.
+        log: A CSV log or a PX4 ULog.
+        columns: The log's headings for any of the roles `lat`, `lon`, `height` and `power`.
+        ground_m: What the log's height reads on the ground at take-off.
+        rssi: The scale of the power column: `dbm`, or `sik` for a SiK radio's counts.
+        lost_below_db: A weaker reading counts as a lost packet.
+        out: A new or empty folder to write. By default one is made under `runs/`.
+    """
     from uav_secure.calibration.log import LogOptions
     from uav_secure.commands.channel import check_log
 

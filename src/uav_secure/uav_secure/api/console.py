@@ -8,7 +8,13 @@ from uav_secure.core.errors import BadInput
 
 
 def replay(run: PathLike, *, listen: str = "", say: Callable[[str], None] = print) -> None:
-    """Serves a flight's run folder until interrupted. `say` gets the links."""
+    """Plays a recorded flight on the console, until it is interrupted.
+
+    Args:
+        run: The folder of a flight.
+        listen: The console's `[HOST:]PORT`. By default it is a free port on loopback.
+        say: Is called with the console's links.
+    """
     from uav_secure.console.access import require_console
     from uav_secure.runs.folder import RECORDING, scenario_of
     from uav_secure.runs.summary import Summary

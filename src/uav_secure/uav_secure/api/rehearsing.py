@@ -26,7 +26,22 @@ def rehearse(
 ) -> "Rehearsal":
     """Runs episodes in field conditions, and judges them against the scenario's requirements.
 
-    Where Gazebo is installed, `confirm` of them are then flown, the worst first.
+    A no-go is not an error: read `verdict.go` of the result.
+
+    Args:
+        scenario: The name of a shipped scenario, or the path of a YAML file.
+        episodes: How many episodes to run.
+        confirm: How many of the episodes to fly in Gazebo as a check, the worst first. None is
+            flown where Gazebo is not installed.
+        policy: Replaces the scenario's policy: a baseline, `planner`, a shipped policy, a policy
+            file, a training folder or `module:object`.
+        seed: Replaces the scenario's seed.
+        settings: Scenario keys to change, as a mapping from dotted keys or as `key=value` texts.
+        workers: How many jobs run at once. By default there is one for each core.
+        ray: The `HOST:PORT` of a Ray cluster on which to run the jobs.
+        out: A new or empty folder to write. By default one is made under `runs/`.
+        resume: Whether to go on with the unfinished work in `out`.
+        progress: Is called with the share of the work that is done, from 0 to 1, and a short note.
     """
     resolved = resolve(scenario, settings, policy, seed)
     from uav_secure.commands.rehearse import rehearse

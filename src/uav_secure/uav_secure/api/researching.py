@@ -27,7 +27,20 @@ def compare(
     out: PathLike | None = None,
     progress: Progress = quietly,
 ) -> "Comparison":
-    """Runs policies on the same episodes; by default greedy, the scenario's own and the planner."""
+    """Runs several policies on the same episodes, and gives paired intervals.
+
+    Args:
+        scenario: The name of a shipped scenario, or the path of a YAML file.
+        policies: What `simulate` takes as its `policy`, or `ceiling`. By default they are `greedy`,
+            the scenario's own policy and `planner`. The first is the one that the others are
+            measured against.
+        episodes: How many episodes to run.
+        seed: Replaces the scenario's seed.
+        settings: Scenario keys to change, as a mapping from dotted keys or as `key=value` texts.
+        workers: How many jobs run at once. By default there is one for each core.
+        out: A new or empty folder to write. By default one is made under `runs/`.
+        progress: Is called with the share of the work that is done, from 0 to 1, and a short note.
+    """
     resolved = resolve(scenario, settings, seed=seed)
     from uav_secure.commands.compare import compare
 
@@ -53,7 +66,19 @@ def reproduce(
     resume: bool = False,
     progress: Progress = quietly,
 ) -> "Reproduction":
-    """Runs the experiments of the `secrecy` or the `wildfire` paper, and judges its claims."""
+    """Runs a paper's experiments, and judges its claims.
+
+    Args:
+        paper: `secrecy` or `wildfire`.
+        seeds: How many times each experiment is repeated. By default it is 5.
+        seed: The seed from which all the others derive.
+        quick: Whether to run only enough to show that everything works. No claim is then judged.
+        workers: How many jobs run at once. By default there is one for each core.
+        ray: The `HOST:PORT` of a Ray cluster on which to run the jobs.
+        out: A new or empty folder to write. By default one is made under `runs/`.
+        resume: Whether to go on with the unfinished work in `out`.
+        progress: Is called with the share of the work that is done, from 0 to 1, and a short note.
+    """
     from uav_secure.commands.reproduce import reproduce
     from uav_secure.jobs import Cluster
 
@@ -78,9 +103,28 @@ def sweep(
     resume: bool = False,
     progress: Progress = quietly,
 ) -> "Sweep":
-    """Runs a trial for each seed and each combination of the values that `vary` gives dotted keys.
+    """Runs a trial for each seed and each combination of values.
 
-    A text is read as `--set` reads it. A trial that fails is listed in the result's `failures`.
+    A trial that fails stops no other, and is listed in the result's `failures`.
+
+    Args:
+        scenario: The name of a shipped scenario, or the path of a YAML file.
+        vary: The values to try for each dotted key, or for `algo`. A text is read as `--set` reads
+            it.
+        seeds: How many seeds to try, counting up from the scenario's.
+        episodes: How many episodes each trial simulates.
+        train: Whether each trial first trains its own policy. `algo` and `rounds` imply this.
+        algo: The learning algorithm. By default it is the mission's best.
+        rounds: How long to train, in batches of episodes, or in episodes for the papers' learners.
+        policy: Replaces the scenario's policy: a baseline, `planner`, a shipped policy, a policy
+            file, a training folder or `module:object`.
+        seed: Replaces the scenario's seed.
+        settings: Scenario keys to change, as a mapping from dotted keys or as `key=value` texts.
+        workers: How many jobs run at once. By default there is one for each core.
+        ray: The `HOST:PORT` of a Ray cluster on which to run the jobs.
+        out: A new or empty folder to write. By default one is made under `runs/`.
+        resume: Whether to go on with the unfinished work in `out`.
+        progress: Is called with the share of the work that is done, from 0 to 1, and a short note.
     """
     given = settings if isinstance(settings, Mapping) else list(settings)
     options = {

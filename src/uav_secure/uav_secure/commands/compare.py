@@ -65,6 +65,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A finished comparison, with a standing for each policy in the order given."""
+
     folder: Path
     report: Path
     metric: str

@@ -18,6 +18,8 @@ PATIENCE_S = 120
 
 @dataclass(frozen=True)
 class Check:
+    """One thing that a command needs. It passed if it has no `problem`."""
+
     needed_for: str
     what: str
     problem: str | None

@@ -44,10 +44,13 @@ class Point:
 
 @dataclass(frozen=True)
 class Sweep:
+    """A finished sweep, with a point for each combination of values."""
+
     folder: Path
     metric: str
     points: list[Point]
     failures: dict[str, str]
+    """The cause of each failure, by the name of its trial."""
 
 
 @dataclass(frozen=True)

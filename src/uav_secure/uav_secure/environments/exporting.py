@@ -21,10 +21,13 @@ Perceptron = Sequence[tuple[Any, Any]]
 def as_policy(
     scenario: ScenarioLike, predict: Predict | Mapping[str, Predict], actions: str = "discrete"
 ) -> Policy:
-    """Makes a policy of a function from (episodes, features) observations to (episodes, heads) actions.
+    """Makes a policy of a function from observations to actions.
 
-    One function sees what Gymnasium does. A mapping has one for each PettingZoo agent.
-    `actions` is what the environment was made with.
+    Args:
+        scenario: The one that it was trained on.
+        predict: A function from (episodes, features) observations, as Gymnasium gives them, to
+            (episodes, heads) actions. A mapping has one for each PettingZoo agent.
+        actions: What the environment was made with.
     """
     by_name = {"joint": predict} if callable(predict) else predict
     controls = controls_of(resolved(scenario), family_of(callable(predict), actions))

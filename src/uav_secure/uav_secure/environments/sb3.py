@@ -75,7 +75,11 @@ def save_model(
 ) -> Path:
     """Writes the actor of PPO, A2C, SAC, TD3 or DDPG as a policy file, which flies without them.
 
-    `actions` need be given only for "discrete_3d"; the others follow from the model.
+    Args:
+        model: A Stable-Baselines3 model with a ReLU `MlpPolicy`, and without `VecNormalize`.
+        path: The file to write, which is also returned.
+        scenario: The one that it was trained on.
+        actions: Need be given only for "discrete_3d"; the others follow from the model.
     """
     actor, remedy = _actor(model.policy), "or wrap its predict() with `as_policy`"
     unfit = f"model: use an MlpPolicy of PPO, A2C, SAC, TD3 or DDPG without VecNormalize, {remedy}"

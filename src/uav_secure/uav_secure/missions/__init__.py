@@ -34,7 +34,13 @@ def mission_of(scenario: Scenario) -> "Mission[Any]":
 
 
 def load_scenario(name: str | Path, *settings: Settings) -> Scenario:
-    """A shipped scenario or a file, with `key=value` texts or mappings of dotted keys laid over it."""
+    """Reads and checks a scenario. Its keys are the attributes of the result.
+
+    Args:
+        name: The name of a shipped scenario, or the path of a YAML file.
+        settings: Each is a mapping from dotted keys, or a list of `key=value` texts. They are laid
+            over the scenario in order.
+    """
     document = read_document(str(name))
     layers = [[document.own]]
     for group in settings:

@@ -122,11 +122,15 @@ class Mission(Generic[S]):
     name: str
     """One word, for folders and policy files."""
     title: str
+    """The heading of its reports."""
     metric: str
     """The score's column in slots.csv; the summary has `mean_<metric>`."""
     unit: str
+    """The score's unit, which may be empty."""
     scenario: type[S]
+    """The subclass of `Scenario` that has its keys."""
     scene: Callable[[S, Draws], Scene]
+    """Makes the truth of a batch of episodes from their random draws."""
     baselines: Mapping[str, Callable[[S], Policy]]
     """At least one scripted policy, by the name that `--policy` takes. The strongest is last."""
 

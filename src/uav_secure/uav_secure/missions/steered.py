@@ -36,6 +36,12 @@ class SteeredScene(ABC, Generic[S]):
 
     Positions and velocities are (episodes, vehicles, 3) in `map`, in the order of the scenario's
     `vehicle_names`.
+
+    Args:
+        scenario: The mission's scenario.
+        draws: The random draws of the batch's episodes.
+        starts: (episodes, vehicles, 3) in `map`: where each vehicle begins the mission.
+        envelopes: The heights, speed and power that a policy may ask of each vehicle.
     """
 
     def __init__(

@@ -12,6 +12,10 @@ Progress = Callable[[float, str], None]
 
 @dataclass(frozen=True)
 class Run:
+    """A finished simulation or flight."""
+
     folder: Path
     summary: Summary
+    """What summary.json holds, with the score as `mean_score`."""
     report: Path | None
+    """The report's page, or None if it could not be written."""

@@ -24,8 +24,9 @@ class View:
     """The belief: all that a policy knows at one moment. Positions are in `map`, in metres."""
 
     positions: Floats
-    """(episodes, UAVs, 3), as estimated; `velocities` likewise, in m/s."""
+    """(episodes, UAVs, 3), as estimated. Alice is first, and the jammers follow."""
     velocities: Floats
+    """(episodes, UAVs, 3) in m/s."""
     bob: Floats
     """(episodes, 3): the Bob who is served."""
     eves: Eves
@@ -97,6 +98,11 @@ class Possibilities:
     In each, the Eves who are known within a disc stand somewhere in it, the hidden ones stand where
     their description allows, and every link has a shadowing and a fading. Hunters are taken to have
     found the best place of all.
+
+    Args:
+        scenario: The one that the policy was made from.
+        view: The belief in this slot.
+        samples: How many scenes to make for each episode.
     """
 
     def __init__(self, scenario: SecrecyScenario, view: View, samples: int) -> None:

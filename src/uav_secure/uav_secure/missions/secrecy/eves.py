@@ -13,11 +13,13 @@ class Eves:
     """The Eves of a batch at one moment. Only the `present` ones count."""
 
     positions: Floats
-    """(episodes, eves, 3) in `map`; `velocities` likewise, in m/s."""
+    """(episodes, eves, 3) in `map`, in metres."""
     velocities: Floats
+    """(episodes, eves, 3) in m/s."""
     gain_db: Floats
     """(episodes, eves): her antenna's gain, less the loss of any wall round her."""
     present: Bools
+    """(episodes, eves): whether she is there."""
     within_m: Floats = field(default_factory=lambda: np.empty(0))
     """(episodes, eves): how far she may be from that position. Left out, it is zero."""
 
