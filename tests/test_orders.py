@@ -7,7 +7,7 @@ import pytest
 from support import events_of, needs_ros, recorded, summary_of, wait_for_event, wait_for_slots
 
 from uav_secure.flight.orders import Order, OrderBook, refusal
-from uav_secure.flight.phases import GUIDED, Phase
+from uav_secure.flight.phases import GUIDED, PARKED, Phase
 from uav_secure.runs.slots import read_slots
 
 ENDLESS = "--set", "slots=100000", "--set", "airframe.battery_wh=null"
@@ -20,7 +20,7 @@ def book_of(*phases, recalled=()):
     return book
 
 
-@pytest.mark.parametrize("phase", sorted(set(Phase) - set(GUIDED)))
+@pytest.mark.parametrize("phase", sorted(set(Phase) - {*GUIDED, *PARKED}))
 def test_a_vehicle_that_we_do_not_fly_takes_no_order(phase):
     assert all(refusal(order, phase, Order.HOLD) for order in Order)
 

@@ -1,7 +1,7 @@
 # Published by a guard once a second and whenever the phase changes.
 std_msgs/Header header
-# checking, grounded, takeoff, transit, ready, mission, hold, return, land, landed, crashed, released
-# or lost
+# checking, grounded, swap, standby, takeoff, transit, ready, mission, hold, return, land, landed,
+# crashed, released or lost
 string phase
 # What its pre-flight checks wait for, or why it left the mission.
 string reason

@@ -21,13 +21,26 @@ PUSHED_M, WALKED_M = 4.0, 30.0
 # With this share of a landing's charge left, a vehicle stops making for its spot.
 LAST_CHANCE = 0.7
 NO_REASON = int(Reason.NONE)
+# These say nothing against the aircraft itself, so it may fly again with a new battery.
+PASSING = tuple(
+    int(Reason[name])
+    for name in (
+        *("NONE", "RELIEVED", "BATTERY_LOW", "WINDY", "CLEARED", "OUT_OF_RANGE"),
+        *("SHADOWED", "LINK_LOST", "AGENT_SILENT", "SEPARATION_LOST"),
+    )
+)
+# One that lands farther than this from its pad is not launched again.
+ON_PAD_M = 5.0
 
 
 @uncounted
-def _enter(guard: Record, phase: int, goal: Vector, reason: int) -> None:
+def enter(guard: Record, phase: int, goal: Vector, reason: int) -> None:
     """A vehicle that is leaving keeps the reason for which it left, until it has another."""
-    if reason and s.is_leaving(phase) and not guard.has_left:
+    early = s.is_leaving(phase) and not (guard.has_left or s.is_parked(guard.phase))
+    if early and reason and reason != Reason.RELIEVED and not guard.left_why:
         guard.left_s, guard.left_why = guard.time_s, reason
+    if s.is_over(phase) or (s.is_leaving(phase) and reason not in PASSING):
+        guard.reusable = False
     guard.has_left |= s.is_leaving(phase)
     if reason or not s.is_leaving(phase):
         guard.reason = reason
@@ -43,12 +56,12 @@ def _go_home(guard: Record, scene: Scene, reason: int) -> None:
         # Still over its pad and under the roofs, it goes straight down.
         return _land_here(guard, scene, reason)
     height_m = guard.return_m or max(scene.rest[2], guard.clear_m)
-    _enter(guard, s.RETURN, (guard.pad_x, guard.pad_y, height_m), reason)
+    enter(guard, s.RETURN, (guard.pad_x, guard.pad_y, height_m), reason)
 
 
 @uncounted
 def _land_here(guard: Record, scene: Scene, reason: int) -> None:
-    _enter(guard, s.LAND, scene.rest, reason)
+    enter(guard, s.LAND, scene.rest, reason)
     guard.descending = True
 
 
@@ -63,7 +76,7 @@ def _land_near(
     x, y = free_spot(rules.solids, limits, wish, 0.0, scene.zones, berth_m, *others)
     if not guard.aloft or math.isnan(x):
         return _land_here(guard, scene, reason)
-    _enter(guard, s.LAND, (x, y, max(scene.rest[2], guard.clear_m)), reason)
+    enter(guard, s.LAND, (x, y, max(scene.rest[2], guard.clear_m)), reason)
 
 
 @uncounted
@@ -82,13 +95,13 @@ def _hold(guard: Record, scene: Scene, reason: int) -> None:
     if guard.phase != s.HOLD:
         guard.held_phase, guard.held_reason = guard.phase, guard.reason
         guard.held_x, guard.held_y, guard.held_z = s.goal_of(guard)
-        _enter(guard, s.HOLD, scene.rest, reason)
+        enter(guard, s.HOLD, scene.rest, reason)
 
 
 @uncounted
 def _resume(guard: Record, scene: Scene) -> None:
     guard.reason = guard.held_reason
-    _enter(guard, guard.held_phase, (guard.held_x, guard.held_y, guard.held_z), NO_REASON)
+    enter(guard, guard.held_phase, (guard.held_x, guard.held_y, guard.held_z), NO_REASON)
     guard.descending = guard.phase == s.LAND and not guard.aloft
 
 
@@ -110,13 +123,14 @@ def check_for_crash(guard: Record, scene: Scene, now: Inputs) -> None:
             # A real battery may hold more than we know, so the aircraft is flown to the ground.
             _land_here(guard, scene, Reason.BATTERY_EMPTY.value)
     if reason != Reason.NONE:
-        _enter(guard, s.CRASHED, scene.here, reason.value)
+        enter(guard, s.CRASHED, scene.here, reason.value)
 
 
 @uncounted
 def obey(rules: Rules, guard: Record, scene: Scene, order: int) -> None:
     """An operator's order, which `orders.refusal` has let pass."""
     ordered = Reason.ORDERED.value
+    guard.reusable &= order != s.RETURN_ORDER and order != s.LAND_ORDER
     if order == s.HOLD_ORDER:
         _hold(guard, scene, ordered)
         guard.held_by_operator = True
@@ -164,6 +178,7 @@ def is_last_chance(guard: Record) -> bool:
 def apply_failsafes(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
     recall, fault = _recall(rules, guard, scene, now), _fault(rules, guard, scene, now)
     guard.recalled |= recall != NO_REASON
+    guard.reusable &= recall != Reason.FAILED and not now.recovering
     guard.fault_s = min(guard.fault_s, now.time_s) if fault else math.inf
     overdue = now.time_s - guard.fault_s >= rules.hold_s - 1e-6
     if fault == Reason.POSITION_LOST and overdue:
@@ -181,6 +196,8 @@ def apply_failsafes(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> N
         _end_hold(rules, guard, scene, now, fault, overdue)
     elif now.recovering:
         _go_home(guard, scene, NO_REASON)
+    elif now.duty == s.REST:
+        _go_home(guard, scene, Reason.RELIEVED.value)
     elif fault:
         _hold(guard, scene, fault)
 
@@ -237,24 +254,33 @@ def progress(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
         seconds, _ = journey_cost(rules, limits, scene.here, s.goal_of(guard), now.wind_mps)
         guard.deadline_s = now.time_s + PATIENCE * (seconds + guard.goal_z / limits.climb_mps)
     late = now.time_s > guard.deadline_s
-    if phase == s.GROUNDED and now.cleared:
-        _enter(guard, s.TAKEOFF, (guard.pad_x, guard.pad_y, start[2]), NO_REASON)
+    if phase == s.GROUNDED and now.duty == s.REST:
+        enter(guard, s.STANDBY, scene.here, NO_REASON)
+    elif phase == s.GROUNDED and now.cleared:
+        enter(guard, s.TAKEOFF, (guard.pad_x, guard.pad_y, start[2]), NO_REASON)
     elif phase == s.TAKEOFF and scene.here[2] > guard.clear_m - 1:
         guard.aloft = True
-        _enter(guard, s.TRANSIT, start, NO_REASON)
+        enter(guard, s.TRANSIT, start, NO_REASON)
     elif phase == s.TRANSIT and _has_arrived(rules, guard, scene, False):
-        _enter(guard, s.READY, start, NO_REASON)
+        enter(guard, s.READY, start, NO_REASON)
     elif phase in (s.TAKEOFF, s.TRANSIT) and late:
         reason = Reason.START_UNREACHED if guard.aloft else Reason.CANNOT_CLIMB
         _go_home(guard, scene, reason.value)
     elif phase == s.READY and now.running:
-        _enter(guard, s.MISSION, start, NO_REASON)
+        enter(guard, s.MISSION, start, NO_REASON)
     elif phase == s.RETURN and _has_arrived(rules, guard, scene, True):
         _land_near(rules, guard, scene, (guard.pad_x, guard.pad_y), NO_REASON)
     elif phase == s.RETURN and late:
         _land_near(rules, guard, scene, _rally_point(rules, scene), Reason.PAD_UNREACHED.value)
     elif phase == s.LAND:
         _come_down(rules, guard, scene, now, late)
+
+
+@uncounted
+def touch_down(guard: Record, here: Vector) -> None:
+    """Ends a landing: for a new battery if it may fly again, and else for good."""
+    on_pad = math.hypot(here[0] - guard.pad_x, here[1] - guard.pad_y) <= ON_PAD_M
+    enter(guard, s.SWAP if guard.reusable and on_pad else s.LANDED, here, NO_REASON)
 
 
 @uncounted
@@ -266,12 +292,12 @@ def _come_down(rules: Rules, guard: Record, scene: Scene, now: Inputs, late: boo
     late = late and not (guard.descending and scene.here[2] < rules.slow_m)
     if now.contact == Contact.RESTING:
         if not now.disarms:
-            _enter(guard, s.LANDED, scene.here, NO_REASON)
+            touch_down(guard, scene.here)
     elif late or (pushed and guard.landings_tried < LANDING_TRIES // 2):
         guard.landings_tried += 1
         if guard.landings_tried < LANDING_TRIES:
             _land_near(rules, guard, scene, scene.rest[:2], Reason.CANNOT_LAND.value)
         else:
-            _enter(guard, s.LOST, scene.here, Reason.CANNOT_LAND.value)
+            enter(guard, s.LOST, scene.here, Reason.CANNOT_LAND.value)
     elif not guard.descending:
         guard.descending = _has_arrived(rules, guard, scene, True)

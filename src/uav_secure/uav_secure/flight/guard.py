@@ -27,6 +27,7 @@ from uav_secure.flight.navigation import (
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.rules import CRUISING, NEAR_GROUND, ON_MISSION, Rules
 from uav_secure.flight.safety import HORIZON_S, safe_velocity
+from uav_secure.flight.standby import stand_by
 from uav_secure.flight.state import Inputs, Scene
 
 RECOST_S = 1.0
@@ -162,6 +163,11 @@ def step_guard(
     )
     scene, changes = Scene(me, (x, y, z), rest, positions, velocities, zones), guard.changes
     _drain_battery(rules, guard, scene, now)
+    if s.is_parked(guard.phase):
+        stand_by(rules, guard, scene, now)
+        return (0.0, 0.0, 0.0), False
+    if guard.phase <= s.GROUNDED:
+        guard.reusable = now.duty != s.NO_DUTY
     if s.is_guided(guard.phase) or guard.phase == s.RELEASED:
         check_for_crash(guard, scene, now)
     if s.is_guided(guard.phase) and now.order:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from uav_secure.core.arrays import Record
 from uav_secure.flight import state as s
+from uav_secure.flight.failsafes import touch_down
 from uav_secure.flight.guard import step_guard
 from uav_secure.flight.limits import AutopilotLimits
 from uav_secure.flight.orders import Order, can_obey
-from uav_secure.flight.phases import OVER, WAITING, Control, Phase, Stage
+from uav_secure.flight.phases import OVER, PARKED, WAITING, Control, Phase, Stage
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.rules import new_guards, rules_for
 from uav_secure.flight.safety import NO_ZONES, new_planes
@@ -45,10 +47,16 @@ class Guard:
         self._last_order = ""
         # Compiled now, so that no tick has to wait for it.
         self._step(Situation(0.0, starts, 0 * starts, NO_ZONES, "", STILL, 0.0), Reason.NONE)
+        touch_down(self._guards.copy()[index], (0.0, 0.0, 0.0))
 
     @property
     def battery_fraction(self) -> float:
         return float(self._guard["charge"])
+
+    @property
+    def record(self) -> Record:
+        """Its `GUARD` record, for reading."""
+        return self._guard
 
     def keep(self, margins: Margins, autopilot: AutopilotLimits | None = None) -> None:
         """Flies within these from now on, in place of the scenario's."""
@@ -103,6 +111,7 @@ class Guard:
             order=order,
             battery_gauge=now.battery_gauge,
             disarms=now.control is not None,
+            duty=s.DUTIES.index(now.duty),
         )
         traffic = now.positions, now.velocities, zones, len(zones) - len(now.zones)
         return step_guard(self._rules, self._guard, self._me, inputs, *traffic, self._planes)[0]
@@ -122,9 +131,11 @@ class Guard:
             self._enter(phase, reason)
 
     def _follow_autopilot(self, now: Situation) -> None:
-        if now.control == Control.DISARMED:
+        if now.control == Control.DISARMED and self.phase not in PARKED:
             if self._guard["reason"] == Reason.BATTERY_EMPTY:
                 return self._enter(Phase.CRASHED, Reason.BATTERY_EMPTY.text)
+            if self.phase == Phase.LAND and self._guard["reusable"]:
+                return touch_down(self._guard, tuple(now.positions[self._me].tolist()))
             expected = self.phase in (Phase.LAND, Phase.RELEASED)
             self._enter(Phase.LANDED, "" if expected else "PX4 disarmed")
         elif now.control == Control.RELEASED:
@@ -136,5 +147,6 @@ class Guard:
     def _enter(self, phase: Phase, reason: str) -> None:
         """A phase in which the guard does not fly the vehicle."""
         self.phase, self._guard["phase"] = phase, s.PHASES.index(phase)
+        self._guard["reusable"] = self._guard["launchable"] = False
         self.reason = reason if reason or phase in WAITING else self.reason
         self._announce(phase, reason)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from uav_secure.flight.phases import GUIDED, LEAVING, Phase
+from uav_secure.flight.phases import GUIDED, LEAVING, PARKED, Phase
 from uav_secure.flight.reasons import Reason
 
 TOO_LATE = "it reached the flight too late"
@@ -33,7 +33,7 @@ def refusal(order: Order, phase: str, last_order: str, recalled: bool = False) -
 
     `last_order` is the last that it took, and `recalled` says that a failsafe is bringing it home.
     """
-    if phase not in GUIDED:
+    if phase not in (*GUIDED, *PARKED):
         return _NOT_GUIDED[phase]
     if order == Order.LAND:
         return ""

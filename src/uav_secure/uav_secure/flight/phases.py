@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
+from uav_secure.flight.reasons import Reason
+
 
 class Phase(StrEnum):
     CHECKING = "checking"
     GROUNDED = "grounded"
+    SWAP = "swap"
+    """It has landed between two sorties, and waits for a charged battery."""
+    STANDBY = "standby"
+    """A spare on its pad, which is launched when the mission needs it."""
     TAKEOFF = "takeoff"
     TRANSIT = "transit"
     READY = "ready"
@@ -30,6 +36,16 @@ class Stage(StrEnum):
     FINISHED = "finished"
 
 
+class Duty(StrEnum):
+    """What a mission with relief asks of a vehicle. Its guard decides whether that is safe."""
+
+    FLY = "fly"
+    REST = "rest"
+    """To stay on the ground, or to go home as relieved."""
+    FRESH = "fresh"
+    """To take its battery as changed."""
+
+
 class Control(StrEnum):
     """How far we are with a vehicle's PX4."""
 
@@ -43,15 +59,17 @@ class Control(StrEnum):
 
 IN_MISSION = (Phase.READY, Phase.MISSION)
 WAITING = (Phase.CHECKING, Phase.GROUNDED)
+PARKED = (Phase.SWAP, Phase.STANDBY)
 OVER = (Phase.LANDED, Phase.CRASHED, Phase.LOST)
 LEAVING = (Phase.RETURN, Phase.LAND, Phase.RELEASED, *OVER)
 # The phases in which a guard is flying its vehicle, and so can obey an order.
-GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *OVER, Phase.RELEASED))
+GUIDED = tuple(phase for phase in Phase if phase not in (*WAITING, *PARKED, *OVER, Phase.RELEASED))
 
 
 def announcement(phase: Phase, reason: str) -> tuple[str, str]:
     """The text and the level of the event of entering a phase."""
-    level = "warning" if reason and phase != Phase.CHECKING else "info"
+    routine = phase == Phase.CHECKING or reason in ("", Reason.RELIEVED.text)
+    level = "info" if routine else "warning"
     text = f"{phase}: {reason}" if reason else phase.value
     return text, "error" if phase == Phase.CRASHED else level
 
@@ -69,9 +87,10 @@ class Sequencer:
     def confirm(self) -> None:
         self.confirmed = True
 
-    def tick(self, phases: Sequence[str]) -> None:
+    def tick(self, phases: Sequence[str], reusable: bool = False) -> None:
+        """`reusable` says that some vehicle may fly again after it has landed."""
         self.boundary = False
-        abandoned = all(phase in LEAVING for phase in phases)
+        abandoned = not reusable and all(phase in LEAVING for phase in phases)
         if self.stage == Stage.PREFLIGHT:
             if self.confirmed and Phase.CHECKING not in phases:
                 self.stage = Stage.DEPLOYING
@@ -84,7 +103,7 @@ class Sequencer:
         elif abandoned and self.stage != Stage.FINISHED:
             self.stage = Stage.RECOVERING
         elif self.stage == Stage.DEPLOYING:
-            if all(phase == Phase.READY or phase in LEAVING for phase in phases):
+            if all(phase in (Phase.READY, *PARKED, *LEAVING) for phase in phases):
                 self.stage, self.boundary = Stage.RUNNING, True
         elif self.stage == Stage.RUNNING:
             self._ticks += 1

@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 class Reason(IntEnum):
     NONE = 0
     ORDERED = auto()
+    RELIEVED = auto()
 
     ODOMETRY_STALE = auto()
     POSITION_LOST = auto()
@@ -41,6 +42,7 @@ class Reason(IntEnum):
 
 _TEXTS = {
     Reason.ORDERED: "the operator ordered it",
+    Reason.RELIEVED: "it is relieved",
     Reason.ODOMETRY_STALE: "its odometry is stale",
     Reason.POSITION_LOST: "it has lost its position",
     Reason.LINK_LOST: "its link to mission control is lost",

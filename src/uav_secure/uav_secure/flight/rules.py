@@ -101,5 +101,6 @@ def new_guards(scenario: Scenario, rules: Rules, pads: Floats, starts: Floats) -
     if scenario.in_field:
         guards["return_m"] = [return_height_m(scenario, index) for index in range(len(on_mission))]
     guards["phase"], guards["charge"], guards["share"] = GROUNDED, 1.0, 1.0
+    guards["least_charge"] = 1.0
     guards["fault_s"], guards["costed_s"], guards["left_s"] = math.inf, -math.inf, math.nan
     return guards

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from uav_secure.core.arrays import Floats
-from uav_secure.flight.phases import Control
+from uav_secure.flight.phases import Control, Duty
 from uav_secure.flight.reasons import Contact, Reason
 from uav_secure.scenario.base import STALE_S
 
@@ -45,6 +45,8 @@ class Situation:
     wind_mps: tuple[float, float, float] = (0.0, 0.0, 0.0)
     recall: Reason = Reason.NONE
     contact: Contact = Contact.NONE
+    duty: Duty | None = None
+    """None in a mission without relief."""
 
     def input_fault(self) -> Reason:
         if is_stale(self.odometry_age_s):

@@ -7,13 +7,14 @@ import numpy as np
 from uav_secure.core.arrays import Floats, Record, compiled
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.orders import Order
-from uav_secure.flight.phases import Phase
+from uav_secure.flight.phases import Duty, Phase
 
-# Compiled code knows a phase or an order by its index here.
-PHASES, ORDERS = tuple(Phase), (None, *Order)
-CHECKING, GROUNDED, TAKEOFF, TRANSIT, READY, MISSION, HOLD = range(7)
-RETURN, LAND, LANDED, CRASHED, RELEASED, LOST = range(7, len(PHASES))
+# Compiled code knows a phase, an order or a duty by its index here.
+PHASES, ORDERS, DUTIES = tuple(Phase), (None, *Order), (None, *Duty)
+CHECKING, GROUNDED, SWAP, STANDBY, TAKEOFF, TRANSIT, READY, MISSION, HOLD = range(9)
+RETURN, LAND, LANDED, CRASHED, RELEASED, LOST = range(9, len(PHASES))
 NO_ORDER, HOLD_ORDER, RESUME_ORDER, RETURN_ORDER, LAND_ORDER = range(len(ORDERS))
+NO_DUTY, FLY, REST, FRESH = range(len(DUTIES))
 
 
 def _fields(kind: type, *names: str) -> list[tuple[str, type]]:
@@ -42,6 +43,10 @@ GUARD = np.dtype(
         # and what it takes to get home or to land where it is.
         *_fields(float, "charge", "share", "home_charge", "landing_charge"),
         *_fields(float, "used_j", "costed_s"),
+        # The least charge of the batteries that have been taken out of it.
+        ("least_charge", float),
+        # Whether it may fly again after a landing, and whether it would take off now if asked to.
+        *_fields(bool, "reusable", "launchable"),
         # When and why it first left the mission early.
         ("left_s", float),
         *_fields(np.int64, "left_why", "landings_tried"),
@@ -75,6 +80,8 @@ class Inputs(NamedTuple):
     """NaN if there is none."""
     disarms: bool
     """It has an autopilot of its own, which says when it is down."""
+    duty: int
+    """`NO_DUTY` in a mission without relief."""
 
 
 class Scene(NamedTuple):
@@ -93,6 +100,11 @@ class Scene(NamedTuple):
 def is_guided(phase: int) -> bool:
     """Whether its guard is flying it."""
     return TAKEOFF <= phase <= LAND
+
+
+@compiled
+def is_parked(phase: int) -> bool:
+    return SWAP <= phase <= STANDBY
 
 
 @compiled

@@ -33,6 +33,7 @@ class Landing:
     """How a batch of flights ended. Arrays are (episodes, vehicles)."""
 
     battery_left: Floats
+    """The least over its landings."""
     used_wh: Floats
     crashed: Bools
     landed: Bools
@@ -56,9 +57,17 @@ class Fleet:
     conditions: Conditions | None
 
     def __init__(
-        self, schedule: Schedule, stations: Stations, zones: Floats, people: People | None = None
+        self,
+        schedule: Schedule,
+        stations: Stations,
+        zones: Floats,
+        people: People | None = None,
+        duties: Ints | None = None,
     ) -> None:
-        """`zones` are (episodes, zones, 3): the x, y and radius of those at take-off."""
+        """`zones` are (episodes, zones, 3): the x, y and radius of those at take-off.
+
+        A mission with relief gives each vehicle's first duty, and sets `duties` from slot to slot.
+        """
         self._schedule, scenario = schedule, schedule.scenario
         self._rules = rules = rules_for(scenario, stations.envelopes)
         self._world, self._dynamics = Surroundings.of(scenario), Dynamics.of(scenario.airframe)
@@ -76,6 +85,8 @@ class Fleet:
             log=np.zeros(MAX_LOGGED, legs.CHANGE),
             logged=np.zeros(1, np.int64),
         )
+        self.duties = np.full(shape, s.NO_DUTY) if duties is None else duties
+        self.guards = self._bodies.guards
         self.min_separation_m = self._bodies.min_separation_m
         self.fence_breaches = self._bodies.fence_breaches
         self._tick, self._requests = 0, np.zeros((2, *shape, 3))
@@ -108,7 +119,7 @@ class Fleet:
             pass
         bodies, guards = self._bodies, self._bodies.guards
         return Landing(
-            battery_left=guards["charge"].copy(),
+            battery_left=np.minimum(guards["charge"], guards["least_charge"]),
             used_wh=guards["used_j"] / 3600,
             crashed=guards["phase"] == s.CRASHED,
             landed=guards["phase"] == s.LANDED,
@@ -173,6 +184,7 @@ class Fleet:
             heard_s=np.maximum(self._now.delay_s - into_slot_s, 0.0),
             recalls=self._now.recalls,
             battery_share=self._now.battery_share,
+            duties=self.duties,
         )
         self._air = air
         return legs.fly_leg(self._rules, self._world, self._dynamics, self._bodies, leg, self._room)

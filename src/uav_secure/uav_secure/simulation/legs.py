@@ -56,6 +56,7 @@ class Leg(NamedTuple):
     heard_s: Floats
     recalls: Ints
     battery_share: Floats
+    duties: Ints
 
 
 class Scratch(NamedTuple):
@@ -78,9 +79,9 @@ def _blend(first: Floats, last: Floats, share: float, out: Floats) -> None:
 
 @uncounted
 def _is_done(guards: Records, stage: int) -> bool:
-    """Whether all are down or, before the first slot, on station or on their way home."""
+    """Whether all are down or, before the first slot, on station, spare or on their way home."""
     for guard in guards:
-        placed = guard.phase == s.READY or s.is_leaving(guard.phase)
+        placed = guard.phase == s.READY or s.is_parked(guard.phase) or s.is_leaving(guard.phase)
         if not (placed if stage == DEPLOYING else s.is_over(guard.phase)):
             return False
     return True
@@ -111,6 +112,7 @@ def _decide(
             s.NO_ORDER,
             np.nan,
             False,
+            leg.duties[episode, me],
         )
         changes = guard.changes
         setpoint, pressed = step_guard(
@@ -132,7 +134,7 @@ def _move(
     positions, velocities = bodies.positions[episode], bodies.velocities[episode]
     step = step_of(dynamics.lag_s, step_s)
     for me in range(len(positions)):
-        if bodies.guards[episode, me].phase in (s.CRASHED, s.LANDED):
+        if bodies.guards[episode, me].phase in (s.CRASHED, s.LANDED, s.SWAP):
             positions[me, 2], velocities[me] = REST_HEIGHT_M, 0.0
         for axis in range(3):
             room.before[me, axis] = positions[me, axis]
