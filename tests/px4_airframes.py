@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from uav_secure.scenario.airframe import GRAVITY_MPS2, Airframe
 from uav_secure.sites.geodesy import to_local
+from uav_secure.sites.ground import LEVEL
 from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.rotors import Craft
 
@@ -76,7 +77,15 @@ class Bridged(Body):
         setpoints, memory = np.array([[*velocity, 0.0]]), new_memory(1)
         memory[0, 0] = self.velocity[:2]
         steer(
-            self._craft, state, setpoints, np.zeros((1, 4)), self.LAG_S, 0.01, memory, self._motors
+            self._craft,
+            LEVEL,
+            state,
+            setpoints,
+            np.zeros((1, 4)),
+            self.LAG_S,
+            0.01,
+            memory,
+            self._motors,
         )
 
     def _fly(self, imu, velocity):

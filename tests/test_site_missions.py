@@ -167,6 +167,9 @@ def test_a_track_exports_as_geojson(scenario):
 @needs_gazebo
 def test_gazebo_flies_out_of_a_courtyard_and_back_without_contact(scenario):
     settings = ["slots=90", "alice.start=[54,146]", "alice.height_m=12", "bob=[54,100]"]
+    # Between shadows, centimetres decide which way greedy sends Jammer, so Jammer stands still.
+    settings += ["jammer.start=[86,72]", "jammer.speed_mps=0.01", "jammer.height_m=24.5"]
+    settings += ["jammer.height_range_m=null"]
     result = cli("fly", scenario, "--out", "run", *(w for s in settings for w in ("--set", s)))
     assert result.returncode == 0, result.stderr
     places = [message.pose.pose.position for message in recorded("run", "/truth/alice/odom")]
@@ -175,5 +178,6 @@ def test_gazebo_flies_out_of_a_courtyard_and_back_without_contact(scenario):
     # She leaves the block, which ends at 112 m, and stops 10 m short of Bob.
     assert 110 < track[:, 1].min() < 111 and track[-1] == pytest.approx((54, 146, 0), abs=0.6)
     simulated = api.simulate(scenario, settings=settings).summary.mean_score
-    assert summary_of("run")["mean_secrecy"] == pytest.approx(simulated, rel=0.1)
+    assert simulated > 1
+    assert summary_of("run")["mean_secrecy"] == pytest.approx(simulated, rel=0.05)
     assert summary_of("run")["fence_breaches"] == 0

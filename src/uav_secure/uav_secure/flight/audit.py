@@ -10,6 +10,17 @@ from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.reasons import Contact
 from uav_secure.flight.safety import NO_ZONES
+from uav_secure.flight.terrain import (
+    CANOPY,
+    GRASS_M,
+    GROUND,
+    STEP_M,
+    Relief,
+    ground_m,
+    layer_m,
+    relief_of,
+    sloped,
+)
 from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.geometry import ENDLESS_M
@@ -19,26 +30,49 @@ from uav_secure.sites.solids import Solids, highest_m, roof_m, solids_of
 HARD_LANDING_MPS, SKID_MPS = 2.0, 3.0
 # A vehicle this near to its resting height is on the ground.
 TOUCHING_M = 0.04
+# On steeper ground than this, as rise over run, a vehicle that lands tips over.
+TIPPING_SLOPE = math.tan(math.radians(25))
 
 
 class Surroundings(NamedTuple):
     """What a vehicle can breach or hit."""
 
     fence_m: Vector
-    """The area's width and depth, and the ceiling."""
+    """The area's width and depth, and the ceiling above the ground."""
     solids: Solids
     """At their mapped heights, with the site's fences."""
+    relief: Relief
     body_m: float
     """The radius of a vehicle."""
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Surroundings":
-        return cls(scenario.fence_m, solids_of(scenario.place, True), scenario.airframe.radius_m)
+        solids, relief = (
+            solids_of(scenario.place, True),
+            relief_of(scenario.place, scenario.kept.beside_m),
+        )
+        return cls(scenario.fence_m, solids, relief, scenario.airframe.radius_m)
 
 
 @inlined
-def _beyond(at: Vector, fence_m: Vector) -> bool:
-    return not (0 <= at[0] <= fence_m[0] and 0 <= at[1] <= fence_m[1] and at[2] <= fence_m[2])
+def _beyond(world: Surroundings, at: Vector) -> bool:
+    (x, y, z), (width_m, depth_m, ceiling_m) = at, world.fence_m
+    inside = 0 <= x <= width_m and 0 <= y <= depth_m
+    return not (inside and z - ground_m(world.relief, x, y) <= ceiling_m)
+
+
+@uncounted
+def _over_hills(relief: Relief, at: Vector, step: Vector) -> tuple[bool, float, float]:
+    """Whether a step enters the forest, and its least and greatest height above the ground."""
+    pieces = int(2 * math.sqrt(step[0] * step[0] + step[1] * step[1]) / STEP_M) + 1
+    in_trees, least_m, most_m = False, math.inf, -math.inf
+    for piece in range(1, pieces + 1):
+        x, y = at[0] + step[0] * piece / pieces, at[1] + step[1] * piece / pieces
+        height_m = at[2] + step[2] * piece / pieces - layer_m(relief, GROUND, x, y)
+        canopy_m = layer_m(relief, CANOPY, x, y)
+        in_trees |= canopy_m > GRASS_M and height_m < canopy_m + REST_HEIGHT_M + TOUCHING_M
+        least_m, most_m = min(least_m, height_m), max(most_m, height_m)
+    return in_trees, least_m, most_m
 
 
 @uncounted
@@ -56,10 +90,11 @@ def _hits(world: Surroundings, at: Vector, step: Vector) -> bool:
 
 
 @inlined
-def _breaches(world: Surroundings, at: Vector, step: Vector, zones: Floats) -> int:
-    """Of the fences and the zones, which a vehicle breaks with its centre."""
+def _breaches(world: Surroundings, at: Vector, step: Vector, most_m: float, zones: Floats) -> int:
+    """Of the fences and the zones, which a vehicle breaks with its centre. `most_m` is its top height."""
     (x, y, z), (dx, dy, dz), solids = at, step, world.solids
-    count = int(_beyond((x + dx, y + dy, z + dz), world.fence_m) and not _beyond(at, world.fence_m))
+    outside = most_m > world.fence_m[2] or _beyond(world, (x + dx, y + dy, z + dz))
+    count = int(outside and not _beyond(world, at))
     if solids.tallest_m == ENDLESS_M and roof_m(solids, x, y) < ENDLESS_M:
         count += int(highest_m(solids, x, y, dx, dy, 0.0, math.inf) == ENDLESS_M)
     for zone in range(len(zones)):
@@ -102,14 +137,19 @@ def audit(
         if not math.isfinite(dx + dy + dz):
             continue
         longest_m2 = max(longest_m2, dx * dx + dy * dy + dz * dz)
-        breaches += _breaches(world, at, step, zones)
-        if min(at[2], after[one, 2]) < world.solids.tallest_m + 1 and _hits(world, at, step):
+        in_trees, least_m, most_m, slope = False, after[one, 2], after[one, 2], 0.0
+        if world.relief.hilly:
+            in_trees, least_m, most_m = _over_hills(world.relief, at, step)
+            slope = sloped(world.relief, GROUND, after[one, 0], after[one, 1])[1]
+        breaches += _breaches(world, at, step, most_m, zones)
+        low = min(at[2], after[one, 2]) < world.solids.tallest_m + 1
+        if in_trees or (low and _hits(world, at, step)):
             contacts[one] = Contact.OBSTACLE
             breaches += int(was != Contact.OBSTACLE)
-        elif after[one, 2] < REST_HEIGHT_M + TOUCHING_M:
+        elif least_m < REST_HEIGHT_M + TOUCHING_M + slope * world.body_m:
             skid_mps = math.hypot(velocities[one, 0], velocities[one, 1])
             hard = -velocities[one, 2] > HARD_LANDING_MPS or skid_mps > SKID_MPS
-            contacts[one] = Contact.GROUND if hard else Contact.RESTING
+            contacts[one] = Contact.GROUND if hard or slope > TIPPING_SLOPE else Contact.RESTING
 
     touching_m2 = (2 * world.body_m) ** 2
     for one in range(len(before)):

@@ -9,6 +9,8 @@ from numba.extending import register_jitable
 from uav_secure.core.arrays import compiled
 from uav_secure.flight.frames import Vector
 from uav_secure.scenario.airframe import AIR_KG_M3, Airframe
+from uav_secure.sites.ground import above_ground
+from uav_secure.sites.site import Site
 
 PROFILE_DRAG = 0.012
 INDUCED_CORRECTION = 1.1
@@ -80,7 +82,8 @@ def way_cost(
 class Meter:
     """Adds up a flight's energy, many ticks at a time."""
 
-    def __init__(self, airframe: Airframe, vehicles: int, tick_s: float) -> None:
+    def __init__(self, airframe: Airframe, site: Site, vehicles: int, tick_s: float) -> None:
+        self._site = site
         self._rotors, self._used_j, self._tick_s = Rotors.of(airframe), np.zeros(vehicles), tick_s
         self._ticks: list[tuple[Any, Any, Any]] = []
         self.wind_mps: Any = (0.0, 0.0, 0.0)
@@ -96,6 +99,7 @@ class Meter:
             )
             east, north, up = (velocities - wind).transpose(2, 0, 1)
             power_w = watts(self._rotors, np.hypot(east, north), up)
-            self._used_j += power_w.sum(axis=0, where=at[..., 2] > AIRBORNE_M) * self._tick_s
+            airborne = above_ground(self._site, at)[..., 2] > AIRBORNE_M
+            self._used_j += power_w.sum(axis=0, where=airborne) * self._tick_s
             self._ticks.clear()
         return (self._used_j / 3600).tolist()

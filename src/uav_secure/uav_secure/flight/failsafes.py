@@ -73,7 +73,7 @@ def _land_near(
     limits = rules.limits[scene.me, CRUISING]
     others = scene.positions, scene.me, limits.apart_m + SLACK_M
     berth_m = WALKED_M * min(guard.landings_tried, 1)
-    x, y = free_spot(rules.solids, limits, wish, 0.0, scene.zones, berth_m, *others)
+    x, y = free_spot(rules.solids, rules.relief, limits, wish, 0.0, scene.zones, berth_m, *others)
     if not guard.aloft or math.isnan(x):
         return _land_here(guard, scene, reason)
     enter(guard, s.LAND, (x, y, max(scene.rest[2], guard.clear_m)), reason)
@@ -160,7 +160,8 @@ def _fault(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> int:
     """Why it must hold."""
     if now.fault or not guard.aloft:
         return now.fault
-    (x, y, z), others, stacking = scene.here, scene.positions, rules.limits[scene.me, 0].stacking
+    others, stacking = scene.positions, rules.limits[scene.me, 0].stacking
+    x, y, z = others[scene.me, 0], others[scene.me, 1], others[scene.me, 2]
     for other in range(len(others)):
         dx, dy, dz = x - others[other, 0], y - others[other, 1], z - others[other, 2]
         if other != scene.me and dx * dx + dy * dy + stacking * dz * dz < rules.too_near_m**2:

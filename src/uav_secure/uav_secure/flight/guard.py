@@ -29,6 +29,7 @@ from uav_secure.flight.rules import CRUISING, NEAR_GROUND, ON_MISSION, Rules
 from uav_secure.flight.safety import HORIZON_S, safe_velocity
 from uav_secure.flight.standby import stand_by
 from uav_secure.flight.state import Inputs, Scene
+from uav_secure.flight.terrain import ground_m
 
 RECOST_S = 1.0
 # Where the ground may be near, a vehicle moves sideways no faster than this.
@@ -92,7 +93,16 @@ def _safely(
     limit is making the vehicle brake or swerve hard.
     """
     me, velocities = scene.me, scene.velocities
-    among = scene.positions, velocities, limits, zones, rules.solids, HORIZON_S, planes
+    among = (
+        scene.positions,
+        velocities,
+        limits,
+        zones,
+        rules.solids,
+        rules.relief,
+        HORIZON_S,
+        planes,
+    )
     safe, hindered = safe_velocity(me, wanted, *among)
     if hindered and _way(wanted, wanted) > SQUEEZE_MPS and _way(safe, wanted) < WEDGED_MPS:
         # Between two limits the filter may stop a fast vehicle where it would let a slow one pass.
@@ -156,11 +166,9 @@ def step_guard(
     which the last `people` are round people. `planes` comes from `safety.new_planes`.
     """
     x, y, z, lag_s = positions[me, 0], positions[me, 1], positions[me, 2], rules.lag_s
-    rest = (
-        x + lag_s * velocities[me, 0],
-        y + lag_s * velocities[me, 1],
-        z + lag_s * velocities[me, 2],
-    )
+    rest_x, rest_y = x + lag_s * velocities[me, 0], y + lag_s * velocities[me, 1]
+    rest = rest_x, rest_y, z + lag_s * velocities[me, 2] - ground_m(rules.relief, rest_x, rest_y)
+    z -= ground_m(rules.relief, x, y)
     scene, changes = Scene(me, (x, y, z), rest, positions, velocities, zones), guard.changes
     _drain_battery(rules, guard, scene, now)
     if s.is_parked(guard.phase):

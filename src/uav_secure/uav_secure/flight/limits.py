@@ -12,8 +12,10 @@ from uav_secure.scenario.margins import TRACKING_M, Margins
 
 LIMITS = np.dtype(
     [
-        # The box in `map` that its rest point stays in.
+        # The box that its rest point stays in. Its heights are above the ground.
         *((name, float) for name in ("west", "east", "south", "north", "low", "high")),
+        # The scenario's ceiling, less its margin.
+        ("ceiling_m", float),
         *((name, float) for name in ("speed_mps", "climb_mps", "descent_mps")),
         # Its rest point is this far ahead of it.
         ("lag_s", float),
@@ -68,8 +70,8 @@ def limits_for(
     limits.east, limits.north = width_m - limits.west, depth_m - limits.south
     inset_m = min(TRACKING_M, (envelope.highest_m - envelope.lowest_m) / 2)
     limits.low = max(envelope.lowest_m + inset_m, kept.above_m)
-    limits.high = min(envelope.highest_m - inset_m, scenario.ceiling_m - kept.ceiling_m)
-    limits.high = max(limits.high, limits.low)
+    limits.ceiling_m = scenario.ceiling_m - kept.ceiling_m
+    limits.high = max(min(envelope.highest_m - inset_m, limits.ceiling_m), limits.low)
 
     limits.speed_mps = min(envelope.speed_mps, autopilot.speed_mps)
     limits.climb_mps = min(airframe.climb_mps, autopilot.climb_mps)
@@ -88,5 +90,6 @@ def limits_for(
     limits.beside_m, limits.above_m = kept.beside_m, kept.above_m
     # An aircraft that PX4 takes over climbs or lands without a look at the others.
     limits.stacking = not scenario.in_field
-    limits.among_obstacles = limits.low < scenario.tallest_m + kept.above_m or scenario.place.fenced
+    above_all = limits.low >= scenario.tallest_m + kept.above_m
+    limits.among_obstacles = not above_all or scenario.place.fenced or bool(scenario.place.terrain)
     return limits

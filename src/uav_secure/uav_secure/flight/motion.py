@@ -83,13 +83,14 @@ def follow(
     position: Floats,
     velocity: Floats,
     learnt_mps2: Floats,
+    ground_m: float,
 ) -> None:
-    """Moves one vehicle's (3,) position and velocity in place, and stops it at the ground.
+    """Moves one vehicle's (3,) position and velocity in place, and stops it at the ground's z.
 
     `learnt_mps2` is (2,): what its autopilot has learnt of the wind's push east and north.
     """
     vx, vy, vz = velocity[0], velocity[1], velocity[2]
-    if position[2] <= REST_HEIGHT_M and setpoint[2] <= 0:
+    if position[2] <= ground_m + REST_HEIGHT_M and setpoint[2] <= 0:
         velocity[:] = 0.0
         return
     still = drag_mps2(dynamics.drag_per_m, vx, vy, vz)
@@ -113,4 +114,4 @@ def follow(
         travel_s = step.seconds / 2 if limited else step.travel
         position[axis] += velocity[axis] * step.seconds + change * travel_s
         velocity[axis] += change
-    position[2] = max(position[2], REST_HEIGHT_M)
+    position[2] = max(position[2], ground_m + REST_HEIGHT_M)

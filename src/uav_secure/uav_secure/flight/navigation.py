@@ -5,13 +5,14 @@ import math
 from uav_secure.core.arrays import Record, uncounted
 from uav_secure.core.schema import Point
 from uav_secure.flight.braking import closing_speed
-from uav_secure.flight.energy import Rotors, flight_watts, way_cost
+from uav_secure.flight.energy import DETOUR, Rotors, flight_watts, way_cost
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.routes import is_passable, next_corner
 from uav_secure.flight.rules import Rules
 from uav_secure.flight.skirting import skirt
 from uav_secure.flight.state import Scene, goal_of
-from uav_secure.sites.solids import highest_m
+from uav_secure.flight.terrain import slopes_on_way
+from uav_secure.sites.solids import STANDING, highest_m
 
 # The time constant with which a vehicle closes on its goal.
 APPROACH_S = 1.5
@@ -45,13 +46,12 @@ def _plan_leg(rules: Rules, guard: Record, limits: Record, here: Point, height_m
     if min(height_m, guard.goal_z) >= rules.floor_m - OVER_M and not rules.grid.open.size:
         guard.leg_m = -math.inf  # It is over everything already.
         return
-    dx, dy, passable_m = corner[0] - here[0], corner[1] - here[1], limits.high - limits.above_m
-    top_m = highest_m(solids, here[0], here[1], dx, dy, limits.beside_m, passable_m + 1e-9)
+    (x, y), passable_m = here, limits.high - limits.above_m + 1e-9
+    dx, dy = corner[0] - x, corner[1] - y
+    top_m = highest_m(solids, x, y, dx, dy, limits.beside_m, passable_m, STANDING)
     if guard.side:  # It is off the straight way, so it clears all that is round it too.
         round_m = limits.beside_m + DETOUR_REACH_M
-        top_m = max(
-            top_m, highest_m(solids, here[0], here[1], 0.0, 0.0, round_m, passable_m + 1e-9)
-        )
+        top_m = max(top_m, highest_m(solids, x, y, 0.0, 0.0, round_m, passable_m, STANDING))
     guard.leg_m = min(top_m + limits.above_m + OVER_M, limits.high) if top_m else -math.inf
 
 
@@ -106,13 +106,21 @@ def landing_cost(
 def journey_cost(
     rules: Rules, limits: Record, here: Vector, goal: Vector, wind_mps: Vector
 ) -> tuple[float, float]:
-    """The seconds and joules of flying to a goal against the wind, and of landing there."""
+    """The seconds and joules of flying to a goal against the wind, and of landing there.
+
+    Both places are x, y and a height above the ground.
+    """
     dx, dy, speeds = goal[0] - here[0], goal[1] - here[1], (limits.speed_mps, rules.airspeed_mps)
     range_m = math.hypot(dx, dy)
     level = way_cost(rules.rotors, dx, dy, wind_mps, *speeds)
     if rules.headwind_mps:
         upwind = way_cost(rules.rotors, range_m, 0.0, (-rules.headwind_mps, 0.0, 0.0), *speeds)
         level = max(level[0], upwind[0]), max(level[1], upwind[1])
+    if rules.relief.hilly and range_m > CORNER_M:
+        speed_mps = DETOUR * range_m / level[0]
+        more_s, climbed_m = slopes_on_way(rules.relief, limits, here, goal, speed_mps)
+        more_j = more_s * _hover_w(rules.rotors, wind_mps) + climbed_m * rules.rotors.weight_n
+        level = level[0] + DETOUR * more_s, level[1] + DETOUR * more_j
     top_m = max(here[2], goal[2], rules.floor_m) if range_m > CORNER_M else here[2]
     climb_s = (top_m - here[2]) / limits.climb_mps
     climb_j = climb_s * _hover_w(rules.rotors, wind_mps) + (top_m - here[2]) * rules.rotors.weight_n

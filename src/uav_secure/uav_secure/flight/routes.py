@@ -10,7 +10,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Ints, Record, uncounted
 from uav_secure.core.schema import Point
-from uav_secure.sites.solids import Solids, highest_m
+from uav_secure.sites.solids import STANDING, Solids, highest_m
 
 # The grid has no more nodes a side than this, so that a search fits in a control tick.
 GRID_NODES, FINEST_M = 160, 3.0
@@ -35,9 +35,9 @@ class Grid(NamedTuple):
 
 @uncounted
 def height_for_m(solids: Solids, limits: Record, one: Point, other: Point, berth_m: float) -> float:
-    """The least height at which the straight way between two points is clear."""
+    """The least height above the ground at which the straight way between two points is clear."""
     dx, dy = other[0] - one[0], other[1] - one[1]
-    top_m = highest_m(solids, one[0], one[1], dx, dy, berth_m, math.inf)
+    top_m = highest_m(solids, one[0], one[1], dx, dy, berth_m, math.inf, STANDING)
     return top_m + limits.above_m if top_m else -math.inf
 
 
@@ -68,7 +68,7 @@ def grid_for(solids: Solids, limits: Record) -> Grid:
     """For vehicles that cruise within these `LIMITS`."""
     sides_m = limits.east - limits.west, limits.north - limits.south
     pitch_m = max(FINEST_M, max(sides_m) / GRID_NODES)
-    needed = solids.tallest_m + limits.above_m > limits.high
+    needed = bool(solids.walls[:, STANDING].max(initial=0) + limits.above_m > limits.high)
     columns, rows = (int(side_m / pitch_m) * needed for side_m in sides_m)
     scratch = np.empty((columns, rows), np.int64), np.empty((columns * rows, 2), np.int64)
     grid = Grid(pitch_m, np.zeros((columns, rows, len(NEIGHBOURS)), bool), *scratch)

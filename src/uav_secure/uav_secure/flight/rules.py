@@ -14,9 +14,11 @@ from uav_secure.flight.limits import LIMITS, AutopilotLimits, limits_for
 from uav_secure.flight.margins import obstacles_on, return_height_m
 from uav_secure.flight.routes import Grid, grid_for
 from uav_secure.flight.state import GROUNDED, GUARD
+from uav_secure.flight.terrain import Relief, relief_of
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.margins import TRACKING_M, Margins
+from uav_secure.sites.ground import above_ground
 from uav_secure.sites.site import Site
 from uav_secure.sites.solids import Solids
 
@@ -32,6 +34,7 @@ class Rules(NamedTuple):
     limits: Records
     """(vehicles, 3) `LIMITS`."""
     solids: Solids
+    relief: Relief
     grid: Grid
     rally_points: Floats
     rotors: Rotors
@@ -69,6 +72,7 @@ def rules_for(
     return Rules(
         limits=limits,
         solids=obstacles_on(scenario.place, scenario.in_field),
+        relief=relief_of(scenario.place, kept.beside_m),
         grid=_grid(scenario.place, scenario.in_field, rows[anywhere].tobytes()),
         rally_points=rallies[(rallies <= scenario.extent_m).all(axis=1)],
         rotors=Rotors.of(airframe),
@@ -96,6 +100,7 @@ def new_guards(scenario: Scenario, rules: Rules, pads: Floats, starts: Floats) -
     """`GUARD` records on the ground, for (..., vehicles, 2) pads and (..., vehicles, 3) starts."""
     guards, on_mission = np.zeros(starts.shape[:-1], GUARD), rules.limits[:, ON_MISSION]
     guards["pad_x"], guards["pad_y"] = np.moveaxis(pads, -1, 0)
+    starts = above_ground(scenario.place, starts)
     guards["start_x"], guards["start_y"], guards["start_z"] = np.moveaxis(starts, -1, 0)
     guards["clear_m"] = np.minimum(rules.floor_m, on_mission["low"])
     if scenario.in_field:

@@ -13,6 +13,7 @@ from uav_secure.core.arrays import Floats, Record, inlined, uncounted
 from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes
+from uav_secure.flight.terrain import Relief, follow_ground, slowed_for_ground
 from uav_secure.sites.solids import Solids
 
 # A vehicle may close its gap to a limit in no less than this.
@@ -49,15 +50,27 @@ def neighbourhood_m(limits: Record, horizon_s: float) -> float:
 
 
 @uncounted
-def _in_box(wanted: Vector, rest: Vector, limits: Record, horizon_s: float) -> Vector:
-    (x, y, z), braking, levelling = wanted, limits.braking_mps2, limits.levelling_mps2
+def _in_box(
+    wanted: Vector, rest: Vector, limits: Record, horizon_s: float, climbs: tuple[float, float]
+) -> Vector:
+    """`climbs` are the least and the greatest vertical speed."""
+    (x, y, z), braking = wanted, limits.braking_mps2
     x = max(x, -closing_speed(rest[0] - limits.west, braking, horizon_s, limits.coast_s))
     y = max(y, -closing_speed(rest[1] - limits.south, braking, horizon_s, limits.coast_s))
-    z = max(z, -closing_speed(rest[2] - limits.low, levelling, horizon_s, limits.coast_s))
     return (
         min(x, closing_speed(limits.east - rest[0], braking, horizon_s, limits.coast_s)),
         min(y, closing_speed(limits.north - rest[1], braking, horizon_s, limits.coast_s)),
-        min(z, closing_speed(limits.high - rest[2], levelling, horizon_s, limits.coast_s)),
+        min(max(z, climbs[0]), climbs[1]),
+    )
+
+
+@inlined
+def _level_climbs(z: float, limits: Record, horizon_s: float) -> tuple[float, float]:
+    """The `climbs` of `_in_box` over level ground."""
+    levelling, coast_s = limits.levelling_mps2, limits.coast_s
+    return (
+        -closing_speed(z - limits.low, levelling, horizon_s, coast_s),
+        closing_speed(limits.high - z, levelling, horizon_s, coast_s),
     )
 
 
@@ -173,6 +186,7 @@ def _projected(
     rest: Vector,
     limits: Record,
     horizon_s: float,
+    climbs: tuple[float, float],
     planes: Floats,
     first_vehicle: int,
     count: int,
@@ -188,7 +202,7 @@ def _projected(
                 if sweep == 0 and plane >= first_vehicle:
                     # Both give way to their right, or a head-on pair would stand for ever.
                     x, y = x - 0.5 * short * ny, y + 0.5 * short * nx
-        x, y, z = _in_box((x, y, z), rest, limits, horizon_s)
+        x, y, z = _in_box((x, y, z), rest, limits, horizon_s, climbs)
     x, y, z = _capped(x, y, z, limits)
 
     # Where the limits still conflict, slowing down meets all those that standing still meets.
@@ -207,6 +221,7 @@ def safe_velocity(
     limits: Record,
     zones: Floats,
     solids: Solids,
+    relief: Relief,
     horizon_s: float,
     planes: Floats,
 ) -> tuple[Vector, bool]:
@@ -230,8 +245,12 @@ def safe_velocity(
         request, count = obstacle_planes(solids, request, here, rest, limits, horizon_s, planes)
     asked = _capped(request[0], request[1], request[2], limits)
     wanted, count = _zone_planes(asked, here, velocity, limits, zones, horizon_s, planes, count)
+    if relief.hilly:
+        wanted, climbs = follow_ground(relief, limits, rest, wanted, horizon_s)
+    else:
+        climbs = _level_climbs(rest[2], limits, horizon_s)
 
-    unhindered = wanted == asked and _in_box(wanted, rest, limits, horizon_s) == asked
+    unhindered = wanted == asked and _in_box(wanted, rest, limits, horizon_s, climbs) == asked
     for plane in range(count):
         unhindered &= _along(planes, plane, wanted) >= planes[plane, 3]
     speed = math.sqrt(asked[0] * asked[0] + asked[1] * asked[1] + asked[2] * asked[2])
@@ -239,5 +258,7 @@ def safe_velocity(
         return asked, False
 
     total = _vehicle_planes(me, positions, velocities, limits, horizon_s, planes, count)
-    x, y, z = _projected(wanted, rest, limits, horizon_s, planes, count, total)
+    x, y, z = _projected(wanted, rest, limits, horizon_s, climbs, planes, count, total)
+    if relief.hilly and abs(x - wanted[0]) + abs(y - wanted[1]) > 1e-9:
+        x, y, z = slowed_for_ground(relief, limits, rest, (x, y, z), horizon_s)
     return (x, y, z), abs(x - asked[0]) + abs(y - asked[1]) + abs(z - asked[2]) > 1e-6

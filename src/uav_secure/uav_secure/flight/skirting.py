@@ -16,11 +16,11 @@ STANDING_MPS = 1.0
 @uncounted
 def _disc(scene: Scene, limits: Record, index: int) -> tuple[float, float, float]:
     """From the rest point, the centre and radius of each zone and then of each vehicle, or NaN."""
-    (x, y, z), zones, at, moving = scene.rest, scene.zones, scene.positions, scene.velocities
+    (x, y, _), zones, at, moving = scene.rest, scene.zones, scene.positions, scene.velocities
     if index < len(zones):
         radius_m = zones[index, 2] + limits.edge_m + ZONE_BERTH_M
         return zones[index, 0] - x, zones[index, 1] - y, radius_m
-    other = index - len(zones)
+    other, z = index - len(zones), at[scene.me, 2] + limits.lag_s * moving[scene.me, 2]
     stacked = limits.stacking * abs(at[other, 2] - z) > limits.apart_m
     if (
         other == scene.me

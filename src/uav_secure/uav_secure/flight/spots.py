@@ -5,6 +5,7 @@ import math
 from uav_secure.core.arrays import Floats, Record, uncounted
 from uav_secure.core.schema import Point
 from uav_secure.flight.routes import height_for_m
+from uav_secure.flight.terrain import Relief, is_landable
 from uav_secure.sites.solids import Solids, spiral
 
 # A spot is this much clearer than the margins ask, so that the safety filter lets a vehicle reach it.
@@ -19,6 +20,7 @@ def _within(spot: Point, centres: Floats, row: int, radius_m: float) -> bool:
 @uncounted
 def free_spot(
     solids: Solids,
+    relief: Relief,
     limits: Record,
     wish: Point,
     height_m: float,
@@ -28,10 +30,11 @@ def free_spot(
     me: int,
     apart_m: float,
 ) -> Point:
-    """The nearest spot in the box that is clear from `height_m` up; NaN if there is none.
+    """The nearest spot in the box that is clear from `height_m` above the ground; NaN if none is.
 
-    It is `berth_m` clear of the `zones`, which are rows of x, y and radius, and `apart_m` from each row of
-    `others` but row `me`. All is in metres in `map`, and a row of NaN is absent.
+    At a height of 0 it is on open, level ground. It is `berth_m` clear of the `zones`, which are rows
+    of x, y and radius, and `apart_m` from each row of `others` but row `me`. All is in metres in
+    `map`, and a row of NaN is absent.
     """
     x, y = (
         min(max(wish[0], limits.west), limits.east),
@@ -46,6 +49,8 @@ def free_spot(
             free = free and not _within(spot, zones, zone, zones[zone, 2] + berth_m)
         for other in range(len(others)):
             free = free and (other == me or not _within(spot, others, other, apart_m))
+        if free and relief.hilly and height_m == 0:
+            free = is_landable(relief, spot[0], spot[1], limits.beside_m)
         if free and height_for_m(solids, limits, spot, spot, limits.beside_m + SLACK_M) <= height_m:
             return spot
     return math.nan, math.nan

@@ -21,7 +21,7 @@ def _fields(kind: type, *names: str) -> list[tuple[str, type]]:
     return [(name, kind) for name in names]
 
 
-# Places are in `map`, and times are on the flight's clock.
+# Places are in `map`, but their heights are above the ground. Times are on the flight's clock.
 GUARD = np.dtype(
     [
         *_fields(float, "pad_x", "pad_y", "start_x", "start_y", "start_z"),
@@ -85,7 +85,10 @@ class Inputs(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """One guard's picture of a step. All is in `map`, and positions are estimates."""
+    """One guard's picture of a step. Positions are estimates in `map`.
+
+    The third value of `here` and `rest` is a height above the ground.
+    """
 
     me: int
     here: Vector

@@ -11,8 +11,10 @@ from uav_secure.core.errors import BadInput
 from uav_secure.flight.limits import LIMITS, limits_for
 from uav_secure.flight.margins import LESS_ERROR, obstacles_on, require_room
 from uav_secure.flight.spots import SLACK_M, free_spot
+from uav_secure.flight.terrain import Relief, corridor_m, ground_m, relief_of
 from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.scenario.base import Scenario
+from uav_secure.sites.ground import above_ground
 from uav_secure.sites.solids import Solids
 
 # In the field a pad has room for this GPS error, so that it lies where a rehearsal put it.
@@ -43,19 +45,29 @@ class Stations:
 
 @compiled
 def _placed(
-    solids: Solids, limits: Records, wishes: Floats, zones: Floats, apart_m: float
+    solids: Solids, relief: Relief, limits: Records, wishes: Floats, zones: Floats, apart_m: float
 ) -> Floats:
-    """For each of (episodes, vehicles, 3) wishes, the nearest spot that those before it leave."""
+    """For each of (episodes, vehicles, 3) wishes, the nearest spot that those before it leave.
+
+    A wish has a height above the ground, and a spot is in `map`.
+    """
     spots, others = wishes.copy(), np.empty(wishes.shape[1:])
     for episode, me in np.ndindex(wishes.shape[:2]):
         x, y, z = wishes[episode, me]
         mine: Record = limits[me]
         for other in range(me):
-            stacked = mine.stacking * abs(spots[episode, other, 2] - z) >= apart_m
+            stacked = (
+                mine.stacking * abs(spots[episode, other, 2] - ground_m(relief, x, y) - z)
+                >= apart_m
+            )
             for axis in range(2):
                 others[other, axis] = math.nan if stacked else spots[episode, other, axis]
-        spot = free_spot(solids, mine, (x, y), z, zones[episode], 0.0, others[:me], me, apart_m)
-        spots[episode, me, 0], spots[episode, me, 1] = spot
+        among = zones[episode], 0.0, others[:me], me, apart_m
+        x, y = free_spot(solids, relief, mine, (x, y), z, *among)
+        if relief.hilly:
+            least_m, most_m = corridor_m(relief, mine, x, y) if z else (-math.inf, math.inf)
+            z = min(max(z + ground_m(relief, x, y), least_m), most_m)
+        spots[episode, me, 0], spots[episode, me, 1], spots[episode, me, 2] = x, y, z
     return spots
 
 
@@ -64,15 +76,16 @@ def place_vehicles(
 ) -> Stations:
     """Moves the wished pads and starts that lack room to the nearest spots that have it.
 
-    `pads` broadcast to (episodes, vehicles, 2), `starts` are (episodes, vehicles, 3), and `zones` are
-    (episodes, zones, 3) rows of x, y and radius. Refuses a scenario that has no such spots.
+    `pads` broadcast to (episodes, vehicles, 2), `starts` are (episodes, vehicles, 3) in `map`, and
+    `zones` are (episodes, zones, 3) rows of x, y and radius. Refuses a scenario that has no such spots.
     """
     require_room(scenario, envelopes)
     solids, kept = obstacles_on(scenario.place, scenario.in_field), scenario.kept
     limits = np.array([limits_for(scenario, envelope) for envelope in envelopes], LIMITS)
-    wishes = np.array(starts, float, order="C")
+    wishes = above_ground(scenario.place, starts)
+    relief = relief_of(scenario.place, kept.beside_m)
     wishes[..., 2] = wishes[..., 2].clip(limits["low"], limits["high"])
-    starts = _placed(solids, limits, wishes, zones, kept.apart_m + SLACK_M)
+    starts = _placed(solids, relief, limits, wishes, zones, kept.apart_m + SLACK_M)
 
     if scenario.in_field:
         kept = scenario.kept_with((), PAD_ERRORS_M)
@@ -82,7 +95,17 @@ def place_vehicles(
     apart_m = max(
         PAD_SEPARATIONS * scenario.separation_m, (PASSAGE if crowded else PAD_SPARE) * kept.apart_m
     )
-    pads = _placed(solids, limits, wishes, zones, apart_m)[..., :2]
+    if relief.hilly:  # Level ground may be far off, so it is looked for once for equal wishes.
+        distinct, rows = np.unique(wishes, axis=0, return_inverse=True)
+        no_zones = np.empty((len(distinct), 0, 3))
+        level = _placed(solids, relief, limits, distinct, no_zones, apart_m)[rows.ravel()]
+        if np.isnan(level[..., 0]).any():
+            raise BadInput(
+                f"site: it has no open ground within 10° of level for {len(envelopes)} pads, "
+                f"{apart_m:.0f} m apart; import one that takes in a clearing or the valley floor"
+            )
+        wishes[..., :2] = level[..., :2]
+    pads = _placed(solids, relief, limits, wishes, zones, apart_m)[..., :2]
     for what, spots in (("start", starts), ("pad", pads)):
         for index in np.nonzero(np.isnan(spots[..., 0]))[1][:1]:
             raise BadInput(

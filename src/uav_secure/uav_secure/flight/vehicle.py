@@ -10,7 +10,7 @@ REST_HEIGHT_M = 0.08
 
 @dataclass(frozen=True)
 class Envelope:
-    """What a vehicle's agent may ask for. Equal heights hold it level."""
+    """What a vehicle's agent may ask for. Heights are above the ground, and equal ones hold it there."""
 
     lowest_m: float
     highest_m: float

@@ -22,14 +22,14 @@ UNEVEN_M, UNEVEN_SIGMAS = 2.0, 1.5
 class Estimates:
     def __init__(self, node: FlightNode) -> None:
         flight = node.flight
-        self._pads = on_pads(flight.vehicles)
+        self.pads = on_pads(flight.scenario.place, flight.vehicles)
         self.inboxes = [
             node.inbox(f"/{n}/autopilot", awaited=flight.lockstep) for n in flight.names
         ]
 
     def at(self, now_ns: int) -> tuple[Floats, Floats]:
         """The state, carried forward to now, and each row's age. The unheard stand on their pads."""
-        state, ages_s = self._pads.copy(), np.full(len(self._pads), math.inf)
+        state, ages_s = self.pads.copy(), np.full(len(self.pads), math.inf)
         for index, inbox in enumerate(self.inboxes):
             message = inbox.at(now_ns)
             if message and message.estimate:
@@ -57,11 +57,12 @@ class TrafficNode(FlightNode):
         self._out.send(now_ns)
 
     def _require_level_pads(self, now_ns: int) -> None:
-        """Each height is above that aircraft's own pad, so they compare only if the pads are level."""
-        states = zip(self.flight.names, self._estimates.inboxes, strict=True)
+        """Each height counts from that aircraft's own pad, so the pads must lie as the site has them."""
+        mapped_m = self._estimates.pads[:, 2].tolist()
+        states = zip(self.flight.names, self._estimates.inboxes, mapped_m, strict=True)
         pads = sorted(
-            (state.pad_altitude_m, state.vertical_error_m, name)
-            for name, inbox in states
+            (state.pad_altitude_m - ground_m, state.vertical_error_m, name)
+            for name, inbox, ground_m in states
             if (state := inbox.at(now_ns)) and math.isfinite(state.pad_altitude_m)
         )
         for (low_m, low_error_m, low), (high_m, high_error_m, high) in itertools.combinations(
@@ -69,8 +70,13 @@ class TrafficNode(FlightNode):
         ):
             allowed_m = max(UNEVEN_M, UNEVEN_SIGMAS * math.hypot(low_error_m, high_error_m))
             if high_m - low_m > allowed_m:
+                mapped = (
+                    "by more than the terrain says"
+                    if self.scenario.place.terrain
+                    else "and the site is flat"
+                )
                 raise RunFailure(
-                    f"{high} stands {high_m - low_m:.1f} m higher than {low}, and the site is flat; "
+                    f"{high} stands {high_m - low_m:.1f} m higher than {low}, {mapped}; "
                     f"move their pads to ground that is level within {allowed_m:.1f} m"
                 )
 

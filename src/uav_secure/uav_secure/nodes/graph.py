@@ -83,7 +83,10 @@ class Flight:
         """The PX4 autopilots that this computer talks to."""
         options = self.options
         here = [options.uav] if options.uav else [n for n in self.names if n not in options.remote]
-        return sources_of(options.autopilots, self.names, here) if self.px4 else {}
+        sources = sources_of(options.autopilots, self.names, here) if self.px4 else {}
+        if self.scenario.place.terrain and any(one.kind == "sih" for one in sources.values()):
+            raise BadInput("autopilot: PX4's own simulator has level ground; on terrain use sitl")
+        return sources
 
     @cached_property
     def real(self) -> bool:

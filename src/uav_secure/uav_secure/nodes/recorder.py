@@ -45,7 +45,7 @@ class Recorder(FlightNode):
         self._statuses = dict.fromkeys(flight.names, ("", ""))
         self._departures: dict[str, str] = {}
         self._new_zones = NewZones(self.scenario)
-        self._meter = Meter(self.scenario.airframe, len(flight.names), TICK_S)
+        self._meter = Meter(self.scenario.airframe, self.scenario.place, len(flight.names), TICK_S)
         self._summary.energy = {name: Energy() for name in flight.names}
         self._lost: set[str] = set()
         self._world, self._contacts = (

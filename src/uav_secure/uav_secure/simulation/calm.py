@@ -116,6 +116,7 @@ def _filter(
             mine,
             zones,
             world.solids,
+            world.relief,
             horizon_s,
             rows.planes,
         )

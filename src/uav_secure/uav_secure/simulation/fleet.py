@@ -18,6 +18,7 @@ from uav_secure.flight.stations import Stations
 from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.base import TICK_S
 from uav_secure.simulation import legs
+from uav_secure.sites.ground import on_ground
 
 # Wind and GPS error are drawn this often, and change evenly in between.
 LEG_TICKS = 10
@@ -75,7 +76,9 @@ class Fleet:
         shape = episodes, vehicles = stations.starts.shape[:2]
         self._bodies = legs.Bodies(
             guards=new_guards(scenario, rules, stations.pads, stations.starts),
-            positions=np.dstack([stations.pads, np.full(shape, REST_HEIGHT_M)]),
+            positions=on_ground(
+                scenario.place, np.dstack([stations.pads, np.full(shape, REST_HEIGHT_M)])
+            ),
             velocities=np.zeros((*shape, 3)),
             learnt_mps2=np.zeros((*shape, 2)),
             contacts=np.zeros(shape, np.int64),

@@ -11,6 +11,7 @@ from uav_secure.flight.frames import Vector
 from uav_secure.flight.guard import step_guard
 from uav_secure.flight.motion import Dynamics, follow, step_of
 from uav_secure.flight.rules import Rules
+from uav_secure.flight.terrain import Relief, ground_m
 from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.base import TICK_S
 
@@ -129,19 +130,26 @@ def _decide(
 
 @uncounted
 def _move(
-    dynamics: Dynamics, bodies: Bodies, episode: int, step_s: float, wind: Vector, room: Scratch
+    dynamics: Dynamics,
+    relief: Relief,
+    bodies: Bodies,
+    episode: int,
+    step_s: float,
+    wind: Vector,
+    room: Scratch,
 ) -> None:
     positions, velocities = bodies.positions[episode], bodies.velocities[episode]
     step = step_of(dynamics.lag_s, step_s)
     for me in range(len(positions)):
+        under_m = ground_m(relief, positions[me, 0], positions[me, 1])
         if bodies.guards[episode, me].phase in (s.CRASHED, s.LANDED, s.SWAP):
-            positions[me, 2], velocities[me] = REST_HEIGHT_M, 0.0
+            positions[me, 2], velocities[me] = under_m + REST_HEIGHT_M, 0.0
         for axis in range(3):
             room.before[me, axis] = positions[me, axis]
             room.was_mps[me, axis] = velocities[me, axis]
         setpoint = room.setpoints[me, 0], room.setpoints[me, 1], room.setpoints[me, 2]
         learnt_mps2 = bodies.learnt_mps2[episode, me]
-        follow(dynamics, step, setpoint, wind, positions[me], velocities[me], learnt_mps2)
+        follow(dynamics, step, setpoint, wind, positions[me], velocities[me], learnt_mps2, under_m)
     bodies.clock_s[episode] += step_s
 
 
@@ -171,7 +179,7 @@ def fly_leg(
             for heard_s in leg.heard_s[episode]:
                 if heard_s > tick * TICK_S + 1e-6:
                     ticks = min(ticks, int((heard_s - 1e-6) / TICK_S) + 1 - tick)
-            _move(dynamics, bodies, episode, ticks * TICK_S, wind, room)
+            _move(dynamics, world.relief, bodies, episode, ticks * TICK_S, wind, room)
             zones, contacts = leg.audited[episode], bodies.contacts[episode]
             least_m, breaches = audit(world, room.before, positions, room.was_mps, zones, contacts)
             bodies.min_separation_m[episode] = min(bodies.min_separation_m[episode], least_m)

@@ -36,7 +36,7 @@ def polygons_in(shapes: object) -> list[shapely.Polygon]:
 
 @lru_cache(maxsize=4)
 def outlines(site: Site) -> tuple[shapely.STRtree, Floats]:
-    """Buildings, then tree crowns, then fenced-off ground, and the height of each."""
+    """Buildings, then tree crowns, then fenced-off ground, and the height of each above the ground."""
     trees = np.array(site.trees).reshape(-1, 3)
     footprints = [shapely.Polygon(b.footprint, b.courtyards) for b in site.buildings]
     # Octagons that enclose the round crowns.
@@ -44,6 +44,10 @@ def outlines(site: Site) -> tuple[shapely.STRtree, Floats]:
     crowns = shapely.buffer(shapely.points(trees[:, :2]), radii_m, quad_segs=2)
     fenced = fenced_off(site)
     heights = [*(b.height_m for b in site.buildings), *trees[:, 2], *[ENDLESS_M] * len(fenced)]
+    if site.terrain:
+        from uav_secure.sites.ground import standing_m
+
+        heights[: len(footprints) + len(trees)] = standing_m(site).round(1)
     return shapely.STRtree([*footprints, *crowns, *fenced]), np.array(heights)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from uav_secure.core.arrays import Floats, compiled, inlined
-from uav_secure.sites.site import Site
+from uav_secure.sites.site import CROWN, Site
 
 
 class Surface(NamedTuple):
@@ -23,6 +23,8 @@ class Surface(NamedTuple):
 
 
 LEVEL = Surface(np.zeros((2, 2)), 1.0)
+# An obstacle stands as high as it looks from the lowest ground within this distance.
+APPROACH_M = 15.0
 
 
 def ground_of(site: Site) -> Surface:
@@ -81,16 +83,22 @@ def heights_at(surface: Surface, points: Floats) -> Floats:
 
 def on_ground(site: Site, points: Floats) -> Floats:
     """(..., 3) points whose third value is a height above the ground, as points of `map`."""
-    lifted = np.array(points, float)
+    lifted = np.array(points, float, order="C")
     lifted[..., 2] += heights_at(ground_of(site), lifted)
     return lifted
 
 
 def above_ground(site: Site, points: Floats) -> Floats:
     """(..., 3) points of `map`, with the height above the ground in place of z."""
-    lowered = np.array(points, float)
+    lowered = np.array(points, float, order="C")
     lowered[..., 2] -= heights_at(ground_of(site), lowered)
     return lowered
+
+
+def moved_to(site: Site, points: Floats, spots: Floats) -> Floats:
+    """(..., 3) points of `map` taken to (..., 2) spots, each at the same height above the ground."""
+    rise_m = heights_at(ground_of(site), spots) - heights_at(ground_of(site), points)
+    return np.concatenate([spots, (points[..., 2] + rise_m)[..., None]], axis=-1)
 
 
 @lru_cache(maxsize=4)
@@ -101,8 +109,30 @@ def footings_m(site: Site) -> Floats:
     """
     if not (site.terrain and site.buildings):
         return np.zeros((len(site.buildings), 2))
-    rings = [shapely.LinearRing(building.footprint) for building in site.buildings]
-    dense = shapely.segmentize(rings, site.terrain.cell_m / 2)
+    return _span_along_m(site, [shapely.Polygon(one.footprint) for one in site.buildings])
+
+
+@lru_cache(maxsize=4)
+def standing_m(site: Site) -> Floats:
+    """How far above the ground round it each building reaches, and then each tree.
+
+    On a slope that is more than its own height, for one who comes from below.
+    """
+    trees = np.array(site.trees, float).reshape(-1, 3)
+    heights_m = np.array([*(one.height_m for one in site.buildings), *trees[:, 2]], float)
+    if not (site.terrain and len(heights_m)):
+        return heights_m
+    plans = [*(shapely.Polygon(one.footprint) for one in site.buildings), *shapely.points(trees)]
+    reach_m = APPROACH_M + np.append(np.zeros(len(site.buildings)), CROWN * trees[:, 2])
+    feet_m = np.append(footings_m(site)[:, 1], heights_at(ground_of(site), trees))
+    around_m = _span_along_m(site, shapely.buffer(plans, reach_m, quad_segs=2))[:, 0]
+    return heights_m + np.maximum(feet_m - around_m, 0.0)
+
+
+def _span_along_m(site: Site, plans: Floats | list[shapely.Polygon]) -> Floats:
+    """(plans, 2): the z of the lowest and the highest ground along each outline."""
+    ground = ground_of(site)
+    dense = shapely.segmentize(shapely.get_exterior_ring(plans), ground.cell_m / 2)
     points, ring = shapely.get_coordinates(dense, return_index=True)
-    heights_m, firsts = heights_at(ground_of(site), points), np.unique(ring, return_index=True)[1]
+    heights_m, firsts = heights_at(ground, points), np.unique(ring, return_index=True)[1]
     return np.column_stack([f.reduceat(heights_m, firsts) for f in (np.minimum, np.maximum)])

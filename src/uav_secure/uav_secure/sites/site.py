@@ -101,16 +101,12 @@ class Site(Section):
 
     @cached_property
     def tallest_m(self) -> float:
-        """The most that anything on it stands above the ground at its foot."""
-        heights = [building.height_m for building in self.buildings]
+        """The most that anything on it, the forest too, stands above the ground round it."""
         if self.terrain:
-            from uav_secure.sites.ground import footings_m
+            from uav_secure.sites.ground import standing_m
 
-            low_m, high_m = footings_m(self).T
-            heights = [
-                *(heights + high_m - low_m).tolist(),
-                float(self.terrain.layers.canopy_m.max()),
-            ]
+            return float(max(standing_m(self).max(initial=0), self.terrain.layers.canopy_m.max()))
+        heights = [building.height_m for building in self.buildings]
         return max([0.0, *heights, *(tree[2] for tree in self.trees)])
 
     @cached_property

@@ -13,7 +13,7 @@ import shapely
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.sites.geometry import ENDLESS_M, fenced_off
-from uav_secure.sites.ground import footings_m, ground_of, heights_at
+from uav_secure.sites.ground import footings_m, ground_of, heights_at, standing_m
 from uav_secure.sites.meshes import edges_of, plan_of
 from uav_secure.sites.site import CROWN, Site
 
@@ -21,7 +21,8 @@ CELL_M = 10.0
 # The grid reaches this far beyond the site.
 RIM_M = 60.0
 # Columns of a wall, whose outside is on its right. A tree is a wall of no length, with a radius.
-X, Y, DX, DY, TOP, RADIUS = range(6)
+# STANDING is its top as a height above the ground round it.
+X, Y, DX, DY, TOP, RADIUS, STANDING = range(7)
 
 
 class Solids(NamedTuple):
@@ -63,20 +64,21 @@ def _cells_touched(shapes: Floats, columns: int, rows: int) -> tuple[Ints, Ints]
 def solids_of(site: Site, fences: bool = False, doubt_m: float = 0.0) -> Solids:
     """With `fences`, forbidden ground is endlessly high. A guessed height is `doubt_m` more."""
     plans = [plan_of(building) for building in site.buildings]
-    standing = zip(site.buildings, footings_m(site)[:, 1], strict=True)
-    heights = [foot_m + one.height_m + doubt_m * one.guessed for one, foot_m in standing]
+    built = zip(site.buildings, footings_m(site)[:, 1], standing_m(site), strict=False)
+    heights = [np.add((foot + one.height_m, up), doubt_m * one.guessed) for one, foot, up in built]
     for plan in fenced_off(site) if fences else ():
         plans.append(shapely.orient_polygons(plan))
-        heights.append(ENDLESS_M)
+        heights.append(np.full(2, ENDLESS_M))
     edges = [edges_of(plan) for plan in plans]
     counts = np.array([len(each) for each in edges], np.int64)
     ends = np.concatenate([np.empty((0, 2, 2)), *edges])
-    tops = np.repeat(np.array(heights, float), counts)
-    outlines = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0], tops, 0 * tops])
+    tops, standing = np.repeat(np.reshape(heights, (-1, 2)), counts, axis=0).T
+    outlines = np.column_stack([ends[:, 0], ends[:, 1] - ends[:, 0], tops, 0 * tops, standing])
     trees = np.array(site.trees, float).reshape(-1, 3)
     x, y, height = trees.T
     top, radius = heights_at(ground_of(site), trees) + height, CROWN * height
-    items = np.concatenate([outlines, np.column_stack([x, y, 0 * x, 0 * x, top, radius])])
+    trunks = x, y, 0 * x, 0 * x, top, radius, standing_m(site)[len(site.buildings) :]
+    items = np.concatenate([outlines, np.column_stack(trunks)])
     crowns = shapely.box(x - radius, y - radius, x + radius, y + radius)
 
     columns, rows = (math.ceil((side_m + 2 * RIM_M) / CELL_M) for side_m in site.size_m)
@@ -160,18 +162,18 @@ def unblocked(
 
 
 @compiled
-def roof_m(solids: Solids, x: float, y: float) -> float:
-    """The height of the building at a point; 0 outdoors."""
+def roof_m(solids: Solids, x: float, y: float, top: int = TOP) -> float:
+    """The `TOP` or `STANDING` of the building at a point; 0 outdoors."""
     cell = cell_along(y, solids.rows) * solids.columns + cell_along(x, solids.columns)
     height_m, outlines = 0.0, solids.outlines
     for roof in range(solids.cells[cell, 3], solids.cells[cell + 1, 3]):
         first, inside = solids.roofs[roof, 0], False
-        if outlines[first, TOP] > height_m:
+        if outlines[first, top] > height_m:
             for wall in range(first, solids.roofs[roof, 1]):
                 # At a slant, so that the ray meets no corner of a plan drawn in round numbers.
                 inside ^= crossing(outlines, wall, x, y, 1.0, 0.31830989) > 0
             if inside:
-                height_m = outlines[first, TOP]
+                height_m = outlines[first, top]
     return height_m
 
 
@@ -203,11 +205,18 @@ def _gap2(x: float, y: float, dx: float, dy: float) -> float:
 
 @compiled
 def highest_m(
-    solids: Solids, x: float, y: float, dx: float, dy: float, berth_m: float, below_m: float
+    solids: Solids,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    berth_m: float,
+    below_m: float,
+    top: int = TOP,
 ) -> float:
-    """The tallest thing under `below_m` that comes within `berth_m` of the step from (x, y)."""
+    """The greatest `TOP` or `STANDING` under `below_m`, within `berth_m` of the step from (x, y)."""
     walls, cells, columns = solids.walls, solids.cells, solids.columns
-    best = roof_m(solids, x, y)
+    best = roof_m(solids, x, y, top)
     best = best if best < below_m else 0.0
     pieces = int(math.sqrt(dx * dx + dy * dy) / (2 * CELL_M)) + 1
     half_x, half_y = abs(dx) / (2 * pieces) + berth_m, abs(dy) / (2 * pieces) + berth_m
@@ -218,7 +227,7 @@ def highest_m(
             cell_along(my - half_y, solids.rows), cell_along(my + half_y, solids.rows) + 1
         ):
             for wall in range(cells[row * columns + west, 0], cells[row * columns + east, 2]):
-                if not best < walls[wall, TOP] < below_m:
+                if not best < walls[wall, top] < below_m:
                     continue
                 ox, oy, wx, wy = (
                     walls[wall, X] - x,
@@ -234,7 +243,7 @@ def highest_m(
                 )
                 near = gap2 < (berth_m + walls[wall, RADIUS]) ** 2
                 if near or 0 <= crossing(walls, wall, x, y, dx, dy) <= 1:
-                    best = walls[wall, TOP]
+                    best = walls[wall, top]
     return best
 
 
@@ -247,7 +256,13 @@ def spiral(turn: int) -> tuple[float, float, float]:
 
 @compiled
 def open_spot(
-    solids: Solids, x: float, y: float, z: float, clearance_m: float, extent_m: tuple[float, float]
+    solids: Solids,
+    x: float,
+    y: float,
+    z: float,
+    clearance_m: float,
+    extent_m: tuple[float, float],
+    top: int = TOP,
 ) -> tuple[float, float]:
     """The nearest spot that is out of doors at that height, or the point itself if none is.
 
@@ -259,9 +274,9 @@ def open_spot(
         px, py = x + east, y + north
         if turn == 0 or (1 <= px <= extent_m[0] - 1 and 1 <= py <= extent_m[1] - 1):
             if clearance_m > 0:
-                top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf)
+                top_m = highest_m(solids, px, py, 0.0, 0.0, clearance_m, math.inf, top)
             else:
-                top_m = roof_m(solids, px, py)
+                top_m = roof_m(solids, px, py, top)
             if top_m == 0 or top_m + clearance_m <= z:
                 return px, py
         turn += 1
@@ -270,11 +285,15 @@ def open_spot(
 
 @compiled
 def nearest_open(
-    solids: Solids, points: Floats, clearance_m: float, extent_m: tuple[float, float]
+    solids: Solids,
+    points: Floats,
+    clearance_m: float,
+    extent_m: tuple[float, float],
+    top: int = TOP,
 ) -> Floats:
-    """`open_spot` for (n, 3) points."""
+    """`open_spot` for (n, 3) points. With `STANDING`, their heights are above the ground."""
     moved = points.copy()
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        moved[i, 0], moved[i, 1] = open_spot(solids, x, y, z, clearance_m, extent_m)
+        moved[i, 0], moved[i, 1] = open_spot(solids, x, y, z, clearance_m, extent_m, top)
     return moved

@@ -10,6 +10,7 @@ from uav_secure.flight.frames import Vector, to_body, to_world
 from uav_secure.flight.motion import drag_mps2, thrust_for
 from uav_secure.flight.vehicle import REST_HEIGHT_M
 from uav_secure.scenario.airframe import WIND_LEARNING_S
+from uav_secure.sites.ground import Surface, facet
 from uav_secure.vehicles.rotors import Craft, level_height_m
 
 TILT_GAIN = 7.5
@@ -72,6 +73,7 @@ def _mix(craft: Craft, lift_n: float, torques: Vector, motors: Floats) -> None:
 @compiled
 def steer(
     craft: Craft,
+    ground: Surface,
     state: Floats,
     setpoints: Floats,
     thrusts_n: Floats,
@@ -88,7 +90,9 @@ def steer(
         row, setpoint = state[v], setpoints[v]
         push = _learn_push(craft, row, thrusts_n[v].sum(), step_s, memory[v])
         memory[v, 0, 0], memory[v, 0, 1] = row[7], row[8]
-        if level_height_m(craft.half_width_m, row) < REST_HEIGHT_M + TOUCHING_M:
+        ground_m, east, north = facet(ground, row[0], row[1])
+        uphill_m = ground_m + craft.half_width_m * (abs(east) + abs(north))
+        if level_height_m(craft.half_width_m, row) < uphill_m + REST_HEIGHT_M + TOUCHING_M:
             memory[v, 1] = 0.0  # The ground's push is no wind.
             if setpoint[2] <= 0:
                 motors[v] = 0.0

@@ -9,13 +9,15 @@ from uav_secure.flight.frames import Vector
 from uav_secure.flight.motion import Dynamics, follow, step_of
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
 from uav_secure.scenario.base import TICK_S, Scenario
+from uav_secure.sites.ground import ground_of, heights_at
 from uav_secure.vehicles.world import POSITION, VELOCITY, on_pads
 
 
 class KinematicWorld:
     def __init__(self, scenario: Scenario, vehicles: Sequence[Vehicle]) -> None:
         self._model = Dynamics.of(scenario.airframe), step_of(scenario.airframe.lag_s, TICK_S)
-        self._state, self._yaw_rad = on_pads(vehicles), np.zeros(len(vehicles))
+        self._state, self._yaw_rad = on_pads(scenario.place, vehicles), np.zeros(len(vehicles))
+        self._ground = ground_of(scenario.place)
         self._learnt_mps2, self._wind_mps = np.zeros((len(vehicles), 2)), (0.0, 0.0, 0.0)
 
     def start(self) -> Floats:
@@ -23,14 +25,14 @@ class KinematicWorld:
 
     def step(self, setpoints: Floats) -> Floats:
         state = self._state = self._state.copy()
-        state[np.isnan(setpoints[:, 0]), 2] = REST_HEIGHT_M
+        under_m, wrecks = heights_at(self._ground, state[:, POSITION]), np.isnan(setpoints[:, 0])
+        state[wrecks, 2] = under_m[wrecks] + REST_HEIGHT_M
         setpoints = np.nan_to_num(setpoints)
-        for row, learnt_mps2, (x, y, z, _) in zip(
-            state, self._learnt_mps2, setpoints.tolist(), strict=True
+        for row, learnt_mps2, (x, y, z, _), ground_m in zip(
+            state, self._learnt_mps2, setpoints.tolist(), under_m.tolist(), strict=True
         ):
-            follow(
-                *self._model, (x, y, z), self._wind_mps, row[POSITION], row[VELOCITY], learnt_mps2
-            )
+            body = row[POSITION], row[VELOCITY], learnt_mps2
+            follow(*self._model, (x, y, z), self._wind_mps, *body, ground_m)
         self._yaw_rad += setpoints[:, 3] * TICK_S
         state[:, 3], state[:, 6] = np.cos(self._yaw_rad / 2), np.sin(self._yaw_rad / 2)
         state[:, 12] = setpoints[:, 3]

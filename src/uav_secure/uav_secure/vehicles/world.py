@@ -8,6 +8,8 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.vehicle import REST_HEIGHT_M, Vehicle
+from uav_secure.sites.ground import on_ground
+from uav_secure.sites.site import Site
 
 # A row of state, all in `map`. The quaternion is w, x, y, z.
 POSITION, ATTITUDE, VELOCITY, SPIN = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
@@ -35,8 +37,8 @@ class World(Protocol):
     def close(self) -> None: ...
 
 
-def on_pads(vehicles: Sequence[Vehicle]) -> Floats:
+def on_pads(site: Site, vehicles: Sequence[Vehicle]) -> Floats:
     state = np.zeros((len(vehicles), STATE_WIDTH))
-    state[:, POSITION] = [(*vehicle.pad, REST_HEIGHT_M) for vehicle in vehicles]
+    state[:, POSITION] = on_ground(site, np.array([(*one.pad, REST_HEIGHT_M) for one in vehicles]))
     state[:, ATTITUDE] = (1, 0, 0, 0)
     return state

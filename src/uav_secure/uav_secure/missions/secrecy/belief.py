@@ -14,6 +14,8 @@ from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.secrecy import leaked_rate, spectral_efficiency
 from uav_secure.radio.units import decibels, linear
+from uav_secure.sites.ground import moved_to
+from uav_secure.sites.site import Site
 
 # A hunter can stand between any two sampled places, and is taken to hear this much better there.
 HUNTER_MARGIN_DB = 0.5
@@ -73,12 +75,14 @@ def hidden_places(scenario: SecrecyScenario, bobs: Floats, count: int) -> Floats
     return hidden_at(scenario, scenario.hidden_eves, distinct, shares)[rows.ravel()]
 
 
-def _hunting_grounds(keys: HiddenEves, bobs: Floats, count: int) -> tuple[Floats, Bools]:
+def _hunting_grounds(
+    site: Site, keys: HiddenEves, bobs: Floats, count: int
+) -> tuple[Floats, Bools]:
     """(episodes, count, 3) places that crowd on the inner rings, and whether each is outside them."""
     (inner_m, outer_m), (reach, turn, whose) = keys.range_m, _even_shares(count).T
     range_m = inner_m + (2 * outer_m - inner_m) * np.maximum(1.5 * reach - 0.5, 0) ** 2
     places = bobs[:, (whose * bobs.shape[1]).astype(int)]
-    places[..., :2] += offsets_m(range_m, turn)
+    places = moved_to(site, places, places[..., :2] + offsets_m(range_m, turn))
     return places, from_nearest_m(places, bobs[:, None]) > inner_m - 1e-6
 
 
@@ -110,14 +114,17 @@ class Possibilities:
         # A reported Eve has one receiver for all scenes, unless any of them may be off her report.
         self._reported, self._spread = eves.present.T, samples if eves.within_m.any() else 1
         shares = _even_shares(self._spread)[_shuffles(len(self._reported), self._spread), :2]
-        places = eves.positions[:, :, None] + in_disc(eves.within_m[..., None], shares)
+        site, reports = scenario.place, eves.positions[:, :, None]
+        places = moved_to(
+            site, reports, reports[..., :2] + in_disc(eves.within_m[..., None], shares)
+        )
         everyone = Eves.standing(
             places.reshape(len(places), -1, 3),
             np.repeat(eves.gain_db, self._spread, axis=1),
             np.repeat(eves.present, self._spread, axis=1),
         )
         if (keys := scenario.hidden_eves) and keys.hunt_mps:
-            places, allowed = _hunting_grounds(keys, view.bobs, samples)
+            places, allowed = _hunting_grounds(site, keys, view.bobs, samples)
             everyone = everyone.joined(Eves.standing(places, keys.antenna_gain_db, allowed))
         elif keys:
             places = hidden_places(scenario, view.bobs, samples)

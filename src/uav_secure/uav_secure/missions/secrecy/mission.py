@@ -56,7 +56,7 @@ def _caveats(scenario: SecrecyScenario) -> list[str]:
         buildings = scenario.place.buildings
         guessed = sum(building.guessed for building in buildings)
         return [
-            "The channel follows this map's buildings and trees, on flat ground and with every "
+            "The channel follows this map's buildings and trees, with every "
             "wall of concrete. Signals that pass through a building are not counted."
             + (f" {guessed} of {len(buildings)} heights are guesses." if guessed else "")
         ]

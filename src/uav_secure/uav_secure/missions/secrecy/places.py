@@ -4,6 +4,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
+from uav_secure.sites.ground import on_ground
 from uav_secure.sites.solids import nearest_open, solids_of
 
 # On an imported site, people who are drawn stand this far from walls.
@@ -34,9 +35,8 @@ def offsets_m(range_m: Floats | float, turns: Floats) -> Floats:
 
 
 def in_disc(radius_m: Floats, shares: Floats) -> Floats:
-    """(..., 3) level offsets that are uniform over a disc, for (..., 2) shares uniform in 0 to 1."""
-    level = offsets_m(radius_m * np.sqrt(shares[..., 0]), shares[..., 1])
-    return np.concatenate([level, 0 * level[..., :1]], axis=-1)
+    """(..., 2) offsets that are uniform over a disc, for (..., 2) shares uniform in 0 to 1."""
+    return offsets_m(radius_m * np.sqrt(shares[..., 0]), shares[..., 1])
 
 
 def from_nearest_m(spots: Floats, bobs: Floats) -> Floats:
@@ -77,4 +77,4 @@ def hidden_at(scenario: SecrecyScenario, keys: HiddenEves, bobs: Floats, shares:
         better = miss_m < misses_m[episodes, eves]
         misses_m[episodes[better], eves[better]] = miss_m[better]
         places[episodes[better], eves[better], :2] = spots[better]
-    return places
+    return on_ground(scenario.place, places)

@@ -19,6 +19,7 @@ from uav_secure.nodes.measurements import LinkWatch
 from uav_secure.nodes.steered import SteeredChannel
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.radio.secrecy import spectral_efficiency
+from uav_secure.sites.ground import moved_to
 from uav_secure_msgs.msg import Eves
 
 
@@ -49,7 +50,8 @@ class SecrecyChannel(SteeredChannel):
         if not self._people:  # The listed Eves alone, each at the centre of her disc.
             off_m = self.scene.true_eves.off_report_m[layout.present][: len(places)]
             places = places[: len(off_m)]
-            places = np.where(off_m == 0, places, (places - off_m).round(6))
+            centres = moved_to(self.scenario.place, places, places[:, :2] - off_m).round(6)
+            places = np.where(off_m.any(axis=1, keepdims=True), centres, places)
         return np.concatenate([layout.bobs[0], places])
 
     def _secret_rate(self, now_ns: int, slot: int, powers_dbm: Floats) -> Floats | None:

@@ -126,7 +126,15 @@ class Physics:
             self._bridge.step(self._state, self._motors)
         else:
             sensed = self._state, self._setpoints, self._thrusts_n
-            steer(self._craft, *sensed, lag_s, step_s, self._memory, self._motors)
+            steer(
+                self._craft,
+                self._briefing.ground,
+                *sensed,
+                lag_s,
+                step_s,
+                self._memory,
+                self._motors,
+            )
         if self._wrecks:
             self._motors[self._wrecks] = 0.0
         spin_rotors(

@@ -6,6 +6,7 @@ import numpy as np
 
 from uav_secure.faults.schedule import Schedule
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.sites.ground import moved_to
 
 ERROR_MEMORY_S = 20.0
 
@@ -21,9 +22,9 @@ def reported(listed: Eves, of_faults: Eves | None, schedule: Schedule, time_s: f
     if not eves.present.size:
         return Eves.standing(np.zeros((len(eves.present), 1, 3)), 0.0, False)
     for drawn in schedule.of_kind("eve_error"):
-        positions, sizes_m = eves.positions.copy(), drawn.effect.error_m * drawn.acts(time_s)
+        scenario, positions = schedule.scenario, eves.positions
+        sizes_m = drawn.effect.error_m * drawn.acts(time_s)
         noise = drawn.wander(time_s, ERROR_MEMORY_S, positions.shape[1], 2)
-        positions[..., :2] += sizes_m[:, None, None] * noise
-        positions[..., :2] = np.clip(positions[..., :2], 0, schedule.scenario.extent_m)
-        eves = replace(eves, positions=positions)
+        spots = np.clip(positions[..., :2] + sizes_m[:, None, None] * noise, 0, scenario.extent_m)
+        eves = replace(eves, positions=moved_to(scenario.place, positions, spots))
     return eves

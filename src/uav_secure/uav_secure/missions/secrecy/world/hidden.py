@@ -17,6 +17,7 @@ from uav_secure.missions.secrecy.places import (
 )
 from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
 from uav_secure.radio.channel import ChannelModel
+from uav_secure.sites.ground import moved_to
 
 # A hunter tries this many headings, for strides of at most this length.
 HEADINGS, STRIDE_M = 8, 3.0
@@ -78,5 +79,6 @@ class Hidden:
         if scenario.channel_model == "site" and not scenario.place.streets:
             free &= (outdoors(scenario, ends.reshape(-1, 2)).reshape(ends.shape) == ends).all(-1)
         options = np.repeat(places[:, :, None], 1 + HEADINGS, axis=2)
-        options[:, :, 1:, :2] = np.where(free[..., None], ends, here)
+        ends = np.where(free[..., None], ends, here)
+        options[:, :, 1:] = moved_to(scenario.place, places[:, :, None], ends)
         return options

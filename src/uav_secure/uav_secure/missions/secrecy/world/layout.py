@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from uav_secure.missions.secrecy.places import offsets_m, outdoors
 from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
-from uav_secure.sites.solids import nearest_open, solids_of
+from uav_secure.sites.ground import LEVEL, Surface, ground_of, heights_at, on_ground
+from uav_secure.sites.solids import STANDING, nearest_open, solids_of
 
 # Jammers after the first start on a grid round it, this far apart if the area has the room.
 TEAM_SPACING_M = 20.0
@@ -33,7 +34,7 @@ class Layout:
     starts: Floats
     """(episodes, UAVs, 3): Alice, then the jammers."""
     paths: Floats
-    """(episodes, eves, points, 3); a short path repeats its last point."""
+    """(episodes, eves, points, 3); a short path repeats its last point. Heights are above `ground`."""
     milestones_m: Floats
     """The length of each path up to each of its points."""
     head_start_m: Floats
@@ -41,6 +42,7 @@ class Layout:
     gain_db: Floats
     present: Bools
     within_m: Floats
+    ground: Surface = LEVEL
 
     @property
     def bob(self) -> Floats:
@@ -48,8 +50,11 @@ class Layout:
         return np.ascontiguousarray(self.bobs[:, 0])
 
     def eves_at(self, time_s: float) -> Eves:
-        walk = _walk(self.paths, self.milestones_m, self.head_start_m, self.speeds_mps, time_s)
-        return Eves(*walk, self.gain_db, self.present, self.within_m)
+        walks = self.paths, self.milestones_m, self.head_start_m, self.speeds_mps
+        positions, velocities = _walk(*walks, time_s)
+        if self.ground is not LEVEL:
+            positions[..., 2] += heights_at(self.ground, positions)
+        return Eves(positions, velocities, self.gain_db, self.present, self.within_m)
 
 
 @compiled
@@ -82,9 +87,10 @@ def _walk(
 
 def draw_layout(scenario: SecrecyScenario, draws: Draws) -> Layout:
     """The scenario's own in every episode, or one drawn for each under `random_layout`."""
-    if scenario.random_layout is None:
-        return _listed(scenario, draws)
-    return _random(scenario, scenario.random_layout, draws)
+    site, spread = scenario.place, scenario.random_layout
+    level = _random(scenario, spread, draws) if spread else _listed(scenario, draws)
+    bobs, starts = on_ground(site, level.bobs), on_ground(site, level.starts)
+    return replace(level, bobs=bobs, starts=starts, ground=ground_of(site))
 
 
 def _corners(scenario: SecrecyScenario, eve: Eve) -> Floats:
@@ -150,7 +156,7 @@ def _team_starts(scenario: SecrecyScenario) -> Floats:
     spots = spots[((spots[:, :2] > 1) & (spots[:, :2] < extent_m - 1)).all(axis=1)]
     if scenario.among_obstacles:
         solids = solids_of(scenario.place, True)
-        spots = nearest_open(solids, spots, OBSTACLE_CLEARANCE_M, scenario.extent_m)
+        spots = nearest_open(solids, spots, OBSTACLE_CLEARANCE_M, scenario.extent_m, STANDING)
     placed = 2
     for spot in spots:
         if np.linalg.norm((starts[:placed] - spot)[:, :2], axis=1).min() >= apart_m:
@@ -229,14 +235,18 @@ def _random(scenario: SecrecyScenario, spread: RandomLayout, draws: Draws) -> La
 
 
 def keep_apart(starts: Floats, scenario: SecrecyScenario) -> None:
-    """Moves (episodes, UAVs, 3) starts out of obstacles, and each jammer off those before it."""
+    """Moves (episodes, UAVs, 3) starts out of obstacles, and each jammer off those before it.
+
+    Their heights are above the ground.
+    """
     apart_m, width_m = scenario.separation_m + 1, scenario.extent_m[0]
     solids = solids_of(scenario.place, True) if scenario.among_obstacles else None
     for uav in range(starts.shape[1]):
         mine, before = starts[:, uav], starts[:, :uav]
         for attempt in range(1, 12):
             if solids is not None:
-                mine[:] = nearest_open(solids, mine.copy(), OBSTACLE_CLEARANCE_M, scenario.extent_m)
+                room = OBSTACLE_CLEARANCE_M, scenario.extent_m
+                mine[:] = nearest_open(solids, mine.copy(), *room, STANDING)
             ranges_m = np.linalg.norm(before - mine[:, None], axis=-1)
             if not (near := (ranges_m < apart_m - 1e-9).any(axis=1)).any():
                 break

@@ -18,6 +18,7 @@ from uav_secure.radio.fading import rician_power
 from uav_secure.radio.fitted import drawn_error_db
 from uav_secure.radio.shadowing import shadowing
 from uav_secure.radio.units import decibels
+from uav_secure.sites.ground import moved_to, on_ground
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class TrueEves:
         self._spots: dict[str, Floats] = {}
         keys, draws, within_m = scenario.hidden_eves, schedule.draws, layout.within_m
         self.hidden = Hidden(scenario, keys, layout.bobs, draws) if keys else None
-        self.off_report_m = np.zeros((*within_m.shape, 3))
-        """(episodes, listed Eves, 3): where in her disc each is, for the whole episode."""
+        self.off_report_m = np.zeros((*within_m.shape, 2))
+        """(episodes, listed Eves, 2): where in her disc each is, for the whole episode."""
         if within_m.any():
             self.off_report_m = in_disc(within_m, draws.uniform("discs", within_m.shape[1], 2))
 
@@ -54,14 +55,17 @@ class TrueEves:
                 spot = scattered(self._layout.bob[:, :2], range_m[:, None], turns, extent_m)[:, 0]
                 if scenario.channel_model == "site":
                     spot = outdoors(scenario, spot)
-            self._spots[drawn.name] = np.pad(spot, ((0, 0), (0, 1)), constant_values=eve.height_m)
+            raised = np.pad(spot, ((0, 0), (0, 1)), constant_values=eve.height_m)
+            self._spots[drawn.name] = on_ground(scenario.place, raised)
         return self._spots[drawn.name]
 
     def at(self, time_s: float) -> Eves:
         """So many seconds after slot 0 began."""
         eves = self._layout.eves_at(time_s)
         if eves.within_m.any():
-            eves = replace(eves, positions=eves.positions + self.off_report_m, within_m=np.empty(0))
+            spots = eves.positions[..., :2] + self.off_report_m
+            positions = moved_to(self._scenario.place, eves.positions, spots)
+            eves = replace(eves, positions=positions, within_m=np.empty(0))
         if self.hidden:
             eves = eves.joined(self.hidden.at(time_s))
         added = self.of_faults(time_s)
