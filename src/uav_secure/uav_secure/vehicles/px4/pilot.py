@@ -18,6 +18,7 @@ from uav_secure.flight.frames import Vector, yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
+from uav_secure.sites.ground import ground_of, height_at
 from uav_secure.vehicles.px4 import parameters, preflight
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.link import Refused
@@ -63,6 +64,8 @@ class Pilot:
         self._scenario, self._vehicle = scenario, vehicles[index]
         self._run, self._speed = run, speed
         self._motion: tuple[float, ...] = ()
+        self._home_m = height_at(ground_of(scenario.place), *map(float, self._vehicle.pad))
+        """The ground's z where it was armed."""
         self._heard_s = self._mode_asked_s = -math.inf
         self._tracker: Tracker | None = None
         self._flown_s = self._commanded_at = self._sent_at = 0.0
@@ -134,7 +137,9 @@ class Pilot:
         if motion != self._motion and (row := self.link.estimate(motion)):
             # PX4 puts its home where it is armed. Until then that height is only drift.
             waiting = self.control in (Control.CHECKING, Control.READY, Control.ARMING)
-            row[2] = REST_HEIGHT_M + (0.0 if waiting else row[2])
+            if waiting:
+                self._home_m = height_at(ground_of(self._scenario.place), row[0], row[1])
+            row[2] = self._home_m + REST_HEIGHT_M + (0.0 if waiting else row[2])
             self.estimate, self._motion, self._heard_s = row, motion, clock_s
         self.age_s = clock_s - self._heard_s
 
