@@ -66,7 +66,7 @@ def landscape_bands(elevation, heights_m, canopy=200):
 def saved_lcp(path, bands, transform, elevation_unit, canopy_unit):
     """FARSITE's own format, with its codes for the units, written without GDAL."""
     header, (_, rows, columns) = bytearray(7316), bands.shape
-    (west, north), (east, south) = transform @ (0, 0), transform * (columns, rows)
+    (west, north), (east, south) = transform @ (0, 0), transform @ (columns, rows)
     struct.pack_into("<3i", header, 0, 21, 20, 47)
     sizes = columns, rows, east, west, north, south, 0, transform.a, transform.a
     struct.pack_into("<2i4di2d", header, 4164, *sizes)
