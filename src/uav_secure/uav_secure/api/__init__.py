@@ -10,7 +10,7 @@ from uav_secure.api.console import replay
 from uav_secure.api.flying import fly
 from uav_secure.api.rehearsing import rehearse
 from uav_secure.api.researching import compare, reproduce, sweep
-from uav_secure.api.sites import export_track, import_site, sample_site, site_coverage
+from uav_secure.api.sites import crew_pack, export_track, import_site, sample_site, site_coverage
 from uav_secure.api.studying import report, simulate, train
 from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.missions import load_scenario
@@ -20,6 +20,7 @@ __all__ = [
     "RunFailure",
     "check_channel",
     "compare",
+    "crew_pack",
     "doctor",
     "export_track",
     "fit_channel",

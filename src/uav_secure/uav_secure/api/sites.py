@@ -7,6 +7,7 @@ from uav_secure.api.common import PathLike, Progress, quietly, resolve
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
+    from uav_secure.commands.pack import Pack
     from uav_secure.commands.site import Coverage, ImportedSite
 
 
@@ -93,6 +94,21 @@ def site_coverage(
     from uav_secure.commands.site import coverage
 
     return coverage(resolved, slot, cell_m, out, progress)
+
+
+def crew_pack(
+    run: PathLike, *, out: PathLike | None = None, progress: Progress = quietly
+) -> "Pack":
+    """Writes a first episode as KML, GeoJSON, QGroundControl plans and a table of launches.
+
+    Args:
+        run: The folder of a run or a rehearsal, whose site has a place on Earth.
+        out: A new folder. By default it is `pack` in that one.
+        progress: Is told how much of the work is done.
+    """
+    from uav_secure.commands.pack import pack
+
+    return pack(Path(run).expanduser(), _path(out), progress)
 
 
 def export_track(run: PathLike, *, out: PathLike | None = None) -> Path:

@@ -146,9 +146,28 @@ def track(
     say(f"Track: {sites.export_track(run, out=out)}")
 
 
+def pack(
+    run: Annotated[Path, Argument(help="The folder of a run or a rehearsal.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder. By default `pack` in that one.")
+    ] = None,
+) -> None:
+    """Write maps, QGroundControl plans and a table of launches for a crew."""
+    from uav_secure.api import sites
+
+    with progress_bar("Simulating") as progress:
+        made = sites.crew_pack(run, out=out, progress=progress)
+    say(f"Maps: {made.kml} and {made.geojson.name}")
+    say(f"Launches and battery changes: {made.launches}")
+    say(f"Plans: {', '.join(plan.name for plan in made.plans) or 'none'}")
+    for line in made.cautions:
+        say(line)
+
+
 COMMANDS: dict[str, Callable[..., None]] = {
     "import": import_site,
     "sample": sample,
     "coverage": coverage,
     "track": track,
+    "pack": pack,
 }

@@ -13,6 +13,7 @@ from uav_secure.core.errors import BadInput
 from uav_secure.core.files import claim_folder, write_whole
 from uav_secure.missions import SHIPPED, load_scenario, mission_named, mission_of
 from uav_secure.missions.drawing import site_preview
+from uav_secure.missions.measuring import Table
 from uav_secure.missions.starters import USUAL_CEILING_M
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import SCENARIO, scenario_of
@@ -22,6 +23,7 @@ from uav_secure.scenario.base import Scenario
 from uav_secure.sites.importing import report
 from uav_secure.sites.importing.assemble import Imported
 from uav_secure.sites.sdf import export_world
+from uav_secure.sites.site import Origin
 from uav_secure.sites.tracks import tracks_geojson
 
 MAX_CELLS = 1_000_000
@@ -122,19 +124,29 @@ def coverage(
     return Coverage(folder, page, survey.maps, survey.figures, survey.findings)
 
 
-def export_track(run: Path, out: Path | None) -> Path:
-    if not (run / SCENARIO).is_file() or not (run / FILE).is_file():
+def placed_scenario(run: Path, rehearsal: bool = False) -> tuple[Scenario, Origin]:
+    """That of a folder, and its place on Earth."""
+    if not ((run / SCENARIO).is_file() and (rehearsal or (run / FILE).is_file())):
         raise BadInput(f"{run}: is not a run folder; name one that `fly` or `simulate` wrote")
-    scenario, file = scenario_of(run), out or run / "track.geojson"
-    origin = scenario.geodetic_origin
-    if origin is None:
+    scenario = scenario_of(run)
+    if scenario.geodetic_origin is None:
         raise BadInput(f"{run}: its site has no place on Earth; import one, or set origin")
+    return scenario, scenario.geodetic_origin
+
+
+def first_episode(run: Path, scenario: Scenario) -> Table:
     try:
         table = read_slots(run, scenario.slots)
     except ValueError as error:
         raise BadInput(f"{run / FILE}: is not as the run wrote it: {error}") from None
     if not table:
         raise BadInput(f"{run}: no slot was scored, so there is no track")
+    return table
+
+
+def export_track(run: Path, out: Path | None) -> Path:
+    (scenario, origin), file = placed_scenario(run), out or run / "track.geojson"
+    table = first_episode(run, scenario)
     if out and out.exists():
         raise BadInput(f"{out}: already exists and is never overwritten; choose another --out")
     if not file.parent.is_dir():

@@ -18,6 +18,7 @@ from uav_secure.missions.measuring import Measures, Table
 from uav_secure.scenario.base import Scenario
 from uav_secure.simulation.calm import CalmFleet
 from uav_secure.simulation.fleet import Fleet
+from uav_secure.sites.features import Feature
 from uav_secure.sites.props import Prop
 from uav_secure.sites.site import Site
 
@@ -155,6 +156,8 @@ class Mission(Generic[S]):
     """For the console, from the scenario and the vehicles' names."""
     starters: Mapping[str, Callable[[Site], str]] = field(default_factory=dict)
     """For `site import`: by file name, the YAML of a scenario that fits a site."""
+    features: Callable[[S, Table], Iterable[Feature]] = lambda _scenario, _table: ()
+    """For `site pack`: its own things on the crew's maps, and the zones that plans go round."""
     coverage: Callable[[], Coverage] | None = None
     """For `site coverage`. It is loaded on use, as `paper` is, since Matplotlib is slow to import."""
     paper: Callable[[], "Paper"] | None = None
