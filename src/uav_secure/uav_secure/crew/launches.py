@@ -9,13 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from uav_secure.core.arrays import Floats
-from uav_secure.flight.phases import IN_MISSION, LEAVING, Phase
+from uav_secure.flight.phases import IN_MISSION, LEAVING, PARKED, Phase
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.runs.summary import Summary
 from uav_secure.sites.geodesy import to_geodetic
 from uav_secure.sites.site import Origin
-
-SWAP, STANDBY = "swap", "standby"
 
 
 @dataclass
@@ -64,14 +62,14 @@ def launches_of(summary: Summary, names: tuple[str, ...]) -> list[Launch]:
             launches.append(latest[name])
             latest[name].battery = len(launches)
         elif launch and not flying:
-            if phase == STANDBY and math.isnan(launch.changed_s):
+            if phase == Phase.STANDBY and math.isnan(launch.changed_s):
                 launch.changed_s = time_s
         elif launch:
             if phase in IN_MISSION and math.isnan(launch.on_station_s):
                 launch.on_station_s = time_s
             if phase in LEAVING and math.isnan(launch.leaves_s):
                 launch.leaves_s, launch.remark = time_s, reason
-            if phase in (Phase.LANDED, SWAP, STANDBY):
+            if phase in (Phase.LANDED, *PARKED):
                 launch.landing_s = time_s
             if phase in (Phase.CRASHED, Phase.LOST):
                 launch.remark = event.text

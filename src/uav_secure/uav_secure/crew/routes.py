@@ -161,7 +161,7 @@ class Router:
 
 
 def _merged(waypoints: list[Waypoint]) -> list[Waypoint]:
-    """PX4 refuses two waypoints in one place."""
+    """Those that follow each other in one place become one."""
     merged = waypoints[:1]
     for waypoint in waypoints[1:]:
         if np.abs(np.subtract(waypoint[:3], merged[-1][:3])).max() < 0.2:

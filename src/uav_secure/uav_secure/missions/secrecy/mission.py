@@ -19,6 +19,7 @@ from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import steering, task
 from uav_secure.missions.secrecy.views.display import SecrecyDisplay
 from uav_secure.missions.spec import Chart, Coverage, Mission, Policy
+from uav_secure.sites.features import Feature
 
 
 def _paper() -> Paper:
@@ -26,6 +27,12 @@ def _paper() -> Paper:
 
     told = experiments.PAPER, experiments.NOTES, experiments.SCENARIO
     return Paper(*told, experiments.plan, claims.claims, figures.figures)
+
+
+def _features(scenario: SecrecyScenario, table: Table) -> Iterable[Feature]:
+    from uav_secure.missions.secrecy.views.features import features
+
+    return features(scenario, table)
 
 
 def _charts(
@@ -96,6 +103,7 @@ MISSION = Mission(
     ceiling=ceiling,
     measures=MEASURES,
     charts=_charts,
+    features=_features,
     caveats=_caveats,
     display=SecrecyDisplay,
     starters={"scenario.yaml": starter.scenario_text},

@@ -19,6 +19,7 @@ from uav_secure.missions.wildfire.training import task
 from uav_secure.missions.wildfire.training.agents import Agents
 from uav_secure.missions.wildfire.training.steering import ContinuousAgents
 from uav_secure.missions.wildfire.views.display import WildfireDisplay
+from uav_secure.sites.features import Feature
 
 
 def _paper() -> Paper:
@@ -26,6 +27,12 @@ def _paper() -> Paper:
 
     told = experiments.PAPER, experiments.NOTES, experiments.SCENARIO
     return Paper(*told, experiments.plan, claims.claims, figures.figures)
+
+
+def _features(scenario: WildfireScenario, table: Table) -> Iterable[Feature]:
+    from uav_secure.missions.wildfire.views.features import features
+
+    return features(scenario, table)
 
 
 def _charts(
@@ -62,6 +69,7 @@ MISSION = Mission(
     planner=Planner,
     measures=MEASURES,
     charts=_charts,
+    features=_features,
     caveats=lambda scenario: [
         "Fires do not spread.",
         *channel_caveats(scenario),

@@ -1,0 +1,22 @@
+"""What a crew's maps show of a wildfire episode: its fires, and the zones round them."""
+
+import math
+from collections.abc import Iterator
+
+import shapely
+
+from uav_secure.missions.measuring import Table
+from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.views.charts import burns
+from uav_secure.sites.features import Feature
+
+
+def features(scenario: WildfireScenario, table: Table) -> Iterator[Feature]:
+    for burn in burns(scenario, table):
+        first, last, centre = burn.slots[0], burn.slots[-1], shapely.Point(burn.top[:2])
+        # One that burns in the first or the last slot does so while the aircraft come or go.
+        from_s = first * scenario.slot_s if first else -math.inf
+        until_s = (last + 1) * scenario.slot_s if last + 1 < len(table["slot"]) else math.inf
+        name, told = f"fire {burn.number}", (COLOURS["fire"], from_s, until_s)
+        yield Feature("fire", name, centre.buffer(scenario.fire_radius_m), *told)
+        yield Feature("fences", f"{name} zone", centre.buffer(scenario.zone_m), *told, True)
