@@ -10,6 +10,7 @@ from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.sites.ground import on_ground
 
@@ -113,7 +114,12 @@ class Dispatcher:
         bs = on_ground(
             scenario.place, np.tile((*scenario.base, scenario.bs.height_m), (size[0], 1, 1))
         )
-        self.starts = np.concatenate([bs, self.stations(homes, centres=True)], axis=1)
+        ues = self.stations(homes, centres=True)
+        if scenario.place.terrain:  # None starts in the control station's shadow.
+            ways = Ways(scenario, bs=False)
+            ues = ways.brought_in(ways.entries(fires, self.posts, homes, ues))
+            bs = bs if scenario.scheme == "resolution" else Ways(scenario, bs=True).brought_in(bs)
+        self.starts = np.concatenate([bs, ues], axis=1)
 
     def assign(self, fires: Fires, ues: Floats, available: Bools | None = None) -> None:
         self.posts, was = self.posts.copy(), self._fires.ids

@@ -11,6 +11,7 @@ from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, ground_m
 from uav_secure.missions.wildfire.scenario import CREW, FIRE_CLEARANCE_M, WildfireScenario
+from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.units import SILENT_DBM
 from uav_secure.sites.ground import on_ground
 
@@ -159,6 +160,9 @@ class Levers:
         self._ue_step_m = scenario.ues.region_speed_mps * scenario.slot_s
         self._bs_limits = self._shape, scenario.zone_m, scenario.fence_m
         self._bs_start = on_ground(scenario.place, np.array((*scenario.base, scenario.bs.height_m)))
+        self._bs_ways, self._ue_ways = (
+            Ways(scenario, bs=bs) if scenario.place.terrain else None for bs in (True, False)
+        )
         self.levels_dbm = np.array(scenario.ues.powers_dbm)
         self.ladder_bps = np.array(scenario.ladder_bps)
 
@@ -181,6 +185,9 @@ class Levers:
         tops = view.fires.tops
         wanted = commands.bs_goal if self.bs_moves else self._bs_start
         wanted = np.where(np.isfinite(wanted), wanted, view.bs)
+        if self.bs_moves and self._bs_ways and self._bs_ways.avoids:
+            way = view.bs[:, None], wanted[:, None], view.fires.zones(self._scenario.zone_m)
+            wanted = self._bs_ways.hops(*way, self._scenario.bs.speed_mps)[:, 0]
         bs_goal = _lawful_bs(wanted[:, None], wanted, tops, *self._bs_limits)[:, 0]
         ue_goals = view.stations.copy()
         if self.ues_move:
@@ -195,17 +202,33 @@ class Levers:
                 self._ue_step_m,
                 ue_goals,
             )
-        # A UE in its region must stream, so no request takes it below the lowest level.
+        streaming = view.streaming
+        if self._ue_ways:
+            ue_goals = self._over_terrain(self._ue_ways, view, ue_goals)
+            streaming = streaming & (commands.powers_dbm != SILENT_DBM)
+        # On flat ground a UE in its region must stream, so no request takes it below the lowest level.
         powers_dbm = np.fmin(np.fmax(commands.powers_dbm, self.levels_dbm[0]), self.levels_dbm[-1])
         by_fire = self.ladder_bps.take(commands.rungs, mode="clip")
-        bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * view.streaming
+        bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * streaming
         return Orders(
             bs_goal,
             view.posts,
             ue_goals,
-            np.where(view.streaming, powers_dbm, SILENT_DBM),
+            np.where(streaming, powers_dbm, SILENT_DBM),
             bitrates_bps,
         )
+
+    def _over_terrain(self, ways: Ways, view: View, goals: Floats) -> Floats:
+        """UEs travel just under the ceiling, and no UE is sent into the control station's shadow."""
+        scenario, travelling = self._scenario, ~view.streaming & (view.posts >= 0)
+        if ways.avoids:
+            travelling, stepping = ~view.streaming, ways.in_reach(goals) | ~ways.in_reach(view.ues)
+            entries = ways.entries(view.fires, view.posts, view.ues, goals)
+            staying = (view.streaming & ~stepping)[..., None]
+            goals = ways.cruising(np.where(staying, view.ues, entries))
+        zones = view.fires.zones(scenario.zone_m)
+        hops = ways.hops(view.ues, goals, zones, scenario.ues.speed_mps)
+        return np.where(travelling[..., None], hops, goals)
 
 
 def velocities_to(

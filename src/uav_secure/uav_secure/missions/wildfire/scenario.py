@@ -163,6 +163,8 @@ class WildfireScenario(Scenario):
     ues: Ues = Ues()
     scheme: Literal["resolution", "bs", "bs_and_ues"] = "bs_and_ues"
     dispatch: Literal["fly", "instant"] = "fly"
+    avoid_shadow: bool = True
+    """On terrain, whether vehicles are kept to where the control station reaches them."""
     ladder_bps: Annotated[
         tuple[Annotated[float, Field(ge=1e3, le=1e10)], ...], Field(min_length=1, max_length=16)
     ] = (80e3, 300e3, 700e3, 1000e3, 2000e3, 3000e3)
@@ -225,6 +227,11 @@ class WildfireScenario(Scenario):
             "path_loss", "frequency_hz", "eta_los_db", "exponent", "gain_at_1m_db"
         )
         yield from self.channel.terrain_keys(self.place)
+        if not (self.place.terrain and self.control_station):
+            cause = "control_station" if self.place.terrain else "site"
+            yield IdleKey(
+                "avoid_shadow", cause, "it needs a control_station on a site with terrain"
+            )
         if not (hilly := self.channel.feels_terrain(self.place)):
             cause = "channel.terrain" if self.place.terrain else "site"
             yield IdleKey("channel.foliage", cause, "only the forest of a terrain weakens a link")

@@ -12,10 +12,13 @@ LOUDER_DB = 20
 
 def conditions(scenario: WildfireScenario, family: str) -> Conditions:
     """A policy never sees the fading, so the margin that it leaves for it is in its weights."""
-    keys = scenario.channel
+    keys, hilly = scenario.channel, scenario.place.terrain is not None
+    ground = {"terrain": Condition.exactly("hills" if hilly else "none")}
+    if hilly and family == "mission":  # It only moves the BS, by features that allow for the radio.
+        return ground
     noise_dbm = round(keys.noise_dbm + 20 * math.log10(keys.frequency_hz / 2e9), 1)
     k, hz = keys.rician_k, keys.bandwidth_hz
-    return {
+    return ground | {
         "channel.rician_k": (
             Condition.exactly("null") if k is None else Condition(k, Range(0.7 * k, 10 * k))
         ),
