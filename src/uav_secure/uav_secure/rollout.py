@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
 from uav_secure.missions import mission_of
+from uav_secure.missions.sorties import Logbook
 from uav_secure.missions.spec import Outcome, Policy, Simulator
 from uav_secure.policies import restart
 from uav_secure.scenario.base import Scenario
-from uav_secure.simulation.fleet import Landing
+from uav_secure.simulation.fleet import Fleet, Landing
 
 # A batch holds at most this many slots of episodes, which bounds the memory of a run of any size.
 BATCH_SLOTS = 250_000
@@ -28,6 +30,15 @@ class Rollout:
     fence_breaches: Ints
     landing: Landing
     """How each flight ended."""
+    logbook: Logbook | None = None
+    """Of a mission with relief."""
+
+    @property
+    def abandoned(self) -> Bools:
+        """Whether failsafes had taken every vehicle out for good before the last slot."""
+        return (
+            self.logbook.abandoned if self.logbook else np.isfinite(self.landing.left_s).all(axis=1)
+        )
 
     @property
     def battery_left(self) -> Floats:
@@ -85,7 +96,9 @@ def roll_out(
     """Flies the episodes from pad to pad. Use `play_slots` where only the scores matter."""
     scores, simulator = play_slots(scenario, policy, draws, on_slot)
     fleet, landing = simulator.fleet, simulator.fleet.land()
-    return Rollout(scores, fleet.min_separation_m, fleet.fence_breaches, landing)
+    if logbook := getattr(simulator, "logbook", None):
+        logbook.close(cast(Fleet, fleet).guards, landing)
+    return Rollout(scores, fleet.min_separation_m, fleet.fence_breaches, landing, logbook)
 
 
 def episode_scores(scenario: Scenario, policy: Policy, episodes: int) -> Floats:

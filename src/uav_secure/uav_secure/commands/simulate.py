@@ -16,7 +16,7 @@ from uav_secure.runs.judging import Judge, add_events, add_figures, totals_of
 from uav_secure.runs.report import write_report
 from uav_secure.runs.slots import SlotsWriter
 from uav_secure.runs.story import tell_story
-from uav_secure.runs.summary import Summary
+from uav_secure.runs.summary import Summary, rows_of
 from uav_secure.scenario.base import Scenario
 
 
@@ -75,12 +75,14 @@ def _run_batch(
     writer.append(columns, cells.reshape(-1, cells.shape[-1]))
     if not summary.episodes:
         tell_story(summary, scenario, rollout.landing)
+        if rollout.logbook:
+            summary.sorties = rows_of(rollout.logbook.sorties[0])
     left_s = rollout.landing.left_s
     table = dict(zip(columns, cells.transpose(2, 0, 1)[2:], strict=True))
     figures.add(table, rollout.energy_wh)
     if judge:
         judge.add(table, totals_of(rollout), left_s[:, 0])
-    summary.abandoned_episodes += int(np.isfinite(left_s).all(axis=1).sum())
+    summary.abandoned_episodes += int(rollout.abandoned.sum())
     summary.crashes += int(rollout.crashes.sum())
     summary.episodes += len(draws)
     summary.add_scores(float(rollout.scores.sum()), rollout.scores.size)

@@ -258,9 +258,10 @@ def shares_met(requirement: Requirement, values: Floats) -> Floats:
         return meets(requirement, values).sum(axis=1) / (~np.isnan(values)).sum(axis=1)
 
 
-def beyond_backhaul(scenario: Scenario, table: Mapping[str, Floats]) -> Bools:
-    """In which slots the vehicle that carries the backhaul ends out of the station's reach."""
-    positions = np.stack([table[f"{scenario.vehicle_names[0]}_{axis}"] for axis in "xyz"], -1)
+def beyond_backhaul(scenario: Scenario, table: Mapping[str, Floats], carrier: str = "") -> Bools:
+    """In which slots the carrier of the backhaul, or the first vehicle, ends out of its reach."""
+    carrier = carrier or scenario.vehicle_names[0]
+    positions = np.stack([table[f"{carrier}_{axis}"] for axis in "xyz"], -1)
     return margin_db(scenario, "backhaul", positions) < 0
 
 

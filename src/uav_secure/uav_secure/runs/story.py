@@ -6,7 +6,7 @@ import numpy as np
 
 from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import FADING, Schedule
-from uav_secure.flight.phases import LEAVING, Stage, announcement
+from uav_secure.flight.phases import LEAVING, PARKED, Stage, announcement
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.state import PHASES
 from uav_secure.runs.summary import Energy, Event, Summary
@@ -24,6 +24,8 @@ def tell_story(summary: Summary, scenario: Scenario, landing: Landing) -> None:
         events.append(Event(time_s=time_s, level=level, source=names[vehicle], text=text))
         if PHASES[code] in LEAVING:
             left_s.setdefault(vehicle, time_s)
+        elif PHASES[code] in PARKED:
+            left_s.pop(vehicle, None)  # It is still part of the mission.
     ended_s, flown_s = max(left_s.values(), default=0.0), float(changes["time_s"].max())
     stages = {Stage.DEPLOYING: 0.0, Stage.RUNNING: began_s, Stage.RECOVERING: ended_s}
     if ended_s <= began_s and np.isfinite(landing.left_s[0]).all():

@@ -3,8 +3,9 @@
 import importlib.metadata
 import math
 import platform
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -29,6 +30,31 @@ class Energy(BaseModel):
     battery_left: float = 1.0
     landed: bool | None = None
     """Whether `battery_left` was read on the ground after its flight. None if the run did not say."""
+
+
+class SortieRow(BaseModel):
+    """A `missions.sorties.Sortie`, with None for what never came."""
+
+    vehicle: str
+    battery: int
+    launch_s: float
+    on_station_s: float | None
+    relieved_s: float | None
+    landing_s: float | None
+    charge: float | None
+    changed_s: float | None
+
+
+def rows_of(sorties: Iterable[Any]) -> list[SortieRow]:
+    """From a logbook's sorties, or from their messages."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return round(value, 4) if math.isfinite(value) else None
+        return value
+
+    fields = SortieRow.model_fields
+    return [SortieRow(**{key: cell(getattr(one, key)) for key in fields}) for one in sorties]
 
 
 class Judged(BaseModel):
@@ -96,6 +122,8 @@ class Summary(BaseModel):
     mission_start_s: float | None = None
     energy: dict[str, Energy] = {}
     """Of a flight, by vehicle."""
+    sorties: list[SortieRow] = []
+    """Of the first episode of a mission with relief. Times are from `mission_start_s`."""
     figures: dict[str, str] = {}
     """The mission's figures in words, by title."""
     requirements: list[Judged] = []

@@ -12,7 +12,7 @@ from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 
-COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps)|bs_[xyz]|qoe")
+COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps)|bs_[xyz]|receiver|qoe")
 # A fire that burns for less of an episode than this may be out before any UE can reach it.
 REACHABLE_S = 120.0
 MOST_FIRES_NAMED = 5
@@ -98,8 +98,9 @@ def _counted_s(scenario: WildfireScenario) -> float:
 def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
     """(places, ...): in which slots each keeps usable video of a fire from the viewer."""
     ids, crew, seen_bps = (_by_place(scenario, table, name) for name in ("id", "crew", "seen_bps"))
-    unseen, left = seen_bps == 0, table[m.LEFT]
-    cut_off = unseen & ~left & m.beyond_backhaul(scenario, table)
+    unseen = seen_bps == 0
+    left = np.isnan(table["receiver"]) if scenario.watch else table[m.LEFT]
+    cut_off = unseen & ~left & m.beyond_backhaul(scenario, table, "bs")
     rest = unseen & ~left & ~cut_off
     # Ids count up, so this is the newest fire of each place that has been seen.
     seen_before = np.fmax.accumulate(np.where(seen_bps > 0, ids, np.nan), axis=-1) == ids

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from uav_secure.core.schema import Decibels, KeyProblem, Point, Positive, Section
 from uav_secure.missions.channel_keys import ChannelKeys
+from uav_secure.missions.wildfire.watch_keys import Watch
 from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, IdleKey, Scenario
 from uav_secure.scenario.faults import MAX_FAULTS, Fault
@@ -173,14 +174,20 @@ class WildfireScenario(Scenario):
     reward: Annotated[str, or_plugin("rewards", "shaped")] = "shaped"
     faults: Annotated[tuple[WildfireFault, ...], Field(max_length=MAX_FAULTS)] = ()
     requirements: WildfireRequirements = WildfireRequirements()
+    watch: Watch | None = None
 
     @property
     def vehicle_names(self) -> tuple[str, ...]:
-        return ("bs", *(f"ue{index}" for index in range(self.ue_count)))
+        return (*(self.watch.bs_names if self.watch else ("bs",)), *self.senders)
 
     @property
     def senders(self) -> tuple[str, ...]:
-        return self.vehicle_names[1:]
+        return tuple(f"ue{index}" for index in range(self.ue_count))
+
+    @property
+    def bs_count(self) -> int:
+        """Of the aircraft that can be the BS, which are listed before the UEs."""
+        return len(self.watch.bs_names) if self.watch else 1
 
     @property
     def ue_count(self) -> int:
@@ -219,6 +226,7 @@ class WildfireScenario(Scenario):
 
     def idle_keys(self) -> Iterator[IdleKey]:
         yield from super().idle_keys()
+        yield from self.watch.idle_keys(self) if self.watch else ()
         for index, fire in enumerate(self.fires or ()):
             if fire.start_slot >= self.slots:
                 remedy = f"the mission has only {self.slots} slots; start it sooner"
@@ -245,6 +253,8 @@ class WildfireScenario(Scenario):
 
     @model_validator(mode="after")
     def _flyable(self) -> Self:
+        if self.watch:
+            self.watch.require_fit(self)
         self.require_flyable("bs.speed_mps", self.bs.speed_mps)
         self.require_flyable("ues.speed_mps", self.ues.speed_mps)
         if self.ues.region_speed_mps > self.ues.speed_mps:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uav_secure.core.arrays import Bools
 from uav_secure.core.draws import Draws
-from uav_secure.faults.conditions import Conditions
 from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
@@ -14,24 +14,50 @@ from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
 from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
+from uav_secure.missions.wildfire.watch.layout import keep_out, seated
+from uav_secure.missions.wildfire.watch.outcome import with_receivers
+from uav_secure.missions.wildfire.watch.roster import Roster
+from uav_secure.missions.wildfire.watch.shifts import Readiness
 from uav_secure.missions.wildfire.world.arrivals import FireSource
+from uav_secure.radio.station import margin_db
 from uav_secure.simulation.calm import CalmFleet, is_calm
 from uav_secure.simulation.fleet import Fleet
 from uav_secure.sites.props import Prop
 
 
 def envelopes(scenario: WildfireScenario) -> list[Envelope]:
-    """What may be asked of the BS, and then of each UE."""
+    """What may be asked of each aircraft that can be the BS, and then of each UE."""
     heights_m, ues = (scenario.safe_floor_m, scenario.ceiling_m), scenario.ues
     camera = Envelope(*heights_m, ues.speed_mps, ues.powers_dbm[-1])
-    return [Envelope(*heights_m, scenario.bs.speed_mps), *[camera] * scenario.ue_count]
+    return [Envelope(*heights_m, scenario.bs.speed_mps)] * scenario.bs_count + [
+        camera
+    ] * scenario.ue_count
 
 
 def stations_of(scenario: WildfireScenario, fires: Fires) -> Stations:
     """For the first slot's fires. The BS's pad is at the base, and the UEs' are round it."""
-    pads = np.vstack([scenario.base, pad_ring(scenario)[:, :2]])
-    starts, zones = Dispatcher(scenario, fires).starts, fires.zones(scenario.zone_m)
-    return place_vehicles(scenario, envelopes(scenario), pads, starts, zones)
+    ring, starts = pad_ring(scenario)[:, :2], Dispatcher(scenario, fires).starts
+    # Those of further BS aircraft are in a row beyond the ring.
+    row = [
+        np.add(scenario.base, (0.0, (1 + n) * scenario.pad_ring_m))
+        for n in range(1, scenario.bs_count)
+    ]
+    pads = np.vstack([*[scenario.base, *row][: scenario.bs_count], ring])
+    starts = starts[:, [0] * scenario.bs_count + list(range(1, starts.shape[1]))]
+    return place_vehicles(scenario, envelopes(scenario), pads, starts, keep_out(scenario, fires))
+
+
+def _as_heard(orders: Orders, last: Orders | None, missed: Bools) -> Orders:
+    """A UE that misses its assignment keeps the last; the first is given before take-off."""
+    if last is None:
+        return orders
+    return Orders(
+        orders.bs_goal,
+        np.where(missed, last.posts, orders.posts),
+        np.where(missed[..., None], last.ue_goals, orders.ue_goals),
+        np.where(missed, last.powers_dbm, orders.powers_dbm),
+        np.where(missed, last.bitrates_bps, orders.bitrates_bps),
+    )
 
 
 class WildfireSimulator:
@@ -63,7 +89,7 @@ class WildfireSimulator:
     def step(self, commands: Commands) -> Outcome:
         scenario, view, fleet, now = self.scenario, self._view, self.fleet, self.fleet.conditions
         orders, zones = self._levers.orders(view, commands), view.fires.zones(scenario.zone_m)
-        orders = self._as_heard(orders, now) if now else orders
+        orders = self._heard = _as_heard(orders, self._heard, now.missed[:, 1:]) if now else orders
         bs = velocities_to(
             scenario, view.bs[:, None], orders.bs_goal[:, None], zones, scenario.bs.speed_mps
         )
@@ -79,20 +105,6 @@ class WildfireSimulator:
         self._fires = next(self._source)
         self._look(self._fires, view)
         return outcome
-
-    def _as_heard(self, orders: Orders, now: Conditions) -> Orders:
-        """A UE that misses its assignment keeps the last; the first is given before take-off."""
-        if last := self._heard:
-            missed = now.missed[:, 1:]
-            orders = Orders(
-                orders.bs_goal,
-                np.where(missed, last.posts, orders.posts),
-                np.where(missed[..., None], last.ue_goals, orders.ue_goals),
-                np.where(missed, last.powers_dbm, orders.powers_dbm),
-                np.where(missed, last.bitrates_bps, orders.bitrates_bps),
-            )
-        self._heard = orders
-        return orders
 
     def _look(self, fires: Fires, before: View | None = None) -> None:
         dispatcher, fleet = self._dispatcher, self.fleet
@@ -110,6 +122,57 @@ class WildfireSimulator:
         self._view = dispatcher.view(fleet.estimates, fleet.velocities)
 
 
+class WatchSimulator:
+    """The same mission with relief, in which a `Roster` says who flies."""
+
+    def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
+        self.scenario, self.slot = scenario, 0
+        source = self._source = FireSource(scenario, draws)
+        fires = self._fires = next(source)
+        placed = stations_of(scenario, fires)
+        roster = self._roster = Roster(scenario, fires, placed)
+        self._scorer = Scorer(scenario, draws, channel_on(scenario.place, scenario.channel))
+        self.fleet = Fleet(source.schedule, placed, keep_out(scenario, fires), None, roster.duties)
+        self.logbook = roster.logbook
+        self._heard: Orders | None = None
+        self._look()
+
+    def view(self) -> View:
+        return self._view
+
+    def step(self, commands: Commands) -> Outcome:
+        scenario, view, fleet, now = self.scenario, self._view, self.fleet, self.fleet.conditions
+        assert now
+        roster, bs, zones = self._roster, scenario.bs_count, keep_out(scenario, view.fires)
+        orders, bs_goals = roster.orders(view, commands)
+        orders = self._heard = _as_heard(orders, self._heard, now.missed[:, bs:])
+        requests = (
+            velocities_to(scenario, roster.bs_rest, bs_goals, zones, scenario.bs.speed_mps),
+            velocities_to(scenario, view.ues, orders.ue_goals, zones, scenario.ues.speed_mps),
+        )
+        receiver = seated(scenario, fleet.positions, roster.receiver)[:, 0]
+        fleet.advance(np.concatenate(requests, axis=1), zones)
+        listening = fleet.in_mission[np.arange(len(zones)), roster.receiver] | (bs == 0)
+        relaying = listening & (margin_db(scenario, "backhaul", receiver) >= 0)
+        bitrates_bps = orders.bitrates_bps * (fleet.in_mission[:, bs:] & relaying[:, None])
+        positions = seated(scenario, fleet.positions, roster.receiver)
+        streams = orders.posts, orders.powers_dbm, bitrates_bps
+        outcome = self._scorer.score(self.slot, positions, self._fires, *streams)
+        outcome = with_receivers(scenario, outcome, fleet.positions, roster.receiver, listening)
+        self.slot += 1
+        self._fires = next(self._source)
+        self._look()
+        return outcome
+
+    def _look(self) -> None:
+        fleet, fields = self.fleet, ("phase", "charge", "home_charge", "reusable", "launchable")
+        guards = Readiness(*(fleet.guards[name].copy() for name in fields))
+        self._view = self._roster.look(
+            self.slot, self._fires, fleet.estimates, fleet.velocities, guards
+        )
+        fleet.duties = self._roster.duties
+
+
 @dataclass(frozen=True)
 class WildfireScene:
     """A batch of episodes, whose fires are drawn as they are flown."""
@@ -117,8 +180,10 @@ class WildfireScene:
     scenario: WildfireScenario
     draws: Draws
 
-    def simulator(self) -> WildfireSimulator:
-        return WildfireSimulator(self.scenario, self.draws)
+    def simulator(self) -> WildfireSimulator | WatchSimulator:
+        return (WatchSimulator if self.scenario.watch else WildfireSimulator)(
+            self.scenario, self.draws
+        )
 
     def vehicles(self) -> list[Vehicle]:
         names, fires = self.scenario.vehicle_names, next(FireSource(self.scenario, self.draws))
