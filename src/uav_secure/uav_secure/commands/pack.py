@@ -125,5 +125,5 @@ def pack(source: Path, out: Path | None, progress: Progress) -> Pack:
     folder = claim_folder(out or source / "pack", "pack")
     for name, text in files.items():
         write_whole(folder / name, text)
-    made = [folder / name for name in files]
-    return Pack(folder, *made[-3:], made[:-3], cautions)
+    *plan_files, kml, geojson, table_file = (folder / name for name in files)
+    return Pack(folder, kml, geojson, table_file, plan_files, cautions)

@@ -157,7 +157,7 @@ class Router:
             return np.maximum(low_m[span] - heights_m, heights_m - high_m[span])
 
         kept = _kept(count, excess)[1:]
-        return [Waypoint(*points[i, :2].tolist(), float(z[i]), speed_mps) for i in kept]
+        return [Waypoint(points[i, 0], points[i, 1], z[i], speed_mps) for i in kept]
 
 
 def _merged(waypoints: list[Waypoint]) -> list[Waypoint]:

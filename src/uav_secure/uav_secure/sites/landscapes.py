@@ -100,7 +100,7 @@ def _vegetated(rng: np.random.Generator, elevation_m: Floats, wooded: Floats) ->
         (moisture < -1.0, GRASS),
         (stand > 0.8, SHRUB),
     ]
-    fuel = np.select(*zip(*kinds, strict=True), GRASS_AND_SHRUB)
+    fuel = np.select([where for where, _ in kinds], [model for _, model in kinds], GRASS_AND_SHRUB)
     canopy_m = forest * np.clip(np.rint(16 + 3 * moisture + 3 * stand), 8, 28)
     cover = forest * np.clip(np.round(0.35 + 0.15 * moisture, 1), 0.2, 0.8)
     return Layers(elevation_m, canopy_m, cover, fuel)

@@ -60,8 +60,8 @@ def write_sample(folder: Path) -> list[Path]:
     x, y = projection.transform(*CENTER[::-1])
     half_m = cells * CELL_M / 2
     transform = rasterio.Affine(CELL_M, 0, x - half_m, 0, -CELL_M, y + half_m)
-    middles = transform @ tuple(np.indices((cells, cells))[::-1] + 0.5)
-    longitudes, latitudes = projection.transform(*middles, direction="INVERSE")
+    xs, ys = transform @ tuple(np.indices((cells, cells))[::-1] + 0.5)
+    longitudes, latitudes = projection.transform(xs, ys, direction="INVERSE")
     nodes = np.array(to_local(origin, latitudes, longitudes))[::-1] / CELL_M
     layers = terrain.layers
     bands = {
@@ -71,7 +71,7 @@ def write_sample(folder: Path) -> list[Path]:
         "Canopy height": (layers.canopy_m, "m", 0),
     }
     for name, count in ((ELEVATION, 1), (LANDSCAPE, len(bands))):
-        form = "GTiff", cells, cells, count, projection.target_crs.to_wkt(), transform, "float32"
+        form = "GTiff", cells, cells, count, f"EPSG:{UTM}", transform, "float32"
         with rasterio.open(folder / name, "w", *form, compress="deflate") as file:
             for band, (title, (values, unit, order)) in zip(
                 file.indexes, bands.items(), strict=False

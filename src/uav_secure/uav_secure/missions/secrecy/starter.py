@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from uav_secure.core.schema import Point
-from uav_secure.missions.starters import HEADROOM_M, USUAL_CEILING_M, needed_ceiling_m, roomy_spot
+from uav_secure.missions.starters import (
+    HEADROOM_M,
+    USUAL_CEILING_M,
+    base_of,
+    needed_ceiling_m,
+    roomy_spot,
+)
 from uav_secure.sites.geometry import free_spot
 from uav_secure.sites.site import Site
 
@@ -42,7 +48,7 @@ def scenario_text(site: Site) -> str:
     from uav_secure.sites.streets import streets_of  # SciPy is slow to import.
 
     size_m = site.size_m
-    bob = roomy_spot(site, (size_m[0] / 2, size_m[1] / 2))
+    bob = roomy_spot(site, base_of(site))
     scale = min(1.0, min(size_m) / 400)
 
     def wish(range_m: float, bearing_deg: float) -> Point:
@@ -66,7 +72,8 @@ def scenario_text(site: Site) -> str:
 
     # They start above most roofs, where a policy that knows nothing of buildings can fly too.
     roofs_m = [b.height_m for b in site.buildings if not b.thin] + [t[2] for t in site.trees]
-    usual_m = math.ceil(np.percentile(roofs_m or [0], 90))
+    forest_m = site.terrain.layers.canopy_m.max() if site.terrain else 0
+    usual_m = math.ceil(max(np.percentile(roofs_m or [0], 90), forest_m))
     alice_m = min(max(usual_m + OVER_ROOFS_M, 15), HIGHEST_M - 10)
     return TEXT.format(
         tallest_m=site.tallest_m,

@@ -1,6 +1,6 @@
 """The scenario that `site import` writes: the shipped one, with fires scaled to fit a site."""
 
-from uav_secure.missions.starters import USUAL_CEILING_M, needed_ceiling_m, roomy_spot
+from uav_secure.missions.starters import USUAL_CEILING_M, base_of, needed_ceiling_m, roomy_spot
 from uav_secure.missions.wildfire.scenario import CREW
 from uav_secure.sites.site import Site
 
@@ -29,7 +29,9 @@ def scenario_text(site: Site) -> str:
     fires = 3 if side_m >= 450 else 1
     while fires > 1 and needed_ceiling_m(site, 1 + CREW * fires) > USUAL_CEILING_M:
         fires -= 1
-    ceiling_m = max(100, needed_ceiling_m(site, 1 + CREW * fires))
+    ceiling_m = max(
+        USUAL_CEILING_M if site.terrain else 100, needed_ceiling_m(site, 1 + CREW * fires)
+    )
     return TEXT.format(
         tallest_m=site.tallest_m,
         ceiling_m=ceiling_m,
@@ -37,6 +39,6 @@ def scenario_text(site: Site) -> str:
         radius_m=max(10, int(200 * scale if scale < 1 else 250)),
         safe_m=max(10, int(50 * scale)),
         depth_m=max(25, int(100 * scale)),
-        base=roomy_spot(site, (site.size_m[0] / 2, site.size_m[1] / 2)),
+        base=roomy_spot(site, base_of(site)),
         height_m=ceiling_m - 10,
     )

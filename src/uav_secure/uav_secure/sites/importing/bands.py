@@ -48,11 +48,10 @@ class Unit:
 
 def layers_of(raster: Raster) -> dict[str, int]:
     """The band of each layer that is known by its name, or by its place in a landscape file."""
-    dataset, bands = raster.dataset, {}
-    if len({"red", "green", "blue"} & {meaning.name for meaning in dataset.colorinterp}) == 3 and (
-        dataset.count < 5
-    ):
+    dataset = raster.dataset
+    if dataset.count in (3, 4) and dataset.colorinterp[0].name == "red":
         raise BadInput(f"{raster.path}: is a picture; export the values, not a rendered image")
+    bands: dict[str, int] = {}
     for band, name in enumerate(dataset.descriptions, start=1):
         words = (name or "").lower().replace("_", " ")
         if layer := next((each for each, form in _LAYERS.items() if re.search(form, words)), None):

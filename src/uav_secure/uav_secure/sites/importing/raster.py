@@ -11,17 +11,14 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 
+from uav_secure.core.arrays import Bools, Floats
 from uav_secure.core.errors import BadInput
 from uav_secure.core.schema import Point
 from uav_secure.sites.geodesy import to_geodetic, to_local
 from uav_secure.sites.importing.features import Bounds
 from uav_secure.sites.importing.projections import offline
 from uav_secure.sites.site import Origin
-
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
 
 SUFFIXES = (
     *(".tif", ".tiff", ".hgt", ".hgt.zip", ".hgt.gz", ".lcp"),
@@ -171,9 +168,8 @@ class Raster:
         if holes.count:
             raise BadInput(self._told(band, holes))
         # The last nodes lie past the site's edge, where there may be nothing.
-        values = values.reshape(x.shape)
-        nearest = ndimage.distance_transform_edt(np.isnan(values), None, False, True)
-        return values[tuple(nearest)]
+        nodes = values.reshape(x.shape)
+        return nodes[tuple(ndimage.distance_transform_edt(np.isnan(nodes), None, False, True))]
 
     def _read(self, band: int, first: Any, last: Any) -> Floats:
         window = (first[1], last[1]), (first[0], last[0])

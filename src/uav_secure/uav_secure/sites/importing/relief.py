@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from uav_secure.core.arrays import Bools, Floats
 from uav_secure.core.errors import BadInput
 from uav_secure.core.schema import Point
 from uav_secure.sites.importing import bands, window
-from uav_secure.sites.importing.raster import Bools, Floats, Grid, Raster, opened
+from uav_secure.sites.importing.raster import Grid, Raster, opened
 from uav_secure.sites.site import Origin
 from uav_secure.sites.terrain import Layers, Terrain
 
