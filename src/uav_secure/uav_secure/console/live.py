@@ -26,7 +26,7 @@ from uav_secure.runs.folder import REPORT, scenario_of
 LAPSES_S = 5.0
 REPLY_PATIENCE_S = 5.0
 POLL_S = 0.05
-VERBS = ("start", *Order, *FAULT_VERBS, "watch")
+VERBS = ("start", *Order, *FAULT_VERBS, "watch", "swapped")
 
 
 class LiveFlight(Source):

@@ -33,6 +33,10 @@ ROLES: tuple[Role, ...] = ("crew", "instructor")
 TRAIL_S = 90
 # A guard reports once a second.
 UNHEARD_NS = 3 * SECOND_NS
+PARKED_TEXTS = {
+    Phase.SWAP: "its battery is being changed",
+    Phase.STANDBY: "a spare, ready to launch",
+}
 MOST_ITEMS_A_FRAME = 2000
 T = TypeVar("T")
 
@@ -168,7 +172,9 @@ class Picture:
                     "estimate": estimates[index, :2],
                     "velocity": velocities[index],
                     "phase": phase,
-                    "reason": status.reason if heard else "no word from its guard",
+                    "reason": (status.reason or PARKED_TEXTS.get(phase, ""))
+                    if heard
+                    else "no word from its guard",
                     "heard": bool(heard),
                     "battery": status and status.battery_fraction * 100,
                     "radio": radios.get(name, "") if phase == Phase.MISSION else "",

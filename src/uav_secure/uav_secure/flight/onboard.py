@@ -11,7 +11,7 @@ from uav_secure.flight.failsafes import touch_down
 from uav_secure.flight.guard import step_guard
 from uav_secure.flight.limits import AutopilotLimits
 from uav_secure.flight.orders import Order, can_obey
-from uav_secure.flight.phases import OVER, PARKED, WAITING, Control, Phase, Stage
+from uav_secure.flight.phases import OVER, PARKED, WAITING, Control, Duty, Phase, Stage
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.rules import new_guards, rules_for
 from uav_secure.flight.safety import NO_ZONES, new_planes
@@ -96,6 +96,8 @@ class Guard:
         if len(self._planes) <= len(self._rules.solids.walls) + len(now.positions) + len(zones):
             self._planes = new_planes(self._rules.solids, len(now.positions) + len(zones))
         order, self._order = s.ORDERS.index(self._order), None
+        # With a new battery, an autopilot must pass its pre-flight checks again.
+        unchecked = now.duty == Duty.FRESH and now.control not in (None, Control.READY)
         inputs = s.Inputs(
             time_s=now.time_s,
             cleared=now.control == Control.FLYING if now.control else now.stage == Stage.DEPLOYING,
@@ -111,7 +113,7 @@ class Guard:
             order=order,
             battery_gauge=now.battery_gauge,
             disarms=now.control is not None,
-            duty=s.DUTIES.index(now.duty),
+            duty=s.DUTIES.index(Duty.REST if unchecked else now.duty),
         )
         traffic = now.positions, now.velocities, zones, len(zones) - len(now.zones)
         return step_guard(self._rules, self._guard, self._me, inputs, *traffic, self._planes)[0]
@@ -131,7 +133,10 @@ class Guard:
             self._enter(phase, reason)
 
     def _follow_autopilot(self, now: Situation) -> None:
-        if now.control == Control.DISARMED and self.phase not in PARKED:
+        if now.control == Control.DISARMED and self.phase in PARKED:
+            if now.control_reason:  # It failed its checks, or would not arm.
+                self._enter(Phase.LANDED, now.control_reason)
+        elif now.control == Control.DISARMED:
             if self._guard["reason"] == Reason.BATTERY_EMPTY:
                 return self._enter(Phase.CRASHED, Reason.BATTERY_EMPTY.text)
             if self.phase == Phase.LAND and self._guard["reusable"]:

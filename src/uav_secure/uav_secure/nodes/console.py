@@ -20,7 +20,7 @@ from uav_secure.core.processes import Child
 from uav_secure.flight.orders import TOO_LATE, Order
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import BEAT_S, FlightNode, Host
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.graph import SWAPPED, Flight, NodeSpec
 from uav_secure_msgs.srv import Inject, Withdraw
 from uav_secure_msgs.srv import Order as OrderService
 
@@ -66,6 +66,7 @@ class ConsoleNode(FlightNode):
             "start": self.client("/mission/start", Trigger),
             "inject": self.client("/mission/inject", Inject),
             "withdraw": self.client("/mission/withdraw", Withdraw),
+            "swapped": self.client(SWAPPED, OrderService),
             **{o.value: self.client(f"/mission/{o}", OrderService) for o in Order},
         }
         self.every(POLL_S, self._exchange)

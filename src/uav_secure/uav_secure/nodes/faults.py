@@ -15,8 +15,9 @@ from uav_secure.flight.reasons import Reason
 from uav_secure.missions import changed
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.graph import FAULTS, PLACED, Flight, NodeSpec
+from uav_secure.nodes.graph import DUTIES, FAULTS, PLACED, Flight, NodeSpec
 from uav_secure.nodes.traffic import doubles, read_traffic
+from uav_secure.radio.station import margin_db
 from uav_secure.scenario.base import Scenario
 from uav_secure.scenario.document import read_value
 from uav_secure.scenario.faults import MAX_FAULTS, Fault
@@ -119,6 +120,7 @@ class FaultsNode(FlightNode):
         self._mission = self.inbox("/mission/state", driving=True)
         self._truth = self.inbox("/truth/traffic", awaited=True)
         self._placed = self.inbox(PLACED) if PLACED in flight.topics else None
+        self._duties = self.inbox(DUTIES) if DUTIES in flight.topics else None
         self._states: dict[str, FaultState] = {}
         self._staged: tuple[object, ...] = ()
         self.serve("/mission/inject", Inject, self._inject)
@@ -194,11 +196,16 @@ class FaultsNode(FlightNode):
 
     def _begin_slot(self, slot: int, positions: Floats) -> None:
         message, now = self._out.message, conditions_of(self._schedule, slot, positions[None])
-        self._next_slot = slot + 1
+        self._next_slot, carrier = slot + 1, self.flight.names[0]
+        if duties := self._duties and self._duties.at(self.now_ns - wire.TICK_NS):
+            flown = duties.receiver >= 0
+            carrier = self.flight.names[duties.receiver] if flown else "mast"
+            at = positions[duties.receiver] if flown else np.array(duties.goals_m)
+            now.backhaul[:] = margin_db(self.scenario, "backhaul", at[None]) >= 0
         if message.backhaul != now.backhaul[0]:
             lost = message.backhaul
             text = "the backhaul is out of range" if lost else "the backhaul is back"
-            self.event(text, "warning" if lost else "info", self.flight.names[0])
+            self.event(text, "warning" if lost else "info", carrier)
         message.backhaul = bool(now.backhaul[0])
         message.missed, message.delay_s = now.missed[0].tolist(), doubles(now.delay_s)
         message.battery_share = doubles(now.battery_share)

@@ -23,6 +23,8 @@ from uav_secure.vehicles.px4.sources import Source, sources_of
 FAILURE_FILE = ".failure"
 FAULTS, PLACED = "/faults", "/faults/placed"
 CONTACTS = "/truth/contacts"
+# Of a mission with relief: two topics, and the service by which the crew confirms a new battery.
+DUTIES, SORTIES, SWAPPED = "/watch/duties", "/watch/sorties", "/watch/swapped"
 CORRECTIONS = "/channel/corrections"
 # Publishes what only a user's node can.
 USER = "user"
@@ -221,6 +223,8 @@ class Flight:
             ]
             if any(topic.name == f"/{name}/tx_power" for topic in topics):
                 topics.append(Topic(f"/{name}/tx_power_safe", ours("TxPower"), f"{name}_guard"))
+            if any(topic.name == DUTIES for topic in topics):
+                topics.append(Topic(f"/{name}/readiness", ours("Readiness"), f"{name}_guard"))
             if self.px4:
                 topics += [
                     Topic(f"/{name}/autopilot", ours("AutopilotState"), f"{name}_px4"),

@@ -9,7 +9,7 @@ from uav_secure.flight.bystanders import People, Unheard
 from uav_secure.flight.limits import AutopilotLimits
 from uav_secure.flight.onboard import Guard
 from uav_secure.flight.orders import Order
-from uav_secure.flight.phases import Control, Phase, Stage, announcement
+from uav_secure.flight.phases import Control, Duty, Phase, Stage, announcement
 from uav_secure.flight.reasons import BY_TEXT, Contact
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.flight.situation import Situation
@@ -17,9 +17,9 @@ from uav_secure.missions import mission_of
 from uav_secure.missions.commitments import OnBoard
 from uav_secure.nodes import traffic, wire
 from uav_secure.nodes.agent import read_power, send_power
-from uav_secure.nodes.base import FlightNode, Host
+from uav_secure.nodes.base import FlightNode, Host, Outlet
 from uav_secure.nodes.faults import FaultWatch, parsed_fault
-from uav_secure.nodes.graph import CONTACTS, Flight, NodeSpec
+from uav_secure.nodes.graph import CONTACTS, DUTIES, Flight, NodeSpec
 from uav_secure.nodes.inbox import NEVER
 from uav_secure.nodes.parameters import Fixed, Tunable
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
@@ -54,6 +54,9 @@ class GuardNode(FlightNode):
             asked = self.inbox(f"/{name}/tx_power", awaited=awaited)
             self._radio = asked, self.outlet(f"/{name}/tx_power_safe")
         self._airspace = self.inbox("/airspace") if "/airspace" in flight.topics else None
+        self._watch = None
+        if DUTIES in flight.topics:
+            self._watch = self.inbox(DUTIES, awaited=awaited), self.outlet(f"/{name}/readiness")
         self._contacts = self.inbox(CONTACTS)
         self._people = People(scenario, mission_of(scenario).props(scenario))
         self._scenery = self.inbox("/scenery") if len(self._people.zones) else None
@@ -95,9 +98,12 @@ class GuardNode(FlightNode):
         if mission and mission.orders and mission.order_counts[self._me] != self._orders_obeyed:
             self._orders_obeyed = mission.order_counts[self._me]
             guard.obey(Order(mission.orders[self._me]))
-        traffic.fill_setpoint(self._safe.message, guard.step(self._situation(now_ns, mission)))
+        now = self._situation(now_ns, mission)
+        traffic.fill_setpoint(self._safe.message, guard.step(now))
         if now_ns - self._status_ns >= SECOND_NS or guard.recalled != self._status.message.recalled:
             self._send_status()
+        if self._watch:
+            self._send_readiness(self._watch[1], now)
         if self._radio:
             asked, safe = self._radio
             dbm = min(guard.power_dbm(read_power(asked, now_ns)), self._most_dbm)
@@ -120,6 +126,8 @@ class GuardNode(FlightNode):
             link_age_s=(now_ns - min(traffic_ns, self._mission.raw_at(now_ns)[0])) / SECOND_NS,
             contact=Contact(touching.contacts[self._me]) if touching else Contact.NONE,
         )
+        if self._watch:
+            now.duty = self._duty(self._watch[0].at(now_ns), now.stage)
         self._add_request(now)
         self._add_faults(now)
         if self._autopilot:
@@ -130,6 +138,31 @@ class GuardNode(FlightNode):
                 self._people.move(np.array(scenery.positions_m).reshape(-1, 3))
             now.people = self._people.zones
         return now
+
+    def _duty(self, duties: Any, stage: str) -> Duty:
+        """Until the start, a spare goes on being checked like the others."""
+        if stage in ("", Stage.PREFLIGHT):
+            return Duty.FLY
+        return Duty(duties.duties[self._me]) if duties else Duty.REST
+
+    def _send_readiness(self, outlet: Outlet, now: Situation) -> None:
+        guard, record, message = self._guard, self._guard.record, outlet.message
+        first = guard.phase == Phase.GROUNDED and now.stage == Stage.DEPLOYING
+        again = bool(record["launchable"]) and now.stage == Stage.RUNNING
+        flags = (
+            bool(record["reusable"]),
+            bool(record["launchable"]),
+            now.duty == Duty.FLY and (first or again),
+        )
+        if self._status_ns == self.now_ns or flags != (
+            message.reusable,
+            message.launchable,
+            message.launching,
+        ):
+            message.reusable, message.launchable, message.launching = flags
+            message.phase, message.battery_fraction = guard.phase.value, guard.battery_fraction
+            message.home_fraction = float(record["home_charge"])
+            outlet.send(self.now_ns)
 
     def _nobody(self) -> Any:
         shape = len(self.flight.names), 3

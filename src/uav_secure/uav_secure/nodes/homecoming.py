@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from uav_secure.flight.phases import GUIDED, LEAVING
+from uav_secure.flight.phases import GUIDED, LEAVING, PARKED
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FlightNode
 from uav_secure_msgs.msg import VehicleStatus
@@ -43,7 +43,8 @@ class Homecoming:
         flying = {
             name: phase
             for name, (phase, heard_at) in self._heard.items()
-            if phase in GUIDED and now - heard_at < self._unheard_s
+            # A spare is stood down, or it would be launched in the others' place.
+            if phase in (*GUIDED, *PARKED) and now - heard_at < self._unheard_s
         }
         if flying and self._say:
             self._say(

@@ -12,7 +12,7 @@ from uav_secure.flight.orders import TOO_LATE, Order, OrderBook
 from uav_secure.flight.phases import IN_MISSION, OVER, Phase, Sequencer, Stage
 from uav_secure.flight.reasons import Reason
 from uav_secure.nodes.base import FlightNode, Host
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.graph import DUTIES, Flight, NodeSpec
 from uav_secure.nodes.parameters import Fixed
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
@@ -32,6 +32,8 @@ class MissionControl(FlightNode):
         self._state = self.outlet("/mission/state")
         self._state.message.scenario_crc = flight.checksum
         self._statuses = [self.inbox(f"/{name}/status") for name in flight.names]
+        watched = flight.names if DUTIES in flight.topics else []
+        self._readiness = [self.inbox(f"/{name}/readiness") for name in watched]
         self._phases: list[str] = [Phase.CHECKING] * count
         self._orders = OrderBook(flight.names)
         self._unheard: set[int] = set()
@@ -57,7 +59,14 @@ class MissionControl(FlightNode):
             message.in_mission = [phase in IN_MISSION for phase in phases]
         statuses = (inbox.at(now_ns - TICK_NS) for inbox in self._statuses)
         self._orders.observe(phases, [bool(status and status.recalled) for status in statuses])
-        sequencer.tick(phases)
+        said = (inbox.at(now_ns - TICK_NS) for inbox in self._readiness)
+        sequencer.tick(
+            phases,
+            any(
+                one and one.reusable and phase not in OVER
+                for one, phase in zip(said, phases, strict=False)
+            ),
+        )
         if sequencer.stage != before:
             self.event(sequencer.stage.value)
         if before == Stage.PREFLIGHT:

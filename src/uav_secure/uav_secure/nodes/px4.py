@@ -6,11 +6,11 @@ from array import array
 from typing import Any
 
 from uav_secure.core.errors import RunFailure
-from uav_secure.flight.phases import Control, Stage
+from uav_secure.flight.phases import OVER, Control, Duty, Stage
 from uav_secure.flight.situation import STILL
 from uav_secure.nodes import traffic, wire
 from uav_secure.nodes.base import BEAT_S, FAREWELL, FlightNode, Host
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.graph import DUTIES, Flight, NodeSpec
 from uav_secure.nodes.wall import LOOKS_A_TICK
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.px4.connection import Connection
@@ -31,6 +31,10 @@ class Px4Link(FlightNode):
         self._sent = self.outlet(f"/{name}/cmd_vel_sent")
         self._odometry = traffic.OdometryOutlet(self, f"/{name}/odom", name)
         self._mission = self.inbox("/mission/state")
+        self._index, self._watch_inboxes = index, None
+        if DUTIES in flight.topics:
+            self._watch_inboxes = self.inbox(DUTIES), self.inbox(f"/{name}/readiness")
+        self._launching = not self._watch_inboxes
         self.subscribe(f"/{name}/cmd_vel_safe", self._on_setpoint)
         self._zero_s = math.inf
         """When, on this computer's clock, the flight's read zero."""
@@ -52,7 +56,13 @@ class Px4Link(FlightNode):
             watcher=flight.options.qgc,
         )
         self._pilot = Pilot(
-            self._connection, self.scenario, flight.vehicles, index, flight.folder, speed
+            self._connection,
+            self.scenario,
+            flight.vehicles,
+            index,
+            flight.folder,
+            speed,
+            DUTIES in flight.topics,
         )
         if self._connection.sitl and not self._connection.sitl.private:
             text = "this system allows no private network, so its PX4 listens on every interface"
@@ -74,6 +84,8 @@ class Px4Link(FlightNode):
     def on_tick(self, now_ns: int) -> None:
         pilot, state = self._pilot, self._state.message
         pilot.observe(now_ns / wire.SECOND_NS)
+        if self._watch_inboxes:
+            self._follow_watch(*(inbox.at(now_ns) for inbox in self._watch_inboxes))
         if mission := self._mission.fresh_at(now_ns):
             self._await_clearance(mission)
         self._send_notes()
@@ -92,6 +104,14 @@ class Px4Link(FlightNode):
                 self._odometry.publish(self._odometry.packed(now_ns, pilot.estimate))
         self._state.send(now_ns)
 
+    def _follow_watch(self, duties: Any, readiness: Any) -> None:
+        """Its guard says when it may arm, and when it has flown for the last time."""
+        self._launching = bool(readiness and readiness.launching)
+        if readiness and readiness.phase in OVER and self._pilot.control != Control.FLYING:
+            self._pilot.retire()
+        elif duties and duties.duties[self._index] == Duty.FRESH:
+            self._pilot.check_again()
+
     def _await_clearance(self, mission: Any) -> None:
         """Only a start that follows our own checks counts: the operator saw no others."""
         control = self._pilot.control
@@ -108,7 +128,7 @@ class Px4Link(FlightNode):
             raise RunFailure("the mission began without this vehicle, so it stays on the ground")
         elif self.count_publishers(wire.relative("/mission/state")) > 1:
             raise RunFailure("two flights share this ROS domain; give each its own, or a namespace")
-        else:
+        elif self._launching:
             self._pilot.clear_for_takeoff()
 
     def _on_setpoint(self, message: Any) -> None:

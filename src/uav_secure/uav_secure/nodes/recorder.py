@@ -10,18 +10,18 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.flight.audit import NewZones, Surroundings, audit
 from uav_secure.flight.energy import Meter
-from uav_secure.flight.phases import LEAVING, OVER, Phase, Stage
+from uav_secure.flight.phases import LEAVING, OVER, PARKED, Phase, Stage
 from uav_secure.flight.reasons import Reason
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
-from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, Flight, NodeSpec
+from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, SORTIES, Flight, NodeSpec
 from uav_secure.nodes.parameters import FROM_OPTIONS, Fixed
 from uav_secure.nodes.traffic import read_traffic
 from uav_secure.runs.folder import RECORDING
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
-from uav_secure.runs.summary import Energy, Event, Summary
+from uav_secure.runs.summary import Energy, Event, Summary, rows_of
 from uav_secure.scenario.base import TICK_S
 
 FLUSH_S = 0.5
@@ -44,6 +44,8 @@ class Recorder(FlightNode):
         # Each vehicle's last phase and reason, and why each left the mission, in the order they did.
         self._statuses = dict.fromkeys(flight.names, ("", ""))
         self._departures: dict[str, str] = {}
+        self._least_charge: dict[str, float] = {}
+        """Of the batteries that each has landed with and given up."""
         self._new_zones = NewZones(self.scenario)
         self._meter = Meter(self.scenario.airframe, self.scenario.place, len(flight.names), TICK_S)
         self._summary.energy = {name: Energy() for name in flight.names}
@@ -63,6 +65,7 @@ class Recorder(FlightNode):
             "/mission/events": self._on_event,
             "/airspace": self._on_airspace,
             FAULTS: self._on_faults,
+            SORTIES: self._on_sorties,
         }
         for name in flight.names:
             readers[f"/{name}/status"] = partial(self._on_status, name)
@@ -102,9 +105,16 @@ class Recorder(FlightNode):
     def _on_faults(self, message: Any) -> None:
         self._meter.wind_mps = message.wind_mps
 
+    def _on_sorties(self, message: Any) -> None:
+        self._summary.sorties = rows_of(message.sorties)
+
     def _on_status(self, name: str, message: Any) -> None:
         energy = self._summary.energy[name]
-        energy.battery_left, energy.landed = message.battery_fraction, message.phase == Phase.LANDED
+        energy.battery_left = min(message.battery_fraction, self._least_charge.get(name, 1.0))
+        energy.landed = message.phase in (Phase.LANDED, *PARKED)
+        if message.phase == Phase.SWAP:
+            self._least_charge[name] = energy.battery_left
+            self._departures.pop(name, None)
         status, before = (message.phase, message.reason), self._statuses[name]
         if status == before:
             return

@@ -7,22 +7,24 @@ const ORDERS = ["hold", "resume", "return", "land"];
 const CONSEQUENCES = {
   return: "It flies to its pad and lands, and does not rejoin the mission.",
   land: "It lands where it is, or on the nearest open ground, and does not rejoin the mission.",
+  swapped: "It may then start its rotors and take off at any moment.",
 };
 const FEW = 4;
 
 function agreed(order, name) {
   const dialog = $("confirm"), consequence = CONSEQUENCES[order];
   if (!consequence) return true;
-  write($("question"), `${capital(order)} ${name || "all vehicles"}?`);
+  const asked = order === "swapped" ? `Is ${name}'s battery changed, and is everyone clear of it` : "";
+  write($("question"), `${asked || `${capital(order)} ${name || "all vehicles"}`}?`);
   write($("consequence"), name ? consequence : consequence.replace("It", "Each"));
-  write($("agree"), `${capital(order)} ${name || "all"}`);
+  write($("agree"), asked ? "Changed and clear" : `${capital(order)} ${name || "all"}`);
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
 export class Fleet {
-  #rows = []; #everyone; #picked; #reserve; #command; #onChoose;
+  #rows = []; #everyone; #picked; #reserve; #real; #command; #onChoose;
 
   constructor(command, onChoose) {
     [this.#command, this.#onChoose] = [command, onChoose];
@@ -49,19 +51,23 @@ export class Fleet {
     $("picked-orders").replaceChildren(...this.#picked.buttons);
   }
 
-  set({ vehicles, reserve }) {
-    this.#reserve = reserve;
+  set({ vehicles, reserve, real }) {
+    [this.#reserve, this.#real] = [reserve, real];
     this.#rows = vehicles.map(({ name, colour }) => {
       const row = {
         name, phase: make("span"), bar: make("i"), charge: make("span", { className: "charge" }),
         motion: make("span"), radio: make("span"), reason: make("p", { className: "reason" }),
         buttons: this.#buttons(name),
+        swapped: make("button", {
+          className: "swapped", hidden: true, textContent: "Battery changed", ariaLabel: `Battery changed in ${name}`,
+          onclick: async () => (await agreed("swapped", name)) && this.#command("swapped", name),
+        }),
       };
       row.battery = make("span", { title: "Battery" }, row.bar);
       row.item = make("li", { onclick: () => this.#onChoose(name) },
         make("div", { className: "line" }, make("button", { className: "name" }, name), row.phase, row.battery, row.charge),
         make("div", { className: "line facts" }, row.motion, row.radio),
-        row.reason,
+        row.reason, row.swapped,
         make("div", { className: "orders" }, ...row.buttons));
       row.item.dataset.vehicle = name;
       row.item.style.setProperty("--colour", colour);
@@ -97,9 +103,13 @@ export class Fleet {
       write(row.reason, vehicle.reason);
       row.item.classList.toggle("crashed", phase === "crashed");
       offer(row.buttons, [vehicle]);
+      // Only a real aircraft waits for the crew's word.
+      put(row.swapped, { hidden: !(this.#real && phase === "swap") });
+      enable(row.swapped, linked);
       if (row.name === this.#picked.name) offer(this.#picked.buttons, [vehicle]);
     });
     const working = vehicles.filter(({ phase }) => phase === "mission").length;
-    write($("fleet-note"), `${working} of ${vehicles.length} in the mission`);
+    const spares = vehicles.filter(({ phase }) => phase === "standby").length;
+    write($("fleet-note"), `${working} of ${vehicles.length} in the mission${spares ? `, ${spares} standing by` : ""}`);
   }
 }

@@ -23,6 +23,22 @@ from uav_secure.policies import load_policy, restart
 from uav_secure_msgs.msg import Assignment
 
 
+def fill_assignments(message: Any, slot: int, view: View, orders: Orders) -> None:
+    """From those of one episode."""
+    message.slot = slot
+    message.ues = message.ues or [Assignment() for _ in view.posts[0]]
+    for ue, (assignment, post) in enumerate(zip(message.ues, view.posts[0].tolist(), strict=True)):
+        assignment.place, assignment.region = (NONE, NONE) if post == NONE else divmod(post, CREW)
+        goal = orders.ue_goals[0, ue].tolist()
+        set_xyz(assignment.goal, *goal)
+        set_xyz(
+            assignment.look_at,
+            *(goal if post == NONE else view.fires.tops[0, post // CREW].tolist()),
+        )
+        assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
+        assignment.power_dbm = float(orders.powers_dbm[0, ue])
+
+
 class BaseStationAgent(Agent):
     scenario: WildfireScenario
 
@@ -62,23 +78,7 @@ class BaseStationAgent(Agent):
         x, y, z = velocity[0, 0].tolist()
         self.setpoint = x, y, z, 0.0
 
-        message = self._out.message
-        message.slot = state.slot
-        message.ues = message.ues or [Assignment() for _ in range(scenario.ue_count)]
-        for ue, (assignment, post) in enumerate(
-            zip(message.ues, view.posts[0].tolist(), strict=True)
-        ):
-            assignment.place, assignment.region = (
-                (NONE, NONE) if post == NONE else divmod(post, CREW)
-            )
-            goal = orders.ue_goals[0, ue].tolist()
-            set_xyz(assignment.goal, *goal)
-            set_xyz(
-                assignment.look_at,
-                *(goal if post == NONE else fires.tops[0, post // CREW].tolist()),
-            )
-            assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
-            assignment.power_dbm = float(orders.powers_dbm[0, ue])
+        fill_assignments(self._out.message, state.slot, view, orders)
 
     def do_without(self, now_ns: int, state: Any) -> None:
         """It is where the assignments come from."""

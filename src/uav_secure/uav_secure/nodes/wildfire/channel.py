@@ -10,9 +10,11 @@ from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
+from uav_secure.missions.wildfire.watch.layout import keep_out, seated
+from uav_secure.missions.wildfire.watch.outcome import with_receivers
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
-from uav_secure.nodes.graph import Flight, NodeSpec
+from uav_secure.nodes.graph import DUTIES, Flight, NodeSpec
 from uav_secure.nodes.measurements import LinkWatch
 from uav_secure.nodes.traffic import doubles, read_traffic
 from uav_secure.nodes.wildfire.fires import read_fires
@@ -27,24 +29,29 @@ class StreamingChannel(Channel):
         scenario, draws = self.scenario, flown_draws(self.scenario)
         channel = channel_on(scenario.place, scenario.channel)
         self._scorer = Scorer(scenario, draws, channel)
-        self.watch = LinkWatch(self, channel, lambda positions, _: positions[0])
+        self.watch = LinkWatch(self, channel, lambda positions, _: self._seated(positions)[0, 0])
         self._fires = Fires.none(1, scenario.max_fires)
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
-        self._videos = [self.inbox(f"/{name}/video_setpoint") for name in flight.names[1:]]
+        self._videos = [self.inbox(f"/{name}/video_setpoint") for name in scenario.senders]
+        self._duties = self.inbox(DUTIES) if scenario.watch else None
+        self._receiver = np.zeros(1, np.int64)
         # Compiled now, so that no tick has to wait for it.
         idle = np.full((1, scenario.ue_count), NONE)
         Scorer(scenario, draws, channel).score(
-            0, np.zeros((1, len(flight.names), 3)), self._fires, idle, idle * 0.0, idle * 0.0
+            0, np.zeros((1, 1 + scenario.ue_count, 3)), self._fires, idle, idle * 0.0, idle * 0.0
         )
+
+    def _seated(self, positions: Floats) -> Floats:
+        return seated(self.scenario, positions[None], self._receiver)
 
     def prop_positions(self, now_ns: int) -> Floats:
         """Called after `score`, so the slot that ends is scored on its own fires."""
         before = self._fires
         self._fires = read_fires(self._reports.at(now_ns), self.scenario.max_fires)
         if now_ns == 0 or before.tops.tobytes() != self._fires.tops.tobytes():
-            zones = self._fires.zones(self.scenario.zone_m)[self._fires.burning]
-            self._airspace.message.zones_m = doubles(zones)
+            zones = keep_out(self.scenario, self._fires)
+            self._airspace.message.zones_m = doubles(zones[np.isfinite(zones[..., 0])])
             self._airspace.send(now_ns)
             self._report_caught(
                 now_ns, self._fires.tops[self._fires.burning & (self._fires.ids != before.ids)]
@@ -66,26 +73,30 @@ class StreamingChannel(Channel):
             )
 
     def score(self, now_ns: int, slot: int, state: Any) -> Outcome:
-        scenario = self.scenario
+        scenario, first_ue = self.scenario, self.scenario.bs_count
+        if duties := self._duties and self._duties.at(now_ns - TICK_NS):
+            self._receiver[0] = max(duties.receiver, 0)
+        listening = state.in_mission[self._receiver[0]] or not first_ue
         posts = np.full((1, scenario.ue_count), NONE)
         bitrates_bps = np.zeros((1, scenario.ue_count))
         for ue, inbox in enumerate(self._videos):
             video = inbox.fresh_at(now_ns - TICK_NS)
-            if video and state.in_mission[1 + ue] and 0 <= video.place < scenario.max_fires:
+            if video and state.in_mission[first_ue + ue] and 0 <= video.place < scenario.max_fires:
                 posts[0, ue] = CREW * video.place + video.region % CREW
                 # With the base station out of the mission there is nobody to stream to.
-                bitrates_bps[0, ue] = (
-                    min(video.bitrate_bps, scenario.ladder_bps[-1]) * state.in_mission[0]
-                )
+                bitrates_bps[0, ue] = min(video.bitrate_bps, scenario.ladder_bps[-1]) * listening
         positions, _ = read_traffic(self.truth.at(now_ns))
         powers_dbm = self.powers_dbm(now_ns)[None]
         outcome = self._scorer.score(
-            slot, positions[None], self._fires, posts, powers_dbm, bitrates_bps
+            slot, self._seated(positions), self._fires, posts, powers_dbm, bitrates_bps
         )
+        if scenario.watch:
+            receivers = positions[None], self._receiver, np.array([listening])
+            outcome = with_receivers(scenario, outcome, *receivers)
 
         self.send_links(
             slot,
-            ((name, "bs") for name in self.flight.names[1:]),
+            ((name, "bs") for name in scenario.senders),
             outcome.loss_db[0],
             outcome.sinr[0],
             outcome.rates_bps[0],

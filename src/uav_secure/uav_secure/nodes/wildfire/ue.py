@@ -11,6 +11,7 @@ from uav_secure.flight.situation import STILL
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import velocities_to
 from uav_secure.missions.wildfire.scenario import WildfireScenario
+from uav_secure.missions.wildfire.watch.layout import keep_out
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.graph import Flight, NodeSpec
@@ -45,13 +46,13 @@ class UeAgent(Agent):
         """It keeps its last assignment; the first is given before take-off."""
         self._heard = self._heard or self._assignments.at(now_ns)
         scenario, assignments = self.scenario, self._heard.ues
-        if len(assignments) < self.index:
+        if len(assignments) <= self.index - scenario.bs_count:
             self.setpoint, self.power_dbm = STILL, SILENT_DBM
             return
-        mine = assignments[self.index - 1]
+        mine = assignments[self.index - scenario.bs_count]
         positions, velocities = read_traffic(self.traffic.at(now_ns))
         rest = positions[self.index] + scenario.simulated_lag_s * velocities[self.index]
-        zones = read_fires(self._fires.at(now_ns), scenario.max_fires).zones(scenario.zone_m)
+        zones = keep_out(scenario, read_fires(self._fires.at(now_ns), scenario.max_fires))
         velocity = velocities_to(
             scenario, rest[None, None], np.array([[xyz(mine.goal)]]), zones, scenario.ues.speed_mps
         )

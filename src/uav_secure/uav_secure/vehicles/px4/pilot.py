@@ -50,8 +50,12 @@ class Pilot:
         index: int,
         run: Path,
         speed: float | None,
+        relaunches: bool = False,
     ) -> None:
-        """`speed` is that of the flight's clock against the wall's; None in lockstep."""
+        """`speed` is that of the flight's clock against the wall's; None in lockstep.
+
+        With `relaunches` it waits after a landing of ours, for `check_again` or `retire`.
+        """
         self.control, self.reason, self.mode = Control.CHECKING, "its autopilot is not heard", ""
         self.estimate: list[float] | None = None
         self.age_s, self.battery_fraction = math.inf, math.nan
@@ -71,6 +75,9 @@ class Pilot:
         self._flown_s = self._commanded_at = self._sent_at = 0.0
         self._failure: Exception | None = None
         self._cleared, self._leaving = threading.Event(), threading.Event()
+        self._spare = False
+        """Whether it belongs to a watch, and has passed its first checks."""
+        self._relaunches, self._refitted, self._sorties = relaunches, threading.Event(), 0
         # Held to send a setpoint and to let go, so that no setpoint follows the letting go.
         self._stick = threading.RLock()
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -85,6 +92,17 @@ class Pilot:
     def clear_for_takeoff(self) -> None:
         """Nothing on the autopilot is changed before this."""
         self._cleared.set()
+
+    def check_again(self) -> None:
+        """It has a new battery, so the pre-flight checks begin anew."""
+        if self.control == Control.DISARMED:
+            self._refitted.set()
+
+    def retire(self) -> None:
+        """It will not be launched again."""
+        self._relaunches = False
+        if self.control in (Control.CHECKING, Control.READY, Control.ARMING):
+            self.leave()
 
     def leave(self) -> None:
         """The flight is over. A vehicle that we still fly is left to PX4."""
@@ -182,28 +200,60 @@ class Pilot:
             was_ours = self.control in (Control.ARMING, Control.FLYING)
             if was_ours:
                 self.reason = reason
+            # Once anybody else has flown it, we never arm it again.
+            self._relaunches &= control == Control.DISARMED
             if was_ours or control == Control.DISARMED:
                 self.control = control
         return was_ours
 
     def _work(self) -> None:
         try:
+            if not self._wait_for(self._connection.join_world, WORLD_S):
+                raise RunFailure("its PX4 and Gazebo never met; see the logs of both")
             self._check()
-            while not self._cleared.wait(POLL_S):
-                self._pause(0)
-            try:
-                self._take_off()
-                self._watch()
-            finally:
-                if not (self.link.armed or self._source.ours):
-                    self._restore_settings()
-            if self.control == Control.DISARMED and not self._source.ours:
-                self._fetch_log()
+            self._fly_sortie()
+            while self._await_battery():
+                self._check()
+                self._fly_sortie()
         except _Cancelled:
             pass
         except Exception as error:
-            self._failure = error
-            self._let_go("its link failed")
+            if self._spare and self.control != Control.FLYING:
+                self._stand_down(str(error))
+            else:
+                self._failure = error
+                self._let_go("its link failed")
+
+    def _fly_sortie(self) -> None:
+        self._spare = self._relaunches
+        while not self._cleared.wait(POLL_S):
+            self._pause(0)
+            if self._spare:
+                preflight.require_disarmed(self.link)
+        self._sorties += 1
+        try:
+            self._take_off()
+            self._watch()
+        finally:
+            if not (self.link.armed or self._source.ours):
+                self._restore_settings()
+        if self.control == Control.DISARMED and not self._source.ours:
+            self._fetch_log()
+
+    def _await_battery(self) -> bool:
+        """Whether it is to be made ready for another sortie."""
+        while self._relaunches and not self._refitted.is_set():
+            self._pause()
+        if self._relaunches:
+            self.control, self._tracker = Control.CHECKING, None
+            self._cleared.clear()
+            self._refitted.clear()
+        return self._relaunches
+
+    def _stand_down(self, why: str) -> None:
+        """One aircraft that cannot be launched must not end the flight of the others."""
+        self.reason, self._relaunches = why, False
+        self.control = Control.RELEASED if self.link.armed else Control.DISARMED
 
     def _pause(self, seconds: float = POLL_S) -> None:
         if self._leaving.wait(seconds):
@@ -219,14 +269,13 @@ class Pilot:
 
     def _check(self) -> None:
         link = self.link
-        if not self._wait_for(self._connection.join_world, WORLD_S):
-            raise RunFailure("its PX4 and Gazebo never met; see the logs of both")
         # Our own SITL's clock waits for the world, and so for the slowest node to start.
         if not self._wait_for(link.find_autopilot, WORLD_S if self._source.ours else CONNECT_S):
             raise RunFailure(f"no autopilot was heard at {self._source} in {CONNECT_S:g} s")
         self.reason = "its failsafe parameters are being read"
         preflight.require_disarmed(link)
-        self._repeat(self._read_settings, WORLD_S if self._source.ours else ARMING_S)
+        starting = self._source.ours or self._sorties  # A new battery starts it afresh.
+        self._repeat(self._read_settings, WORLD_S if starting else ARMING_S)
         self.reason = "PX4 is not yet ready to arm"
         if not self._wait_for(lambda: link.armable, ARMABLE_S):
             raise RunFailure(f"PX4 is not ready to arm: {preflight.why_not_armable(link)}")
@@ -342,7 +391,8 @@ class Pilot:
             self.notes.append((f"{why}; PX4 has it in {mode.replace('_', ' ')} mode", "warning"))
 
     def _fetch_log(self) -> None:
-        file = self._run / "ulog" / self._vehicle.name / "flight.ulg"
+        name = "flight.ulg" if self._sorties == 1 else f"flight-{self._sorties}.ulg"
+        file = self._run / "ulog" / self._vehicle.name / name
         try:
             self.link.fetch_last_log(file, LOG_S)
         except Refused as refusal:

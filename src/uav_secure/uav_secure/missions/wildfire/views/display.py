@@ -23,10 +23,12 @@ from uav_secure.missions.display import (
 from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import OUTWARD
 from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.watch.layout import MAST_RADIUS_M, seated
 
 # The least bitrate of each picture height.
 LINES_AT_BPS = {144: 0.0, 240: 300e3, 360: 700e3, 480: 1000e3, 720: 2000e3, 1080: 3000e3}
 ON_TIME, LATE = "#1a9850", "#d7263d"
+DUTIES = "/watch/duties"
 
 
 def lines_at(bitrate_bps: float) -> int:
@@ -40,7 +42,7 @@ class WildfireDisplay(Display[WildfireScenario]):
     checklist = ("The incident commander has cleared us",)
 
     def known_topics(self) -> list[str]:
-        return ["/fires", "/channel/qoe", "/channel/links"]
+        return ["/fires", "/channel/qoe", "/channel/links", DUTIES]
 
     def truth_topics(self) -> list[str]:
         return ["/scenery", *(f"/truth/{name}/odom" for name in self.cameras())]
@@ -73,12 +75,19 @@ class WildfireDisplay(Display[WildfireScenario]):
     def marks(self, moment: Moment, reading: Reading | None) -> list[Mark]:
         fires = getattr(moment.last("/fires"), "fires", ())
         marks = [mark for fire in fires for mark in self._fire(fire)]
-        bs, *ues = moment.positions()[:, :2].tolist()
+        receiver = np.array([self._receiver(moment) or 0])
+        bs, *ues = seated(self.scenario, moment.positions()[None], receiver)[0, :, :2].tolist()
+        if not self.scenario.bs_count:
+            marks.append(Mark("disc", [bs], COLOURS["bs"], "mast", MAST_RADIUS_M))
         for name, at in zip(self.cameras(), ues, strict=True):
             if stream := self.stream(moment, name):
                 late = stream.rate_bps < stream.bitrate_bps
                 marks.append(Mark("line", [at, bs], LATE if late else ON_TIME, faint=late))
         return marks
+
+    def _receiver(self, moment: Moment) -> int | None:
+        """The aircraft that is the BS. None for a mast."""
+        return getattr(moment.last(DUTIES), "receiver", 0) if self.scenario.bs_count else None
 
     def _fire(self, fire: Any) -> Iterator[Mark]:
         scenario, centre, colour = self.scenario, xy(fire.top), COLOURS["fire"]
@@ -98,21 +107,24 @@ class WildfireDisplay(Display[WildfireScenario]):
             for name, stream in streams.items()
             if stream
         }
-        return words | {self.names[0]: f"{len(words)} streams"}
+        receiver = self._receiver(moment)
+        return words | ({} if receiver is None else {self.names[receiver]: f"{len(words)} streams"})
 
     def fault_forms(self) -> list[FaultForm]:
         return [FaultForm("fire", "Drop a fire", placed=True)]
 
     def cameras(self) -> list[str]:
-        return list(self.names[1:])
+        return list(self.scenario.senders)
 
     def stream(self, moment: Moment, camera: str) -> Stream | None:
         """As in the last slot that was scored, since a slot's fading is drawn at its end."""
         message, state = moment.last(self.slot_topic), moment.last("/mission/state")
-        index = self.names.index(camera)
-        if not (message and state and state.in_mission[0] and state.in_mission[index]):
+        index, receiver = self.names.index(camera), self._receiver(moment)
+        ends = [index] if receiver is None else [index, receiver]
+        if not (message and state and all(state.in_mission[end] for end in ends)):
             return None
-        bitrate_bps, rate_bps = message.bitrates_bps[index - 1], message.rates_bps[index - 1]
+        ue = index - self.scenario.bs_count
+        bitrate_bps, rate_bps = message.bitrates_bps[ue], message.rates_bps[ue]
         if not 0 < bitrate_bps < math.inf:
             return None
         return Stream(float(bitrate_bps), float(rate_bps), FRAME_S, lines_at(bitrate_bps))

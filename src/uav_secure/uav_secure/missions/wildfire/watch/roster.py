@@ -11,13 +11,15 @@ from uav_secure.flight.energy import watts
 from uav_secure.flight.rules import rules_for
 from uav_secure.flight.stations import Stations
 from uav_secure.missions.sorties import Batteries, Logbook
+from uav_secure.missions.spec import Policy
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.levers import Levers, Orders
 from uav_secure.missions.wildfire.regions import Shape, on_post, stations
 from uav_secure.missions.wildfire.scenario import WildfireScenario
-from uav_secure.missions.wildfire.watch.layout import seated
+from uav_secure.missions.wildfire.watch.layout import keep_out, seated
 from uav_secure.missions.wildfire.watch.shifts import Readiness, Timing, hand_over, send_reliefs
+from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.sites.ground import above_ground, moved_to
 
 # In separations: a relief makes for a spot this far beside the holder, and takes over within that.
@@ -46,6 +48,7 @@ class Roster:
         self._scenario, self._watch, self._pads = scenario, watch, np.array(placed.pads, order="C")
         self._dispatcher, self._levers = Dispatcher(scenario, fires), Levers(scenario)
         self._rules, self._shape = rules_for(scenario, placed.envelopes), Shape.of(scenario)
+        self._bs_ways = Ways(scenario, bs=True) if scenario.place.terrain else None
         self._bs, self._apart_m = scenario.bs_count, scenario.kept.apart_m
         self._endurance_s = self._rules.capacity_j / watts(self._rules.rotors, 0.0, 0.0)
         self.duties = first_duties(scenario, self._dispatcher.posts)
@@ -133,6 +136,20 @@ class Roster:
             )
         return orders, goals
 
+    def warm_up(self, fires: Fires, starts: Floats, policy: Policy) -> None:
+        """Compiles all that a slot may need, with a relief on its way. The roster is then of no use."""
+        shape = self.duties.shape
+        guards = (
+            np.full(shape, s.MISSION),
+            np.ones(shape),
+            np.zeros(shape),
+            *np.ones((2, *shape), bool),
+        )
+        view = self.look(0, fires, starts, 0 * starts, Readiness(*guards))
+        self._relieves[:] = np.arange(shape[1])
+        self._have_arrived(fires, starts)
+        self.orders(view, policy(view))
+
     def _count_unrelieved(self, guards: Readiness, flying: Bools) -> None:
         """A holder that leaves for its battery, or for good when no other could ever take its post."""
         left = (self._posts != NONE) & ~flying & (guards.phases > s.STANDBY)
@@ -188,7 +205,10 @@ class Roster:
 
     def _bs_way(self, view: View, goals: Floats) -> Floats:
         """Where this slot's flight takes each BS aircraft, on its way to its goal."""
-        return goals
+        if not (ways := self._bs_ways):
+            return goals
+        zones = keep_out(self._scenario, view.fires)
+        return ways.hops(self.bs_rest, goals, zones, self._scenario.bs.speed_mps)
 
     def _off_pads(self, goals: Floats) -> Floats:
         """(episodes, 3) goals of the BS, moved aside from the pads to which others are returning."""
