@@ -14,6 +14,8 @@ from uav_secure.flight.stations import place_vehicles
 from uav_secure.flight.terrain import HIGHEST, LOWEST, layer_m, relief_of
 from uav_secure.flight.vehicle import Envelope
 from uav_secure.missions import load_scenario, mission_of
+from uav_secure.missions.wildfire.simulator import stations_of
+from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.simulation.fleet import Fleet
 from uav_secure.sites.ground import above_ground, canopy_of, ground_of, heights_at, on_ground
 from uav_secure.sites.landscapes import landscape
@@ -196,3 +198,30 @@ def test_secrecy_stands_on_the_ground_and_clears_a_building_on_a_slope(tmp_path)
     assert fleet.positions[0, 0, 0] < 290
     assert landing.landed.all()
     assert not landing.left_why.any()
+
+
+def test_no_fire_is_drawn_over_pads_that_had_to_move(tmp_path):
+    site = hilly(lambda x, y: 0.4 * np.maximum(x - 500, 0), 3000)
+    keys = {"site": saved(site, tmp_path / "site"), "control_station": None, "policy": "greedy"}
+    scenario = load_scenario("wildfire_hills", keys)
+    assert scenario.base[0] < 500
+    fires = next(FireSource(scenario, Draws.of(0, 0, 300)))
+    pads = stations_of(scenario, fires).pads
+    assert (pads == pads[0]).all()
+    ranges_m = np.linalg.norm(fires.tops[:, :, None, :2] - pads[:, None], axis=-1)
+    assert scenario.zone_m < np.nanmin(ranges_m) < scenario.zone_m + 100
+
+
+def test_a_vehicle_whose_pad_is_under_a_zone_lands_beside_it_without_waiting(tmp_path):
+    scenario = scenario_on(hilly(lambda x, y: 0.05 * x, 1500), tmp_path, margins="field")
+    starts = on_ground(scenario.place, np.array([[(400.0, 400, 50), (400, 450, 50)]]))
+    zones = np.full((1, 1, 3), np.nan)
+    stations = place_vehicles(scenario, [Envelope(30, 120, 15)] * 2, starts[..., :2], starts, zones)
+    fleet = Fleet(Schedule(scenario, Draws.of(0, 0)), stations, zones)
+    for slot in range(12):
+        zones = np.array([[(400.0, 400, 250)]]) if slot == 11 else zones
+        fleet.advance(np.full((1, 2, 3), (15.0, 0, 0)), zones)
+    landing = fleet.land()
+    assert landing.landed.all()
+    assert not fleet.fence_breaches.any()
+    assert landing.changes["time_s"].max() < landing.began_s + 60 + 150

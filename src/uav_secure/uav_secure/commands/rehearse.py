@@ -30,7 +30,6 @@ BATCH_SLOTS = 200_000
 # Where each stage begins and ends on the progress bar, before the flights take their half.
 STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.85), "whole": (0.85, 1.0)}
 UNASSESSED = [
-    "Terrain: the ground is flat.",
     "Rain, icing, turbulence round obstacles, other aircraft and other radios.",
     "Any fault that the scenario does not list.",
 ]
@@ -194,6 +193,14 @@ def _flown(
 
 def _unassessed(scenario: Scenario) -> list[str]:
     lines = [*UNASSESSED, *mission_of(scenario).measures.unassessed(scenario)]
+    if terrain := scenario.place.terrain:
+        lines.append(
+            f"Ground and trees finer than the {terrain.cell_m:g} m cells, and slope winds."
+        )
+        if not terrain.layers.canopy_m.any():
+            lines.append("Forest: the site has no canopy, so all level ground counts as open.")
+    else:
+        lines.append("Terrain: the ground is flat. `site import --elevation` adds it.")
     if scenario.channel_file:
         lines += mission_of(scenario).caveats(scenario)
     if guessed := sum(building.guessed for building in scenario.place.buildings):

@@ -237,6 +237,17 @@ def _has_arrived(rules: Rules, guard: Record, scene: Scene, level: bool) -> bool
 
 
 @uncounted
+def _is_shut_out(rules: Rules, guard: Record, scene: Scene) -> bool:
+    """Whether a zone lies deep over its pad, as a fire's may, and it has come to the rim of any."""
+    limits, zones, covered, at_rim = rules.limits[scene.me, CRUISING], scene.zones, False, False
+    for zone in range(len(zones)):
+        x, y, radius_m = zones[zone, 0], zones[zone, 1], zones[zone, 2]
+        covered |= math.hypot(guard.pad_x - x, guard.pad_y - y) < radius_m - limits.apart_m
+        at_rim |= math.hypot(scene.here[0] - x, scene.here[1] - y) < radius_m + WALKED_M
+    return covered and at_rim
+
+
+@uncounted
 def _start_within(limits: Record, guard: Record) -> Vector:
     """Its start, or as near to it as margins allow that have grown since that was placed."""
     return (
@@ -271,6 +282,8 @@ def progress(rules: Rules, guard: Record, scene: Scene, now: Inputs) -> None:
         enter(guard, s.MISSION, start, NO_REASON)
     elif phase == s.RETURN and _has_arrived(rules, guard, scene, True):
         _land_near(rules, guard, scene, (guard.pad_x, guard.pad_y), NO_REASON)
+    elif phase == s.RETURN and _is_shut_out(rules, guard, scene):
+        _land_near(rules, guard, scene, (guard.pad_x, guard.pad_y), Reason.PAD_UNREACHED.value)
     elif phase == s.RETURN and late:
         _land_near(rules, guard, scene, _rally_point(rules, scene), Reason.PAD_UNREACHED.value)
     elif phase == s.LAND:

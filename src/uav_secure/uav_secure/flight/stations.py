@@ -71,6 +71,31 @@ def _placed(
     return spots
 
 
+def _pads(scenario: Scenario, wishes: Floats, zones: Floats) -> Floats:
+    """The nearest spots to (episodes, vehicles, 2) wishes that have room for a pad, or NaN."""
+    kept, count = scenario.kept, wishes.shape[1]
+    if scenario.in_field:
+        kept = scenario.kept_with((), PAD_ERRORS_M)
+    anywhere = Envelope(0.0, scenario.ceiling_m, scenario.airframe.max_speed_mps)
+    limits = np.array([limits_for(scenario, anywhere, kept)] * count, LIMITS)
+    spare = PASSAGE if scenario.in_field and count > 2 else PAD_SPARE
+    apart_m = max(PAD_SEPARATIONS * scenario.separation_m, spare * kept.apart_m)
+    site = obstacles_on(scenario.place, scenario.in_field), relief_of(scenario.place, kept.beside_m)
+    on_ground = np.ascontiguousarray(np.pad(wishes, ((0, 0), (0, 0), (0, 1))), float)
+    return _placed(*site, limits, on_ground, zones, apart_m)[..., :2]
+
+
+def level_pads(scenario: Scenario, wishes: Floats) -> Floats:
+    """The nearest open, level ground to (episodes, vehicles, 2) wishes. Refuses a site with too little."""
+    pads = _pads(scenario, wishes, np.empty((len(wishes), 0, 3)))
+    if np.isnan(pads).any():
+        raise BadInput(
+            f"site: it has no open ground within 10° of level for {wishes.shape[1]} pads; "
+            "import one that takes in a clearing or the valley floor"
+        )
+    return pads
+
+
 def place_vehicles(
     scenario: Scenario, envelopes: Sequence[Envelope], pads: Floats, starts: Floats, zones: Floats
 ) -> Stations:
@@ -87,25 +112,11 @@ def place_vehicles(
     wishes[..., 2] = wishes[..., 2].clip(limits["low"], limits["high"])
     starts = _placed(solids, relief, limits, wishes, zones, kept.apart_m + SLACK_M)
 
-    if scenario.in_field:
-        kept = scenario.kept_with((), PAD_ERRORS_M)
-    limits[:] = limits_for(scenario, envelopes[0], kept)
-    wishes[..., :2], wishes[..., 2] = pads, 0.0
-    crowded = scenario.in_field and len(envelopes) > 2
-    apart_m = max(
-        PAD_SEPARATIONS * scenario.separation_m, (PASSAGE if crowded else PAD_SPARE) * kept.apart_m
-    )
+    pads = np.broadcast_to(pads, (*starts.shape[:2], 2))
     if relief.hilly:  # Level ground may be far off, so it is looked for once for equal wishes.
-        distinct, rows = np.unique(wishes, axis=0, return_inverse=True)
-        no_zones = np.empty((len(distinct), 0, 3))
-        level = _placed(solids, relief, limits, distinct, no_zones, apart_m)[rows.ravel()]
-        if np.isnan(level[..., 0]).any():
-            raise BadInput(
-                f"site: it has no open ground within 10° of level for {len(envelopes)} pads, "
-                f"{apart_m:.0f} m apart; import one that takes in a clearing or the valley floor"
-            )
-        wishes[..., :2] = level[..., :2]
-    pads = _placed(solids, relief, limits, wishes, zones, apart_m)[..., :2]
+        distinct, rows = np.unique(pads, axis=0, return_inverse=True)
+        pads = level_pads(scenario, distinct)[rows.ravel()]
+    pads = _pads(scenario, pads, zones)
     for what, spots in (("start", starts), ("pad", pads)):
         for index in np.nonzero(np.isnan(spots[..., 0]))[1][:1]:
             raise BadInput(

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from uav_secure.core.arrays import Floats, Record, inlined, uncounted
+from uav_secure.core.schema import Point
 from uav_secure.flight.braking import closing_speed, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.sites.ground import LEVEL, Surface, facet
 from uav_secure.sites.site import Site
+from uav_secure.sites.solids import spiral
 
 # The layers of a `Relief`. The last two are the highest treetops and the lowest ground within a berth.
 GROUND, CANOPY, HIGHEST, LOWEST = range(4)
@@ -26,6 +28,8 @@ NARROWEST_M = 2.0
 GRASS_M = 0.3
 # The steepest ground for a pad or a chosen landing, as rise over run.
 PAD_SLOPE = math.tan(math.radians(10))
+# A base has such ground for this far all round, and is looked for this far inside the area.
+BASE_M, BASE_INSET_M = 15.0, 200.0
 
 
 class Relief(NamedTuple):
@@ -174,6 +178,27 @@ def is_landable(relief: Relief, x: float, y: float, berth_m: float) -> bool:
         if sloped(relief, GROUND, *at)[1] > PAD_SLOPE or layer_m(relief, CANOPY, *at) > GRASS_M:
             return False
     return True
+
+
+@uncounted
+def _nearest_landable(relief: Relief, wish: Point, extent_m: Point, inset_m: float) -> Point:
+    turn, radius_m = 0, 0.0
+    while radius_m < math.hypot(*extent_m):
+        east, north, radius_m = spiral(turn)
+        x, y, turn = wish[0] + east, wish[1] + north, turn + 1
+        inside = min(x, y, extent_m[0] - x, extent_m[1] - y) >= inset_m or turn == 1
+        if inside and is_landable(relief, x, y, BASE_M):
+            return x, y
+    return wish
+
+
+@lru_cache(maxsize=64)
+def landing_ground(site: Site, wish: Point, extent_m: Point) -> Point:
+    """The open, level ground for a base that is nearest to a point of `map`, or else that point."""
+    x, y = map(float, wish)
+    width_m, depth_m = map(float, extent_m)
+    inset_m = min(BASE_INSET_M, min(extent_m) / 4)
+    return _nearest_landable(relief_of(site, BASE_M), (x, y), (width_m, depth_m), inset_m)
 
 
 @uncounted

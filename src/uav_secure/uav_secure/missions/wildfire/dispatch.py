@@ -53,8 +53,7 @@ class Commands:
 
 def pad_ring(scenario: WildfireScenario) -> Floats:
     """(UEs, 3) in `map`: where idle UEs wait, low over a ring of pads round the base."""
-    angles = 2 * math.pi * np.arange(scenario.ue_count) / scenario.ue_count
-    ring = scenario.base + scenario.pad_ring_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    ring = scenario.wished_pads[scenario.bs_count :]
     heights_m = np.full(len(ring), scenario.safe_floor_m + 0.5)
     return on_ground(scenario.place, np.column_stack([ring, heights_m]))
 

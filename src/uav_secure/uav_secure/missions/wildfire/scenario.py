@@ -205,7 +205,13 @@ class WildfireScenario(Scenario):
 
     @property
     def base(self) -> Point:
-        return self.bs.start or (self.extent_m[0] / 2, self.extent_m[1] / 2)
+        """Where the BS starts, amid the pads. On terrain it moves to open, level ground."""
+        wish = self.bs.start or (self.extent_m[0] / 2, self.extent_m[1] / 2)
+        if not self.place.terrain:
+            return wish
+        from uav_secure.flight.terrain import landing_ground
+
+        return landing_ground(self.place, wish, self.extent_m)
 
     @property
     def pad_ring_m(self) -> float:
@@ -215,9 +221,29 @@ class WildfireScenario(Scenario):
         return pitch_m * max(1.0, self.ue_count / (2 * math.pi))
 
     @property
+    def wished_pads(self) -> list[Point]:
+        """The BS's at the base, any other BS's in a row beyond the ring, and the UEs' on that ring."""
+        (x, y), ring_m = self.base, self.pad_ring_m
+        row = [(x, y + (n + (n > 0)) * ring_m) for n in range(self.bs_count)]
+        angles = [2 * math.pi * n / self.ue_count for n in range(self.ue_count)]
+        return row + [(x + ring_m * math.cos(a), y + ring_m * math.sin(a)) for a in angles]
+
+    @property
+    def pads_reach_m(self) -> float:
+        """From the base to the farthest pad."""
+        if not self.place.terrain:
+            return self.pad_ring_m * max(self.bs_count, 1)
+        import numpy as np
+
+        from uav_secure.flight.stations import level_pads
+
+        pads = level_pads(self, np.array([self.wished_pads]))[0]
+        return max(math.dist(pad, self.base) for pad in pads)
+
+    @property
     def fire_free_m(self) -> float:
         """No fire's centre is nearer to the base, so that no zone covers a pad."""
-        return self.zone_m + self.pad_ring_m + PAD_SEPARATIONS * self.separation_m
+        return self.zone_m + self.pads_reach_m + PAD_SEPARATIONS * self.separation_m
 
     def as_briefed(self) -> Self:
         """Also without the fires to come, and the loss that is unknown."""
@@ -275,7 +301,7 @@ class WildfireScenario(Scenario):
             self._require_room()
         else:
             self._check_listed(self.fires)
-        self.require_inside("bs.start", self.base)
+        self.require_inside("bs.start", self.bs.start or self.base)
         self.require_clear("bs.start", self.base, self.bs.height_m)
         room_m = self.pad_ring_m + self.separation_m
         if not all(

@@ -8,7 +8,7 @@ from uav_secure.core.arrays import Bools
 from uav_secure.core.draws import Draws
 from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle
-from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View, pad_ring
+from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
 from uav_secure.missions.wildfire.fires import Fires
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
 from uav_secure.missions.wildfire.link import channel_on
@@ -35,14 +35,8 @@ def envelopes(scenario: WildfireScenario) -> list[Envelope]:
 
 
 def stations_of(scenario: WildfireScenario, fires: Fires) -> Stations:
-    """For the first slot's fires. The BS's pad is at the base, and the UEs' are round it."""
-    ring, starts = pad_ring(scenario)[:, :2], Dispatcher(scenario, fires).starts
-    # Those of further BS aircraft are in a row beyond the ring.
-    row = [
-        np.add(scenario.base, (0.0, (1 + n) * scenario.pad_ring_m))
-        for n in range(1, scenario.bs_count)
-    ]
-    pads = np.vstack([*[scenario.base, *row][: scenario.bs_count], ring])
+    """For the first slot's fires."""
+    pads, starts = np.array(scenario.wished_pads), Dispatcher(scenario, fires).starts
     starts = starts[:, [0] * scenario.bs_count + list(range(1, starts.shape[1]))]
     return place_vehicles(scenario, envelopes(scenario), pads, starts, keep_out(scenario, fires))
 
