@@ -89,6 +89,17 @@ def _wildfire(random, speed_mps):
     return "wildfire", keys
 
 
+def _on_hills(name, keys):
+    """The same mission among the shipped mountains, from the meadow in their middle."""
+    keys |= {"site": "hills", "area_m": [2700, 2700], "ceiling_m": 120}
+    if name == "wildfire":
+        policy = "greedy" if keys["policy"] == "wildfire" else keys["policy"]
+        return name, keys | {"bs.start": [2000, 2000], "policy": policy}
+    keys |= {"alice.start": [2080, 2060], "jammer.start": [2040, 2090], "bob": [2300, 2250]}
+    keys |= {"eves": [{"at": [2250, 2350]}], "channel.model": "statistical"}
+    return "dual_uav", keys
+
+
 def legal_scenario(seed, sites=()):
     """A scenario's name and its settings, which load and leave room for field margins.
 
@@ -102,6 +113,8 @@ def legal_scenario(seed, sites=()):
         name, keys = (
             _wildfire(random, speed_mps) if wildfire else _secrecy(random, speed_mps, sites)
         )
+        if seed % 5 == 4:
+            name, keys = _on_hills(name, keys)
         # From too little for the flight, to plenty.
         hover_w = watts(Rotors.of(Airframe(**airframe)), 0.0, 0.0)
         endurance_s = math.exp(random.uniform(math.log(150), math.log(1500))) * (1 + wildfire)
