@@ -1,4 +1,7 @@
-"""Importing Helsinki, and maps of many copies of it. UAV_SECURE_MAP names its OpenStreetMap file."""
+"""Importing 15 km of terrain, Helsinki, and maps of many copies of Helsinki.
+
+UAV_SECURE_MAP names its OpenStreetMap file. UAV_SECURE_RASTERS may name a folder of real rasters.
+"""
 
 import math
 import os
@@ -7,10 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import osmium
+import rasterio
 from measuring import Figure, best_seconds, run, scratch
+from PIL import Image
+from rasterio.windows import Window
 
 from uav_secure.api.sites import import_site
 from uav_secure.sites.geodesy import to_geodetic
+from uav_secure.sites.importing.raster import is_raster
+from uav_secure.sites.landscapes import landscape
 from uav_secure.sites.site import Site, load_site
 
 HELSINKI = "--center", "60.1713,24.9440", "--size", 500
@@ -42,7 +50,44 @@ def write_copies(site: Site, copies: int, path: Path) -> None:
             writer.add_way(osmium.osm.mutable.Way(id=number, nodes=nodes, tags=tags))
 
 
+def write_raster(cell_m: float, path: Path) -> int:
+    """15.3 km of mountains on a meridian of UTM. Returns the number of cells."""
+    terrain, cells = landscape(0, 15_300).terrain, round(15_300 / cell_m)
+    assert terrain
+    heights = Image.fromarray((terrain.layers.elevation_m + 1000).astype(np.float32))
+    transform = rasterio.Affine(cell_m, 0, 492_350, 0, -cell_m, 5_180_000)
+    form = "GTiff", cells, cells, 1, "EPSG:32611", transform, "float32"
+    with rasterio.open(path, "w", *form, tiled=True, compress="deflate", zlevel=1) as file:
+        for top in range(0, cells, 1024):
+            rows, scale = min(1024, cells - top), heights.height / cells
+            box = 0, top * scale, heights.width, min((top + rows) * scale, heights.height)
+            strip = heights.resize((cells, rows), Image.Resampling.BILINEAR, box)
+            file.write(np.asarray(strip), 1, Window(0, top, cells, rows))
+    return cells**2
+
+
+def import_raster(name: str, file: Path, out: Path, *options: object) -> Figure:
+    done = run("uav-secure", "site", "import", file, *options, "--out", out)
+    side_km = load_site(str(out)).size_m[0] / 1000
+    measured = f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB"
+    return Figure(f"Import of {side_km:g} km from {name}", measured, target="≤ 30 s, < 2 GB")
+
+
+def measure_rasters() -> Iterator[Figure]:
+    with scratch() as folder:
+        for cell_m in (30, 4, 2, 1):
+            name = f"{write_raster(cell_m, folder / 'a.tif'):,} cells of {cell_m} m"
+            yield import_raster(name, folder / "a.tif", folder / f"{cell_m}", "--size", 15_000)
+        yield import_raster(name, folder / "a.tif", folder / "part", "--size", 1000)
+        real = os.environ.get("UAV_SECURE_RASTERS")
+        for file in filter(is_raster, sorted(Path(real).iterdir()) if real else ()):
+            # A whole SRTM tile is larger than a site can be.
+            size = ("--size", 15_000) if file.suffix == ".hgt" else ()
+            yield import_raster(file.name, file, folder / file.name, *size)
+
+
 def measure() -> Iterator[Figure]:
+    yield from measure_rasters()
     if "UAV_SECURE_MAP" not in os.environ:
         yield Figure("Import of Helsinki", "not run: set UAV_SECURE_MAP")
         return

@@ -1,5 +1,6 @@
 """`site import` of rasters."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 
 pytest.importorskip("rasterio")
 
-from rasterio import Affine
+import rasterio
+from hills import hilly
+from rasterio import Affine, warp
 from rasters import (
     CENTER,
     STATE_PLANE_FT,
@@ -22,12 +25,14 @@ from rasters import (
 
 from uav_secure import api
 from uav_secure.core.errors import BadInput
+from uav_secure.missions.starters import base_of
 from uav_secure.scenario.positions import in_metres
 from uav_secure.sites.geodesy import to_geodetic
 from uav_secure.sites.ground import ground_of, heights_at
 from uav_secure.sites.importing import raster
 from uav_secure.sites.importing.assemble import read_site
 from uav_secure.sites.importing.relief import Rasters
+from uav_secure.sites.importing.report import summary_of
 from uav_secure.sites.landscapes import CLEARING_M, landscape
 
 FOOT_M = 0.3048
@@ -197,3 +202,33 @@ def test_a_generated_landscape_repeats_and_has_a_level_meadow():
     meadow = np.hypot(*(30 * np.indices(layers.fuel.shape) - 1500)) <= CLEARING_M
     assert np.ptp(layers.elevation_m[meadow]) == layers.canopy_m[meadow].max() == 0
     assert layers.elevation_m.max() == pytest.approx(500, rel=0.1) and layers.canopy_m.max() > 15
+
+
+def test_the_sample_village_stands_on_its_hills_and_its_scenarios_run():
+    village, elevation, forest = api.sample_site("sample")
+    assert "taken to be flat" in "".join(summary_of(read_site(village)))
+    made = api.import_site(village, elevation=elevation, fuel=forest, out="village")
+    site = made.site
+    assert len(made.scenarios) == 2 and len(site.buildings) == 17 and site.origin.altitude_m > 1200
+    for scenario in made.scenarios:
+        run = api.simulate(scenario, settings={"slots": 5, "policy": "greedy"})
+        assert run.summary.crashes == run.summary.fence_breaches == 0
+
+    # The last run's altitudes are those of the raster, and the aircraft's height.
+    track = json.loads(api.export_track(run.folder).read_text())["features"][0]["geometry"]
+    longitude, latitude, flown_m = np.reshape(track["coordinates"], (-1, 3))[0]
+    with rasterio.open(elevation) as file:
+        (x,), (y,) = warp.transform("EPSG:4326", file.crs, [longitude], [latitude])
+        ((ground_m,),) = file.sample([(x, y)])
+    assert site.tallest_m < flown_m - ground_m < 120
+    assert "Above the ground under each vehicle" in (run.folder / "report.html").read_text()
+
+
+def test_a_starters_base_is_on_open_level_ground_or_there_is_none():
+    def slope(x, y):
+        return 0.4 * np.minimum(x, 1800)
+
+    x, y = base_of(hilly(slope, canopy=lambda x, y: 20 * (y < 1500)))
+    assert 1800 < x < 1900 and 1500 < y < 1600
+    with pytest.raises(BadInput, match="no open ground"):
+        base_of(hilly(slope, canopy=lambda x, y: 20))

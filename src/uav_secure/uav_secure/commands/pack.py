@@ -105,7 +105,10 @@ def pack(source: Path, out: Path | None, progress: Progress) -> Pack:
     vehicles = {vehicle.name: vehicle for vehicle in mission.vehicles(scenario)}
     tracks, launches = tracks_of(scenario, table), launches_of(summary, scenario.vehicle_names)
     features = [*layers.of_site(scenario, vehicles.values()), *mission.features(scenario, table)]
-    features += layers.of_people({name: tracks[name] for name in tracks if name not in vehicles})
+    if any(prop.kind == "person" for prop in mission.props(scenario)):
+        features += layers.of_people(
+            {name: tracks[name] for name in tracks if name not in vehicles}
+        )
     files: dict[str, str] = {}
     for launch in launches:
         vehicle = vehicles[launch.aircraft]

@@ -12,6 +12,9 @@ from uav_secure.sites.features import Feature
 
 
 def features(scenario: WildfireScenario, table: Table) -> Iterator[Feature]:
+    if not scenario.bs_count:
+        mast = shapely.Point(table["bs_x"][0], table["bs_y"][0])
+        yield Feature("stations", "receiver's mast", mast, COLOURS["bs"])
     for burn in burns(scenario, table):
         first, last, centre = burn.slots[0], burn.slots[-1], shapely.Point(burn.top[:2])
         # One that burns in the first or the last slot does so while the aircraft come or go.
