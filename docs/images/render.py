@@ -1,4 +1,4 @@
-"""Renders the README's pictures in Gazebo: `./run python docs/images/render.py`."""
+"""Renders the manual's pictures in Gazebo: `./run python docs/images/render.py`."""
 
 import math
 import tempfile
@@ -48,4 +48,11 @@ if __name__ == "__main__":
             *[(1250, 1250, 0.1, 0, 0, 0)] * 11,
         ],
         [(1497, 1792, 55), (760, 2050, 70), (np.nan,) * 3],
+    )
+    render(
+        "wildfire_hills",
+        "terrain.jpg",
+        looking((900, 700, 640), (2300, 2500, 250)),
+        [(0, 0, -10, 0, 0, 0)] * 9,
+        [(np.nan,) * 3] * 2,
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from uav_secure.console.feed import SECOND_NS, Glimpse
 from uav_secure.console.picture import Picture
 from uav_secure.flight.frames import yaw_of
 from uav_secure.missions.display import Json, Stream
+from uav_secure.sites.ground import ground_of, heights_at
+from uav_secure.sites.site import Site
 from uav_secure.vehicles.gazebo.camera import Camera, Lens
 
 if TYPE_CHECKING:
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 LENS, FRAMES_PER_S = Lens(640, 360, live=True), 5
 # The gimbal keeps the horizon level, and hangs under the rotors.
 TILT_RAD, BELOW_M = 0.12, 0.3
+# On terrain it tilts to the ground this far ahead, which is about where a fire's middle is.
+AHEAD_M = 350.0
 COUNTED_FRAMES = 25
 
 
@@ -110,7 +115,8 @@ class Filming:
 
         self._why_not = ""
         self._transmission = transmission = self._transmission or Transmission()
-        rgb = await self._in_thread(self._shoot, *_scene(now, odometry.pose.pose))
+        scene = _scene(now, odometry.pose.pose, picture.scenario.place)
+        rgb = await self._in_thread(self._shoot, *scene)
         delivery = await self._in_thread(transmission.send, rgb, now.time_ns / SECOND_NS, stream)
         if take == self._take:
             self._stream = stream
@@ -152,10 +158,14 @@ class Filming:
         self._thread.shutdown(wait=False)
 
 
-def _scene(now: Glimpse, pose: Any) -> tuple[Any, ...]:
+def _scene(now: Glimpse, pose: Any, site: Site) -> tuple[Any, ...]:
     """The camera's pose, the vehicles' and the props' positions: the truth, as a lens sees it."""
     at, turn = pose.position, pose.orientation
-    eye = [at.x, at.y, at.z - BELOW_M, 0.0, TILT_RAD, yaw_of((turn.w, turn.x, turn.y, turn.z))]
+    yaw, tilt = yaw_of((turn.w, turn.x, turn.y, turn.z)), TILT_RAD
+    if site.terrain:
+        ahead = np.array([at.x + AHEAD_M * math.cos(yaw), at.y + AHEAD_M * math.sin(yaw)])
+        tilt = math.atan2(at.z - float(heights_at(ground_of(site), ahead)), AHEAD_M) - TILT_RAD
+    eye = [at.x, at.y, at.z - BELOW_M, 0.0, tilt, yaw]
     vehicles = np.hstack([np.nan_to_num(now.positions()), np.zeros((now.vehicles, 3))])
     scenery = now.last("/scenery")
     return eye, vehicles, np.array(scenery.positions_m if scenery else ()).reshape(-1, 3)

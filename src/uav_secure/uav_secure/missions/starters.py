@@ -3,11 +3,9 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from uav_secure.core.errors import BadInput
 from uav_secure.core.schema import Point
-from uav_secure.flight.terrain import GRASS_M, PAD_SLOPE, is_landable, relief_of
+from uav_secure.flight.terrain import BASE_M, is_landable, landing_ground, relief_of
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.margins import tallest_on_m
 from uav_secure.sites.geometry import free_spot
@@ -19,8 +17,6 @@ USUAL_CEILING_M = 120
 HEADROOM_M = 20
 # From obstacles, and between aircraft and people. A cramped site gets a later pair.
 ROOM_M = ((10.5, 25.0), (8.0, 20.0), (5.0, 16.0), (3.2, 14.0))
-# Of the level ground round the pads. A steep site gets a later one.
-FIELD_RADII_M = (50.0, 30.0, 15.0, 8.0)
 
 
 def needed_ceiling_m(site: Site, aircraft: int) -> int:
@@ -33,17 +29,9 @@ def base_of(site: Site) -> Point:
     middle = site.size_m[0] / 2, site.size_m[1] / 2
     if site.terrain is None:
         return middle
-    layers, cell_m, relief = site.terrain.layers, site.terrain.cell_m, relief_of(site, 0)
-    likely = (np.hypot(*np.gradient(layers.elevation_m, cell_m)) < PAD_SLOPE) & ~(
-        layers.canopy_m > GRASS_M
-    )
-    spots = np.vstack([middle, cell_m * np.argwhere(likely)[:, ::-1]])
-    spots = spots[(np.minimum(spots, site.size_m - spots) >= FIELD_RADII_M[-1]).all(axis=1)]
-    spots = spots[np.hypot(*(spots - middle).T).argsort(kind="stable")]
-    for widest in range(len(FIELD_RADII_M)):
-        for x, y in spots.tolist():
-            if all(is_landable(relief, x, y, radius_m) for radius_m in FIELD_RADII_M[widest:]):
-                return x, y
+    base = landing_ground(site, middle, site.size_m)
+    if is_landable(relief_of(site, BASE_M), *base, BASE_M):
+        return base
     raise BadInput(
         "site: it has no open ground within 10 degrees of level for the pads; import an area "
         "with a meadow, a road or a summit"
