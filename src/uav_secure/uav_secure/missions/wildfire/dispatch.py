@@ -115,9 +115,10 @@ class Dispatcher:
         )
         ues = self.stations(homes, centres=True)
         if scenario.place.terrain:  # None starts in the control station's shadow.
-            ways = Ways(scenario, bs=False)
-            ues = ways.brought_in(ways.entries(fires, self.posts, homes, ues))
-            bs = bs if scenario.scheme == "resolution" else Ways(scenario, bs=True).brought_in(bs)
+            ways, zones = Ways(scenario, bs=False), fires.zones(scenario.zone_m)
+            ues = ways.brought_in(ways.entries(fires, self.posts, homes, ues), zones)
+            if scenario.scheme != "resolution":
+                bs = Ways(scenario, bs=True).brought_in(bs, zones)
         self.starts = np.concatenate([bs, ues], axis=1)
 
     def assign(self, fires: Fires, ues: Floats, available: Bools | None = None) -> None:

@@ -208,12 +208,21 @@ class Ways:
         """For (..., 2) or (..., 3) points: whether a cruising vehicle is safely in reach there."""
         return self.reach.inside[self._cells(points)]
 
-    def brought_in(self, points: Floats) -> Floats:
-        """For (..., 3) points, the nearest places in reach. Without a shadow they are unchanged."""
+    def brought_in(self, points: Floats, zones: Floats) -> Floats:
+        """For (episodes, n, 3) points, the nearest places in reach and outside the zones.
+
+        Without a shadow they are unchanged.
+        """
         if not self.avoids:
             return points
-        middles = (self.reach.nearest[::-1].T[self._cells(points)[::-1]] + 0.5) * self.reach.cell_m
-        return self.cruising(np.where(self.in_reach(points)[..., None], points[..., :2], middles))
+        moved, cell_m = points[..., :2].copy(), self.reach.cell_m
+        middles = (np.argwhere(self.reach.inside)[:, ::-1] + 0.5) * cell_m
+        for b, one in np.argwhere(~self.in_reach(points)):
+            ranges_m = np.linalg.norm(middles - zones[b, :, None, :2], axis=-1)
+            shut = (ranges_m < zones[b, :, 2:] + ZONE_BERTH_M).any(axis=0)
+            away_m = np.linalg.norm(middles - moved[b, one], axis=1)
+            moved[b, one] = middles[np.where(shut, np.inf, away_m).argmin()]
+        return self.cruising(moved)
 
     def spots(self, fires: Fires, posts: Ints, ues: Floats) -> Floats:
         """(episodes, UEs, SPOTS, 3) along each UE's region. They mean nothing for one with no post."""

@@ -33,9 +33,9 @@ def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
     """By the name that `--algo` takes; the first is the default."""
     actor_critic = Hyperparameters(
         algorithm="actor_critic",
-        rounds=48,
-        n_envs=64,
-        n_steps=80,
+        rounds=24,
+        n_envs=48,
+        n_steps=60,
         gamma=0.8,
         net_arch=(48, 48),
         learning_rate=2e-3,
@@ -99,7 +99,6 @@ class HillTask:
             "area_m": None,
             "control_station": None,
             "faults": (),
-            "margins": "tight",
             "airframe": usual.airframe.model_copy(update={"battery_wh": None}),
             "fires": None,
             "max_fires": fires,
