@@ -90,8 +90,8 @@ class Learning(Generic[S]):
     task: Callable[[S], Task]
     hyperparameters: Callable[[S], Mapping[str, Hyperparameters]]
     """By the name that `--algo` takes; the first is the default."""
-    evaluation_episodes: int = 32
-    """How many episodes make a point of the learning curve."""
+    evaluation_episodes: int | Callable[[S], int] = 32
+    """How many episodes make a point of the learning curve, which may depend on the scenario."""
     conditions: Callable[[S, str], Conditions] = lambda _scenario, _family: {}
     """What a policy of that family is sensitive to. Its file states the ranges that were served."""
 

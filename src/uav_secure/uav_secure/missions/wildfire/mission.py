@@ -73,7 +73,7 @@ MISSION = Mission(
         _by_ground(learned.Learned, hills_learned.HillLearned),
         _by_ground(task.WildfireTask, hills.HillTask),
         _by_ground(task.hyperparameters, hills.hyperparameters),
-        100,
+        lambda scenario: hills.EVALUATION_EPISODES if scenario.place.terrain else 100,
         conditions,
     ),
     agents={

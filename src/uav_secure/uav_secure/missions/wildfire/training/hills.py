@@ -22,7 +22,8 @@ from uav_secure.missions.wildfire.simulator import WildfireSimulator
 SIDE_M = 4000.0
 # The most fires at once, round after round.
 FIRES = (2, 1, 2, 3)
-SCALE = 2.0
+SCALE = 3.0
+EVALUATION_EPISODES = 8
 
 
 def _gamma(scenario: WildfireScenario) -> float:
@@ -33,13 +34,13 @@ def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
     """By the name that `--algo` takes; the first is the default."""
     actor_critic = Hyperparameters(
         algorithm="actor_critic",
-        rounds=24,
+        rounds=36,
         n_envs=48,
-        n_steps=60,
-        gamma=0.8,
+        n_steps=48,
+        gamma=0.5,
         net_arch=(48, 48),
-        learning_rate=2e-3,
-        ent_coef=0.05,
+        learning_rate=3e-3,
+        ent_coef=0.02,
     )
     dqn = replace(actor_critic, algorithm="dqn", double_q=False, exploration_eps=(0.6, 0.05))
     return {"actor-critic": actor_critic, "dqn": dqn}
@@ -71,7 +72,9 @@ class HillTask:
         self._look()
         shaping = (self._gamma * self._potential()[1] - lead) / (1 - self._gamma)
         reward = outcome.score / self._best_qoe - usual + shaping
-        return Feedback({"bs": SCALE * np.clip(reward, -5, 5)}, outcome.score)
+        # Centred, so that the critic need not learn anew what each terrain is worth.
+        reward = np.clip(reward - np.median(reward), -1, 1)
+        return Feedback({"bs": SCALE * reward}, outcome.score)
 
     def _look(self) -> None:
         view = self._simulator.view()
