@@ -81,7 +81,9 @@ def train(
     def evaluate(weights: Weights) -> float:
         policy = policy_of(scenario, settings.family, BestChoice(contract.networks, weights))
         count = learning_part(scenario).evaluation_episodes
-        return float(episode_scores(tested, policy, count(scenario) if callable(count) else count).mean())
+        return float(
+            episode_scores(tested, policy, count(scenario) if callable(count) else count).mean()
+        )
 
     def on_round(done: int) -> None:
         note = f"mean {mission.metric} {trainer.curve[-1]['score']:.2f}" if trainer.curve else ""

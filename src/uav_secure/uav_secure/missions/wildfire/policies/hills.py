@@ -159,6 +159,10 @@ class Options:
     def ahead(self, field: Floats, staying: Floats, horizon_s: float) -> Floats:
         """The mean value from now on: of staying after a heading, or of the best route by a perch."""
         routes = self.near(self.outlook.routes(field, self.open, horizon_s))
+        # Its own block's perch counts only as a place to stay, or the BS would never set out from it.
+        routes = np.where(
+            self.perch == self.perch[:, :1], np.minimum(routes, self.near(field)), routes
+        )
         kept = np.exp(-self.travel_s / horizon_s)
         on_the_way = (staying[:, len(HEADINGS) :] + self.near(field)) / 2
         by_perch = (1 - kept) * on_the_way + kept * routes

@@ -34,10 +34,10 @@ def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
     """By the name that `--algo` takes; the first is the default."""
     actor_critic = Hyperparameters(
         algorithm="actor_critic",
-        rounds=36,
+        rounds=48,
         n_envs=48,
         n_steps=48,
-        gamma=0.5,
+        gamma=0.75,
         net_arch=(48, 48),
         learning_rate=3e-3,
         ent_coef=0.02,
