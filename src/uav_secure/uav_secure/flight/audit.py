@@ -188,8 +188,10 @@ class NewZones:
             return zones
         births = np.full((*zones.shape[:-1], 2), np.nan)
         for old in range(self._zones.shape[-2]):
-            same = zones[..., 0] == self._zones[..., old, None, 0]
-            same &= zones[..., 1] == self._zones[..., old, None, 1]
+            # One that follows a front is not new: it has changed its size, and moved only a little.
+            was = self._zones[..., old, None, :]
+            moved_m = np.hypot(zones[..., 0] - was[..., 0], zones[..., 1] - was[..., 1])
+            same = (moved_m == 0) | ((moved_m < was[..., 2]) & (zones[..., 2] != was[..., 2]))
             births = np.where(same[..., None], self._births[..., old, None, :], births)
         new = np.isnan(births[..., 0]) & np.isfinite(zones[..., 0])
         if new.any():

@@ -19,7 +19,7 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 12
 # Keys whose value may be a path, which is then relative to the file that names it.
-PATH_KEYS = ("site", "policy", "channel.measured")
+PATH_KEYS = ("site", "policy", "channel.measured", "fires.perimeter")
 # A run stores every key, also those that are empty, so these together mark a stored scenario.
 STORED_KEYS = {"format", "seed", "episode", "area_m", "origin", "control_station", "airframe"}
 
@@ -152,11 +152,12 @@ def read_document(name: str, folder: Path = Path(), _above: tuple[Path, ...] = (
         raise BadInput(f"{label}: must hold keys and values; begin with 'extends: dual_uav'")
     for dotted in PATH_KEYS:
         section, _, key = dotted.rpartition(".")
-        holder: Any = keys.get(section) if section else keys
-        value = holder.get(key) if isinstance(holder, dict) else None
-        is_shipped = not section and value in (*shipped.sites(), *shipped.policies())
-        if isinstance(value, str) and not is_shipped and (file.parent / value).exists():
-            holder[key] = str((file.parent / value).resolve())
+        held: Any = keys.get(section) if section else keys
+        for holder in held if isinstance(held, list) else [held]:
+            value = holder.get(key) if isinstance(holder, dict) else None
+            is_shipped = not section and value in (*shipped.sites(), *shipped.policies())
+            if isinstance(value, str) and not is_shipped and (file.parent / value).exists():
+                holder[key] = str((file.parent / value).resolve())
     ours = name in shipped.scenarios() or ("extends" not in keys and keys.keys() >= STORED_KEYS)
     document = Document(label, keys, origins, {} if ours else copy.deepcopy(keys))
     parent = keys.pop("extends", None)

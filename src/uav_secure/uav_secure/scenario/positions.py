@@ -24,7 +24,7 @@ def in_metres(keys: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(value, dict):
             return value
         if value.keys() & {*LATITUDE, *LONGITUDE}:
-            return _placed(key, _degrees(key, value), *_frame(key, keys))
+            return _placed(key, _degrees(key, value), *frame_of(key, keys))
         return {name: converted(item, f"{key}.{name}") for name, item in value.items()}
 
     return {key: v if key == "origin" else converted(v, key) for key, v in keys.items()}
@@ -43,7 +43,8 @@ def _degrees(key: str, value: dict[str, Any]) -> Point:
     raise KeyProblem(key, f"write a place in decimal degrees, as {FORM}")
 
 
-def _frame(key: str, keys: dict[str, Any]) -> tuple[Origin, Point]:
+def frame_of(key: str, keys: dict[str, Any]) -> tuple[Origin, Point]:
+    """The origin and the size of the site that a scenario's raw keys name. `key` needs them."""
     try:
         site = load_site(str(keys.get("site")))
     except BadInput as error:

@@ -48,7 +48,7 @@ class Fixed:
         return expect_all(self.model, received, streaming_places(view), view.last_rungs)[1]
 
     def __call__(self, view: View) -> Commands:
-        centres = stations(self._shape, view.fires.tops, view.posts, view.ues, view.ues[0], True)
+        centres = stations(self._shape, view.fires.layout, view.posts, view.ues, view.ues[0], True)
         powers_dbm = self.powers_dbm(view)
         return Commands(
             view.bs, centres, powers_dbm, self.with_best_rungs(view, view.bs, view.ues, powers_dbm)

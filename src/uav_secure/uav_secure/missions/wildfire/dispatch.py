@@ -8,7 +8,7 @@ import numpy as np
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.link import channel_on
-from uav_secure.missions.wildfire.regions import Shape, entry, on_post, stations
+from uav_secure.missions.wildfire.regions import Shape, entry, on_post, spreads, stations
 from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.channel import ChannelModel
@@ -60,7 +60,7 @@ def pad_ring(scenario: WildfireScenario) -> Floats:
 
 @compiled
 def _assign(
-    shape: Shape, ids: Ints, was: Ints, tops: Floats, ues: Floats, available: Bools, posts: Ints
+    shape: Shape, ids: Ints, was: Ints, layout: Floats, ues: Floats, available: Bools, posts: Ints
 ) -> None:
     """Frees the UEs of fires that are out, then staffs the oldest fire first, nearest pair first."""
     places, count = ids.shape[1], posts.shape[1]
@@ -79,15 +79,18 @@ def _assign(
             oldest = NONE
             for post in range(places * CREW):
                 vacant = ids[b, post // CREW] != NONE and not taken[post]
+                vacant &= post % CREW < shape.crew
                 if vacant and (oldest == NONE or ids[b, post // CREW] < ids[b, oldest]):
                     oldest = post // CREW
             if oldest == NONE:
                 break
             least, best_ue, best_post = np.inf, NONE, NONE
-            for post in range(oldest * CREW, (oldest + 1) * CREW):
+            for post in range(oldest * CREW, oldest * CREW + shape.crew):
+                if best_ue != NONE and spreads(layout, b, oldest):
+                    break  # Its regions are staffed in order, the head first.
                 for ue in range(0 if taken[post] else count):
                     if posts[b, ue] == NONE and available[b, ue]:
-                        x, y, _ = entry(shape, tops, b, post, ues[b, ue, 0], ues[b, ue, 1])
+                        x, y, _ = entry(shape, layout, b, post, ues[b, ue, 0], ues[b, ue, 1])
                         # In whole tens of metres, so that a flight's small errors choose alike.
                         cost = np.rint(math.hypot(x - ues[b, ue, 0], y - ues[b, ue, 1]) / 10)
                         if cost < least:
@@ -124,17 +127,17 @@ class Dispatcher:
     def assign(self, fires: Fires, ues: Floats, available: Bools | None = None) -> None:
         self.posts, was = self.posts.copy(), self._fires.ids
         available = self._everyone if available is None else available
-        _assign(self._shape, fires.ids, was, fires.tops, ues, available, self.posts)
+        _assign(self._shape, fires.ids, was, fires.layout, ues, available, self.posts)
         self._fires, self._last_rungs = fires, np.where(fires.ids == was, self._last_rungs, NONE)
 
     def stations(self, ues: Floats, centres: bool) -> Floats:
-        return stations(self._shape, self._fires.tops, self.posts, ues, self._homes, centres)
+        return stations(self._shape, self._fires.layout, self.posts, ues, self._homes, centres)
 
     def view(self, positions: Floats, velocities: Floats) -> View:
         """From (episodes, 1 + UEs, 3) arrays, after `assign`."""
         rest = positions + self._scenario.simulated_lag_s * velocities
         ues = np.ascontiguousarray(rest[:, 1:])
-        streaming = on_post(self._shape, self._fires.tops, self.posts, positions[:, 1:])
+        streaming = on_post(self._shape, self._fires.layout, self.posts, positions[:, 1:])
         goals = self.stations(ues, centres=self._scenario.scheme != "bs_and_ues")
         memory = self._last_powers_dbm, self._last_rungs, self.believed_channel
         return View(rest[:, 0].copy(), ues, self._fires, self.posts, streaming, goals, *memory)

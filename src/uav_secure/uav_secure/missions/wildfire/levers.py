@@ -9,7 +9,8 @@ from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View
-from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, ground_m
+from uav_secure.missions.wildfire.fires import BERTH, COLUMNS, ZONE
+from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, ground_m, spreads
 from uav_secure.missions.wildfire.scenario import CREW, FIRE_CLEARANCE_M, WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.units import SILENT_DBM
@@ -36,11 +37,30 @@ def _clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
+@inlined
+def _off_front(layout: Floats, b: int, place: int, x: float, y: float) -> tuple[float, float]:
+    """The point, or if it is near a spreading fire's zone, the way out from the disc it is deepest in."""
+    berth_m, deepest_m, east, north = layout[b, place, BERTH], 0.0, 0.0, 0.0
+    for disc in range(ZONE, COLUMNS, 3):
+        dx, dy = x - layout[b, place, disc] + 1e-9, y - layout[b, place, disc + 1]
+        range_m = math.hypot(dx, dy)
+        depth_m = layout[b, place, disc + 2] + berth_m - range_m
+        if depth_m > deepest_m:
+            deepest_m, east, north = depth_m, dx / range_m, dy / range_m
+    out_m = 0.0
+    for disc in range(ZONE, COLUMNS if deepest_m else ZONE, 3):
+        dx, dy = layout[b, place, disc] - x, layout[b, place, disc + 1] - y
+        half_m2 = (layout[b, place, disc + 2] + berth_m) ** 2 - (dx * north - dy * east) ** 2
+        if half_m2 > 0:
+            out_m = max(out_m, dx * east + dy * north + math.sqrt(half_m2))
+    return x + out_m * east, y + out_m * north
+
+
 @compiled
 def _lawful_bs(
     wanted: Floats,
     feet: Floats,
-    tops: Floats,
+    layout: Floats,
     shape: Shape,
     zone_m: float,
     fence_m: tuple[float, float, float],
@@ -53,15 +73,18 @@ def _lawful_bs(
             x = _clip(wanted[b, option, 0], BS_BERTH_M, fence_m[0] - BS_BERTH_M)
             y = _clip(wanted[b, option, 1], BS_BERTH_M, fence_m[1] - BS_BERTH_M)
             lowest_m = shape.floor_m
-            for place in range(tops.shape[1]):
-                if math.isnan(tops[b, place, 0]):
+            for place in range(layout.shape[1]):
+                if math.isnan(layout[b, place, 0]):
                     continue
-                lowest_m = max(lowest_m, tops[b, place, 2] + FIRE_CLEARANCE_M)
-                east, north = x - tops[b, place, 0], y - tops[b, place, 1]
+                lowest_m = max(lowest_m, layout[b, place, 2] + FIRE_CLEARANCE_M)
+                if spreads(layout, b, place):
+                    x, y = _off_front(layout, b, place, x, y)
+                    continue
+                east, north = x - layout[b, place, 0], y - layout[b, place, 1]
                 if east * east + north * north < (zone_m + BS_BERTH_M) ** 2:
                     east += 1e-9
                     scale = (zone_m + BS_BERTH_M) / math.hypot(east, north)
-                    x, y = tops[b, place, 0] + east * scale, tops[b, place, 1] + north * scale
+                    x, y = layout[b, place, 0] + east * scale, layout[b, place, 1] + north * scale
             goals[b, option, 0], goals[b, option, 1] = x, y
             height_m = _clip(wanted[b, option, 2] - foot_m, lowest_m, fence_m[2] - 1)
             goals[b, option, 2] = height_m + ground_m(shape, x, y)
@@ -71,7 +94,7 @@ def _lawful_bs(
 @compiled
 def _ue_options(
     shape: Shape,
-    tops: Floats,
+    layout: Floats,
     posts: Ints,
     streaming: Bools,
     ues: Floats,
@@ -83,7 +106,7 @@ def _ue_options(
         for ue in range(posts.shape[1]):
             if not streaming[b, ue]:
                 continue
-            cx, cy, half_x, half_y, height_m = box(shape, tops, b, posts[b, ue])
+            cx, cy, half_x, half_y, height_m = box(shape, layout, b, posts[b, ue])
             west, east = cx - half_x + SLACK_M, cx + half_x - SLACK_M
             south, north = cy - half_y + SLACK_M, cy + half_y - SLACK_M
             x, y = _clip(ues[b, ue, 0], west, east), _clip(ues[b, ue, 1], south, north)
@@ -109,7 +132,7 @@ def _ue_options(
 @compiled
 def _lawful_ues(
     shape: Shape,
-    tops: Floats,
+    layout: Floats,
     posts: Ints,
     streaming: Bools,
     ues: Floats,
@@ -122,7 +145,7 @@ def _lawful_ues(
             dx, dy = wanted[b, ue, 0] - ues[b, ue, 0], wanted[b, ue, 1] - ues[b, ue, 1]
             if streaming[b, ue] and math.isfinite(dx + dy + wanted[b, ue, 2]):
                 scale = step_m / max(math.sqrt(dx * dx + dy * dy), step_m)
-                x, y, half_x, half_y, height_m = box(shape, tops, b, posts[b, ue])
+                x, y, half_x, half_y, height_m = box(shape, layout, b, posts[b, ue])
                 goals[b, ue, 0] = _clip(
                     ues[b, ue, 0] + dx * scale, x - half_x + SLACK_M, x + half_x - SLACK_M
                 )
@@ -172,29 +195,29 @@ class Levers:
         A move across keeps the height above the ground.
         """
         wanted = view.bs[:, None] + self._bs_steps * steps
-        return _lawful_bs(wanted, view.bs, view.fires.tops, *self._bs_limits)
+        return _lawful_bs(wanted, view.bs, view.fires.layout, *self._bs_limits)
 
     def ue_options(self, view: View, bs_goal: Floats) -> Floats:
         """(episodes, UEs, steps, 3), for the streaming UEs."""
         step_m = self._ue_step_m * self.ues_move
         return _ue_options(
-            self._shape, view.fires.tops, view.posts, view.streaming, view.ues, bs_goal, step_m
+            self._shape, view.fires.layout, view.posts, view.streaming, view.ues, bs_goal, step_m
         )
 
     def orders(self, view: View, commands: Commands) -> Orders:
-        tops = view.fires.tops
+        layout = view.fires.layout
         wanted = commands.bs_goal if self.bs_moves else self._bs_start
         wanted = np.where(np.isfinite(wanted), wanted, view.bs)
         if self.bs_moves and self._bs_ways and self._bs_ways.avoids:
             way = view.bs[:, None], wanted[:, None], view.fires.zones(self._scenario.zone_m)
             wanted = self._bs_ways.hops(*way, self._scenario.bs.speed_mps)[:, 0]
-        bs_goal = _lawful_bs(wanted[:, None], wanted, tops, *self._bs_limits)[:, 0]
+        bs_goal = _lawful_bs(wanted[:, None], wanted, layout, *self._bs_limits)[:, 0]
         ue_goals = view.stations.copy()
         if self.ues_move:
             asked = np.ascontiguousarray(commands.ue_goals, float)
             _lawful_ues(
                 self._shape,
-                tops,
+                layout,
                 view.posts,
                 view.streaming,
                 view.ues,

@@ -5,10 +5,19 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
+import shapely
 from pydantic import Field, model_validator
 
 from uav_secure.core.schema import Decibels, KeyProblem, Point, Positive, Section
 from uav_secure.missions.channel_keys import ChannelKeys
+from uav_secure.missions.wildfire.spread_keys import (
+    MAX_BURN_S,
+    MAX_CORNERS,
+    Perimeter,
+    Spread,
+    enclosed,
+    with_perimeters_read,
+)
 from uav_secure.missions.wildfire.watch_keys import Watch
 from uav_secure.plugins import or_plugin
 from uav_secure.scenario.base import MAX_SLOTS, IdleKey, Scenario
@@ -16,6 +25,7 @@ from uav_secure.scenario.faults import MAX_FAULTS, Fault
 from uav_secure.scenario.requirements import Requirement, Requirements
 
 MAX_FIRES = 12
+# The regions round a fire, and so the most cameras that it can have.
 CREW = 4
 COLOURS = {"bs": "#1f6fd0", "ue": "#7b3fb8", "fire": "#e8590c"}
 # Between a fire's top and whoever must be above it, and between a region and its outline.
@@ -23,6 +33,8 @@ FIRE_CLEARANCE_M = REGION_INSET_M = 5.0
 PAD_SEPARATIONS = 4.0
 # 240p.
 USABLE_BPS = 300e3
+# The words that pydantic reads as true.
+_TRUE = ("true", "yes", "on", "1", "t", "y")
 Rate = Annotated[float, Field(ge=0, le=10)]
 Slot = Annotated[int, Field(ge=0, le=MAX_SLOTS)]
 Slots = Annotated[int, Field(ge=1, le=MAX_SLOTS)]
@@ -41,7 +53,7 @@ class Ues(Section):
     """The UAVs that film the fires, which are all alike."""
 
     count: Annotated[int, Field(ge=1, le=CREW * MAX_FIRES)] | None = None
-    """None is four for each of `max_fires`."""
+    """None is a `crew` for each of `max_fires`."""
     speed_mps: Positive = 15.0
     region_speed_mps: Positive = 6.0
     powers_dbm: Annotated[tuple[Decibels, ...], Field(min_length=1, max_length=16)] = (
@@ -77,10 +89,42 @@ class Arrivals(Section):
 class Fire(Section):
     """A fire that the scenario lists."""
 
-    at: Point
+    at: Point | None = None
+    perimeter: Perimeter | None = None
+    """In place of `at`: rings in `map`, which a scenario's file may give as GeoJSON, KML or KMZ."""
+    spreads: bool = False
+    age_s: Annotated[float, Field(ge=0, le=MAX_BURN_S)] = 0.0
+    """How long it has been spreading by `start_slot`."""
     height_m: Positive = 40.0
     start_slot: Slot = 0
     slots: Slots = 50
+
+    @property
+    def start(self) -> shapely.Geometry:
+        """What it spreads from."""
+        return enclosed(self.perimeter) if self.perimeter else shapely.Point(self.at)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spreading_defaults(cls, keys: Any) -> Any:
+        """One with a perimeter spreads, and one that spreads burns to the end unless told."""
+        if isinstance(keys, dict) and keys.get("perimeter"):
+            keys = {"spreads": True} | keys
+        if isinstance(keys, dict) and str(keys.get("spreads")).lower() in _TRUE:
+            keys = {"slots": MAX_SLOTS} | keys
+        return keys
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if (self.at is None) == (self.perimeter is None):
+            raise KeyProblem("at", "give the fire either `at` or a `perimeter`")
+        if self.perimeter and not self.spreads:
+            raise KeyProblem("spreads", "a fire with a perimeter always spreads; leave this out")
+        if sum(map(len, self.perimeter or ())) > MAX_CORNERS:
+            raise KeyProblem("perimeter", f"has over {MAX_CORNERS:,} corners; simplify it")
+        if self.perimeter and not self.start.area:
+            raise KeyProblem("perimeter", "encloses no ground; list its corners in order")
+        return self
 
     def burns_in(self, slot: int) -> bool:
         return self.start_slot <= slot < self.start_slot + self.slots
@@ -160,6 +204,9 @@ class WildfireScenario(Scenario):
     arrivals: Arrivals = Arrivals()
     fires: Annotated[tuple[Fire, ...], Field(max_length=1000)] | None = None
     """Replaces the random arrivals."""
+    spread: Spread = Spread()
+    crew: Annotated[int, Field(ge=1, le=CREW)] = CREW
+    """The cameras at each fire."""
     bs: BaseStation = BaseStation()
     ues: Ues = Ues()
     scheme: Literal["resolution", "bs", "bs_and_ues"] = "bs_and_ues"
@@ -191,7 +238,22 @@ class WildfireScenario(Scenario):
 
     @property
     def ue_count(self) -> int:
-        return self.ues.count or CREW * self.max_fires
+        return self.ues.count or self.crew * self.max_fires
+
+    @property
+    def listed(self) -> tuple[Fire, ...]:
+        return self.fires or ()
+
+    @property
+    def spreading(self) -> list[int]:
+        """The indices of the listed fires that spread while the mission lasts."""
+        listed = enumerate(self.listed)
+        return [i for i, fire in listed if fire.spreads and fire.start_slot < self.slots]
+
+    @property
+    def corner_m(self) -> float:
+        """From the centre of a fire that stays put to the farthest corner of its regions."""
+        return math.hypot(self.reach_m, self.zone_m)
 
     @property
     def zone_m(self) -> float:
@@ -257,6 +319,14 @@ class WildfireScenario(Scenario):
             if fire.start_slot >= self.slots:
                 remedy = f"the mission has only {self.slots} slots; start it sooner"
                 yield IdleKey(f"fires.{index}.start_slot", "slots", remedy)
+            if not fire.spreads:
+                yield IdleKey(f"fires.{index}.age_s", f"fires.{index}.spreads", "add spreads: true")
+        if not any(fire.spreads for fire in self.listed):
+            yield IdleKey("spread", "fires", "list a fire with spreads: true or a perimeter")
+        elif all(fire.spreads for fire in self.listed) and not any(f.fire for f in self.faults):
+            yield IdleKey(
+                "fire_radius_m", "fires", "a fire that spreads has no radius; give it age_s"
+            )
         yield from self.channel.replaced_keys(
             "path_loss", "frequency_hz", "eta_los_db", "exponent", "gain_at_1m_db"
         )
@@ -276,6 +346,11 @@ class WildfireScenario(Scenario):
         for key in unread.get(model := self.channel.path_loss, ()):
             remedy = f"{model} does not read it; change channel.path_loss"
             yield IdleKey(f"channel.{key}", "channel.path_loss", remedy)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _perimeters_read(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        return with_perimeters_read(keys)
 
     @model_validator(mode="after")
     def _flyable(self) -> Self:
@@ -338,6 +413,9 @@ class WildfireScenario(Scenario):
 
     def require_place(self, key: str, fire: Fire | ExtraFire) -> None:
         self._require_below_ceiling(f"{key}.height_m", fire.height_m)
+        if isinstance(fire, Fire) and fire.spreads:
+            return self._require_spreadable(key, fire)
+        assert fire.at
         reach_m, sides = self.reach_m, zip(fire.at, self.extent_m, strict=True)
         if not all(reach_m <= at <= side - reach_m for at, side in sides):
             raise KeyProblem(
@@ -346,6 +424,18 @@ class WildfireScenario(Scenario):
         if math.dist(fire.at, self.base) < self.fire_free_m:
             remedy = f"keep it {self.fire_free_m:.0f} m from bs.start, or move that"
             raise KeyProblem(f"{key}.at", f"its safety zone covers the pads; {remedy}")
+
+    def _require_spreadable(self, key: str, fire: Fire) -> None:
+        """Whether it leaves room is known only once it has been spread, which `world.room` checks."""
+        for point in [fire.at] if fire.at else itertools.chain(*fire.perimeter or ()):
+            self.require_inside(f"{key}.{'at' if fire.at else 'perimeter'}", point)
+        terrain = self.place.terrain
+        if self.spread.fuel is None and not (terrain and terrain.layers.fuel.any()):
+            remedy = "name a model, such as GR2, or import the site with --fuel"
+            raise KeyProblem("spread.fuel", f"this site has no fuel raster; {remedy}")
+        if fire.age_s + min(fire.slots, self.slots) * self.slot_s > MAX_BURN_S:
+            limit = f"the limit of {MAX_BURN_S // 3600} hours"
+            raise KeyProblem(key, f"would spread for over {limit}; lower age_s or slots")
 
     def _check_listed(self, fires: tuple[Fire, ...]) -> None:
         for index, fire in enumerate(fires):
@@ -359,7 +449,10 @@ class WildfireScenario(Scenario):
                     key, f"makes {len(others) + 1} fires burn at once; raise max_fires"
                 )
             for other in others:
-                x, y = fires[other].at
+                at = fires[other].at
+                if fire.spreads or fires[other].spreads or not (fire.at and at):
+                    continue
+                x, y = at
                 if regions_overlap(fire.at[0] - x, fire.at[1] - y, self.zone_m, reach_m):
                     remedy = f"move it {2 * reach_m:g} m away in x or y, or let it start later"
                     raise KeyProblem(

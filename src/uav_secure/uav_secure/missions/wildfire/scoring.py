@@ -72,6 +72,7 @@ class Outcome:
             cells[f"fire{place}_crew"] = np.where(burning[:, place], crew, np.nan)
             seen_bps = (shown_bps * (self.places == place)).max(axis=1)
             cells[f"fire{place}_seen_bps"] = np.where(burning[:, place], seen_bps, np.nan)
+        cells |= self.fires.front_columns(self.positions)
         frame_time_s, anyone = self.experience.frame_time_s, streaming.any(axis=1)
         return cells | {
             "frame_time_s": np.where(anyone, frame_time_s.max(axis=1), np.nan),
@@ -105,7 +106,7 @@ class Scorer:
         """A UE streams if it was told to and is still in its region at the slot's end."""
         channel, ues = self._scenario.channel, positions[:, 1:]
         streaming = (
-            on_post(self._shape, fires.tops, posts, ues)
+            on_post(self._shape, fires.layout, posts, ues)
             & np.isfinite(powers_dbm)
             & (bitrates_bps > 0)
         )

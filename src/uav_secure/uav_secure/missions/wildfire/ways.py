@@ -227,7 +227,7 @@ class Ways:
     def spots(self, fires: Fires, posts: Ints, ues: Floats) -> Floats:
         """(episodes, UEs, SPOTS, 3) along each UE's region. They mean nothing for one with no post."""
         shape, homes = self._shape, np.zeros((posts.shape[1] * len(SPOTS), 3))
-        centres = stations(shape, fires.tops, posts, np.ascontiguousarray(ues), homes, True)
+        centres = stations(shape, fires.layout, posts, np.ascontiguousarray(ues), homes, True)
         outwards = centres - np.take_along_axis(fires.tops, posts[..., None] // CREW, axis=1)
         bearing = np.nan_to_num(np.arctan2(outwards[..., 1], outwards[..., 0]))
         along = self._scenario.zone_m * np.stack(
@@ -235,7 +235,9 @@ class Ways:
         )
         wished = centres[:, :, None] + SPOTS[:, None] * along[:, :, None]
         each = posts.repeat(len(SPOTS), axis=1), wished.reshape(len(posts), -1, 3)
-        return self.cruising(stations(shape, fires.tops, *each, homes, False).reshape(wished.shape))
+        return self.cruising(
+            stations(shape, fires.layout, *each, homes, False).reshape(wished.shape)
+        )
 
     def entries(self, fires: Fires, posts: Ints, ues: Floats, goals: Floats) -> Floats:
         """The (episodes, UEs, 3) goals, or for one in the shadow its region's nearest spot in reach."""

@@ -117,20 +117,24 @@ def _in_degrees(path: Path, features: list[Feature], crs: Any) -> list[Feature]:
     """As WGS 84 longitude and latitude, from the system that the file's `crs` names."""
     if not features:
         return features
-    shapes = np.array([feature.shape for feature in features], object)
+    shapes = to_wgs84(path, np.array([feature.shape for feature in features], object), crs)
+    features = [replace(f, shape=shape) for f, shape in zip(features, shapes, strict=True)]
+    if np.abs(shapely.get_coordinates(shapes)[:, 1]).max() > 90:
+        raise BadInput(f"{path}: latitude and longitude are swapped; put longitude first")
+    return features
+
+
+def to_wgs84(path: Path, shapes: Any, crs: Any) -> Any:
+    """An array of shapes in degrees, from the system that a file's `crs` names."""
     try:
         name = str(crs["properties"]["name"]) if crs else "CRS84"
     except (TypeError, LookupError):
         raise BadInput(f"{path}: its `crs` has no name; export it as EPSG:4326") from None
     if not name.upper().endswith(("CRS84", ":4326", "/4326")):
         shapes = _reprojected(path, shapes, name)
-        features = [replace(f, shape=shape) for f, shape in zip(features, shapes, strict=True)]
-    longitude, latitude = np.abs(shapely.get_coordinates(shapes)).max(axis=0)
-    if max(longitude, latitude) > 180:
+    if np.abs(shapely.get_coordinates(shapes)).max(initial=0) > 180:
         raise BadInput(f"{path}: its coordinates are not degrees; export it as EPSG:4326")
-    if latitude > 90:
-        raise BadInput(f"{path}: latitude and longitude are swapped; put longitude first")
-    return features
+    return shapes
 
 
 def _reprojected(path: Path, shapes: Any, crs: str) -> Any:

@@ -23,7 +23,7 @@ MARGIN, HEADROOM_WEIGHT, SWITCHING = 0.9, 0.05, 0.3
 
 @compiled
 def _extremes(
-    shape: Shape, tops: Floats, posts: Ints, ues: Floats, reach_m: Floats, bs: Floats
+    shape: Shape, layout: Floats, posts: Ints, ues: Floats, reach_m: Floats, bs: Floats
 ) -> Floats:
     """(2, episodes, moves, UEs, 3): each UE's farthest and nearest place in its region and reach."""
     places = np.zeros((2, *bs.shape[:2], posts.shape[1], 3))
@@ -31,7 +31,7 @@ def _extremes(
         for ue in range(posts.shape[1]):
             if posts[b, ue] == NONE:
                 continue
-            x, y, half_x, half_y, height_m = box(shape, tops, b, posts[b, ue])
+            x, y, half_x, half_y, height_m = box(shape, layout, b, posts[b, ue])
             for axis, (middle, half) in enumerate(((x, half_x), (y, half_y))):
                 low = max(middle - half, ues[b, ue, axis] - reach_m[b, ue])
                 high = min(middle + half, ues[b, ue, axis] + reach_m[b, ue])
@@ -70,7 +70,7 @@ class Planner(Greedy):
         spare_s = slots * scenario.slot_s - travel_s
         posts = np.where(spare_s >= 0, view.posts, NONE)
         reach_m = spare_s * scenario.ues.region_speed_mps * self.levers.ues_move
-        extremes = _extremes(Shape.of(scenario), view.fires.tops, posts, ues, reach_m, bs)
+        extremes = _extremes(Shape.of(scenario), view.fires.layout, posts, ues, reach_m, bs)
         powers_dbm = self.levers.levels_dbm[[0, -1], None, None, None]
         least, most = linear(view.channel.gain_db(extremes, bs[:, :, None]) + powers_dbm)
         sending = (posts != NONE)[:, None]

@@ -122,7 +122,7 @@ class Roster:
             beside, bound = self._beside_holders(), self._relieves[:, bs:] != NONE
             posts = np.where(bound, self._posts_to_take(), view.posts)
             wishes, homes = np.ascontiguousarray(beside[:, bs:]), view.stations[0]
-            entries = stations(self._shape, view.fires.tops, posts, wishes, homes, False)
+            entries = stations(self._shape, view.fires.layout, posts, wishes, homes, False)
             goals = np.where(bound[..., None], entries, view.stations)
             travelling = replace(view, posts=posts, stations=goals)
         orders = replace(self._levers.orders(travelling, commands), posts=view.posts)
@@ -176,7 +176,7 @@ class Roster:
             # A UE makes for its region's centre line, which the holder may have left.
             arrived[:, bs:] &= away_m[:, bs:] < within_m + self._scenario.region_depth_m / 2
             arrived[:, bs:] &= on_post(
-                self._shape, fires.tops, self._posts_to_take(), positions[:, bs:]
+                self._shape, fires.layout, self._posts_to_take(), positions[:, bs:]
             )
         return arrived
 

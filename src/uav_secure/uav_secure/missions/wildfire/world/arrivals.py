@@ -10,8 +10,12 @@ from uav_secure.core.draws import Draws, gaussian, mix, unit
 from uav_secure.faults.schedule import DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.missions.wildfire.fires import NONE, Fires
 from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap
+from uav_secure.missions.wildfire.world.room import gaps_m
+from uav_secure.missions.wildfire.world.truth import Front, Truth
 
 ENDLESS_SLOTS = 2**40
+# No place holds this id.
+NEVER_LIT = NONE - 1
 # A fire that finds no room in this many tries does not start. The first fire tries for longer.
 TRIES, FIRST_TRIES = 200, 100_000
 _overlap = inlined(regions_overlap)
@@ -87,7 +91,10 @@ class FireSource:
 
     def __init__(self, scenario: WildfireScenario, draws: Draws) -> None:
         self._scenario, self._draws, self._slot = scenario, draws, 0
-        self._fires = Fires.none(len(draws), scenario.max_fires)
+        self._fires = Fires.none(len(draws), scenario.max_fires, bool(scenario.spreading))
+        self._truth = Truth(scenario, draws) if scenario.spreading else None
+        # By a spreading fire's index in the scenario: the id that it got in each episode.
+        self._spreading: dict[int, Ints] = {}
         self._ends, self._counts = np.zeros_like(self._fires.ids), np.zeros(len(draws), np.int64)
         self.schedule = Schedule(scenario, draws)
         # By fault: the id that its fire got in each episode.
@@ -107,15 +114,24 @@ class FireSource:
 
     def __next__(self) -> Fires:
         scenario, slot = self._scenario, self._slot
-        ids, tops = self._fires.ids.copy(), self._fires.tops.copy()
+        ids, tops = self._fires.ids.copy(), self._fires.layout.copy()
         over = self._ends <= slot
         for drawn in self.schedule.of_kind("fire"):
             if drawn.name in self._lit and self._has_come(drawn.withdrawn_s):
                 over |= ids == self._lit[drawn.name][:, None]
         ids[over], tops[over] = NONE, np.nan
-        for fire in scenario.fires or ():
-            if fire.start_slot == slot:
+        for index, fire in enumerate(scenario.listed):
+            if fire.start_slot != slot:
+                continue
+            if fire.at and not fire.spreads:
                 self._light(ids, tops, True, (*fire.at, fire.height_m), fire.slots)
+            elif self._truth and slot < scenario.slots:
+                lights = self._light(ids, tops, True, (math.nan,) * 3, fire.slots)
+                self._spreading[index] = np.where(lights, self._counts - 1, NEVER_LIT)
+        for index, numbers in self._spreading.items():
+            assert self._truth
+            episodes, places = np.nonzero(ids == numbers[:, None])
+            tops[episodes, places] = self._truth.briefed(index, slot)[episodes]
         for drawn in self.schedule.of_kind("fire"):
             self._light_fault(ids, tops, drawn)
         if scenario.fires is None:
@@ -126,6 +142,14 @@ class FireSource:
             _arrive(self._rules, keys, slot, mean, ids, tops, self._ends, self._counts)
         self._fires, self._slot = Fires(ids, tops), slot + 1
         return self._fires
+
+    def fronts(self) -> dict[int, Front]:
+        """By id, those of the last slot's spreading fires, in the batch's first episode."""
+        burning = {
+            i: int(ids[0]) for i, ids in self._spreading.items() if ids[0] in self._fires.ids[0]
+        }
+        truth, slot = self._truth, self._slot - 1
+        return {number: truth.front(i, slot) for i, number in burning.items()} if truth else {}
 
     def fault_states(self) -> list[FaultState]:
         """How far each fault's fire is in the last slot, in the batch's first episode."""
@@ -142,7 +166,9 @@ class FireSource:
             return FaultState(drawn.name, FaultStage.DUE)
         near = ids[self._crowding(self._fires.tops, drawn.effect.at)[0]]
         reason = f"max_fires is {len(ids)}, and that many burn"
-        if len(near):
+        if self._in_path(drawn.effect.at)[0]:
+            reason = "it is in the path of a fire that spreads"
+        elif len(near):
             reason = f"it is too near fire {near[0]}"
         return FaultState(drawn.name, FaultStage.WAITING, reason=reason)
 
@@ -152,6 +178,8 @@ class FireSource:
     def _light_fault(self, ids: Ints, tops: Floats, drawn: DrawnFault) -> None:
         fire, lit = drawn.effect, self._lit.setdefault(drawn.name, np.full(len(ids), NONE))
         due = self._has_come(drawn.start_s) & ~self._has_come(drawn.withdrawn_s) & (lit == NONE)
+        if due.any():
+            due &= ~self._in_path(fire.at)
         slots = np.full(len(ids), ENDLESS_SLOTS)
         if drawn.fault.duration_s:
             slots[due] = np.rint((drawn.end_s[due] - drawn.start_s[due]) / self._scenario.slot_s)
@@ -163,13 +191,20 @@ class FireSource:
         east, north = (tops[..., :2] - at[:2]).transpose(2, 0, 1)
         return regions_overlap(east, north, self._rules.zone_m, self._rules.reach_m)
 
+    def _in_path(self, at: tuple[float, ...]) -> Bools:
+        """(episodes,): whether a spreading fire will come to need the ground of one at that spot."""
+        if not self._truth:
+            return np.zeros(len(self._counts), bool)
+        spot = np.array([(*at[:2], self._scenario.corner_m)])
+        return gaps_m(self._truth.ground_taken(), spot) < 0
+
     def _light(
         self, ids: Ints, tops: Floats, due: Bools | bool, top: tuple[float, ...], slots: Ints | int
     ) -> Bools:
         """In the episodes where it is due and has room, which it returns."""
         lights = due & (ids == NONE).any(axis=1) & ~self._crowding(tops, top).any(axis=1)
         at = np.flatnonzero(lights), ids[lights].argmin(axis=1)
-        ids[at], tops[at] = self._counts[lights], top
+        ids[at], tops[*at, :3] = self._counts[lights], top
         self._ends[at] = self._slot + np.broadcast_to(slots, lights.shape)[lights]
         self._counts += lights
         return lights
