@@ -62,6 +62,16 @@ class Network:
         return [outputs[..., a:b] for a, b in zip([0, *ends], ends, strict=False)]
 
 
+@compiled
+def _activate(values: Floats, biases: Floats) -> None:
+    """Adds the biases and applies the ReLU in one pass, where NumPy would make two."""
+    zero = values.dtype.type(0)
+    for row in range(len(values)):
+        for unit in range(len(biases)):
+            value = values[row, unit] + biases[unit]
+            values[row, unit] = zero if value < zero else value
+
+
 def forward(layers: Layers, features: Any) -> Any:
     """A ReLU perceptron, from (..., inputs) to (..., outputs), on arrays or on tensors.
 
@@ -69,18 +79,15 @@ def forward(layers: Layers, features: Any) -> Any:
     """
     values = features.reshape(*layers[0].shape[:-2], -1, features.shape[-1])
     for index in range(0, len(layers), 2):
-        if index and isinstance(values, np.ndarray):
-            # Against a row of zeros it is twice as fast as against a number.
-            np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
-        elif index:
+        weights, biases, hidden = layers[index], layers[index + 1], index + 2 < len(layers)
+        if hidden and isinstance(values, np.ndarray):
+            values = values @ weights
+            _activate(values, biases.reshape(-1))
+            continue
+        # One call in place of five, which matters at the size of a stack's layers.
+        values = biases.baddbmm(values, weights) if values.ndim == 3 else values @ weights + biases
+        if hidden:
             values = values.relu_()
-        if (
-            values.ndim == 3
-        ):  # One call in place of five, which matters at the size of a stack's layers.
-            values = layers[index + 1].baddbmm(values, layers[index])
-        else:
-            values = values @ layers[index]
-            values += layers[index + 1]
     return values.reshape(*features.shape[:-1], values.shape[-1])
 
 
@@ -104,7 +111,7 @@ class BestChoice:
 
     def __call__(self, network: str, features: Floats, active: Bools | None = None) -> Ints:
         spec = self._networks[network]
-        asked = features if active is None else features[active]
+        asked = features if active is None else _rows_of(features, active)
         rows = asked.reshape(-1, *spec.row_shape)
         choices = np.empty((len(rows), len(spec.heads)), np.int64)
         # Single precision is twice as fast, but its rounding varies with the size of the batch.
@@ -139,6 +146,11 @@ def _best(scores: Floats, choices: Ints, head: int, unsure: Bools) -> None:
             if score > best:
                 best, choices[row, head] = score, option
         unsure[row] |= not best - second > CLOSE * size
+
+
+def _rows_of(features: Floats, active: Bools) -> Floats:
+    """`features[active]`, at a third of its cost."""
+    return features.reshape(-1, *features.shape[active.ndim :]).compress(active.ravel(), axis=0)
 
 
 def spread(choices: Ints, active: Bools | None) -> Ints:

@@ -29,10 +29,12 @@ def _squared_offsets(one: Floats, other: Floats) -> tuple[Floats, Floats]:
     return east, up
 
 
-def _spreading_db(squared_m2: Floats) -> Floats:
-    return np.log(np.maximum(squared_m2, NEAREST_M**2)) * (
-        10 / math.log(10)
-    )  # Twice as fast as log10.
+def _spreading_db(horizontal_m2: Floats, vertical_m2: Floats) -> Floats:
+    """Worked in place, as a new array for each step would cost as much as the logarithm."""
+    loss_db = np.asarray(horizontal_m2 + vertical_m2, float)
+    np.log(np.maximum(loss_db, NEAREST_M**2, out=loss_db), out=loss_db)  # Twice as fast as log10.
+    loss_db *= 10 / math.log(10)
+    return loss_db
 
 
 def free_space_at_1m_db(frequency_hz: float) -> float:
@@ -42,8 +44,7 @@ def free_space_at_1m_db(frequency_hz: float) -> float:
 
 def power_law_db(one: Floats, other: Floats, at_1m_db: float, exponent: float = 2.0) -> Floats:
     """A loss that grows from `at_1m_db` by 10 × `exponent` dB for each tenfold range."""
-    horizontal, vertical = _squared_offsets(one, other)
-    return at_1m_db + exponent / 2 * _spreading_db(horizontal + vertical)
+    return _spreading_db(*_squared_offsets(one, other)) * (exponent / 2) + at_1m_db
 
 
 def los_probability(elevation_deg: Floats, environment: Environment) -> Floats:
@@ -79,4 +80,4 @@ def air_to_ground_db(
     saved_db = environment.eta_nlos_db - environment.eta_los_db
     blocked_db = free_space_at_1m_db(frequency_hz) + environment.eta_nlos_db
     in_sight = los_probability(elevation_deg, environment)
-    return _spreading_db(horizontal + vertical) + (blocked_db - saved_db * in_sight)
+    return _spreading_db(horizontal, vertical) + (blocked_db - saved_db * in_sight)

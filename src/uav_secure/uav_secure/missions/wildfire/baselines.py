@@ -25,7 +25,8 @@ P0_DBM, ALPHA = -67.5, 1.0
 
 def picked(options: Floats, choices: Ints) -> Floats:
     """From (..., options, 3) positions, those of the (...) choices."""
-    return np.take_along_axis(options, choices[..., None, None], axis=-2)[..., 0, :]
+    rows = options.reshape(-1, *options.shape[-2:])
+    return rows[np.arange(len(rows)), choices.ravel()].reshape(*choices.shape, -1)
 
 
 class Fixed:

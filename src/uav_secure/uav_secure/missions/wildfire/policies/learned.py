@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
 from uav_secure.missions.wildfire.baselines import picked
@@ -12,6 +12,7 @@ from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.fires import NONE
 from uav_secure.missions.wildfire.levers import BS_DIRECTIONS, UE_STEPS, Levers
 from uav_secure.missions.wildfire.policies import observation
+from uav_secure.missions.wildfire.policies.balance import balanced, by_ue, spread_of
 from uav_secure.missions.wildfire.policies.forecast import received_of, streaming_places
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
 from uav_secure.missions.wildfire.scenario import WildfireScenario
@@ -48,10 +49,15 @@ class Decision:
 
     commands: Commands
     bs_gains_db: Floats
-    """(episodes, 2, 2, UEs): moved or still, to the UEs where they are or where they are sent."""
+    """(episodes, 2, UEs): moved or still, to where each UE streams or is sent."""
     held_gains_db: Floats
     gains_db: Floats
     powers_before_dbm: Floats
+
+
+def _episodes_last(points: Floats) -> Floats:
+    """(members, episodes, 3) from (episodes, members, 3), laid out to keep NumPy's loops long."""
+    return np.asfortranarray(points).swapaxes(0, 1)
 
 
 class Learned:
@@ -59,66 +65,67 @@ class Learned:
 
     def __init__(self, scenario: WildfireScenario, choose: Chooser) -> None:
         self._scenario, self._choose, self._levers = scenario, choose, Levers(scenario)
+        self._levels_dbm = tuple(self._levers.levels_dbm.tolist())
         # NONE picks the 0 at the end.
         self._utilities = np.append(np.log1p(self._levers.ladder_bps / REFERENCE_BPS), 0.0)
 
     def __call__(self, view: View) -> Commands:
         return self.decide(view).commands
 
-    def _log_rates(self, view: View, gains_db: Floats, powers_dbm: Floats) -> Floats:
+    def _log_rates(self, received: Floats) -> Floats:
         channel = self._scenario.channel
-        received = received_of(gains_db, powers_dbm, view.streaming)
         return np.log(uplink(received, channel.access, channel.bandwidth_hz)[1] + 1)
 
-    def _move_bs(self, view: View) -> tuple[Floats, Floats]:
+    def _move_bs(self, view: View, streaming: Bools, dispatched: Bools) -> tuple[Floats, Floats]:
+        """Its goal, and `Decision.bs_gains_db`. The two sets are (UEs, episodes)."""
         near, far = self._levers.bs_options(view), self._levers.bs_options(view, FAR_SLOTS)
-        sent = np.where(view.streaming[..., None], view.ues, view.stations)
-        pairs = (near, view.ues), (near, sent), (far, sent)
-        gains_db = np.stack(
-            [view.channel.gain_db(ues[:, None], bs[:, :, None]) for bs, ues in pairs], 2
-        )
-        step = near - view.bs[:, None]
-        outwards = (view.bs[:, :2] / self._scenario.extent_m - 0.5)[:, None]
-        geometry = np.stack(
-            [np.linalg.norm(step, axis=-1) / 50, (step[..., :2] * outwards).sum(-1) / 20], -1
-        )
+        sent = _episodes_last(np.where(view.streaming[..., None], view.ues, view.stations))
+        options = _episodes_last(np.stack([near, far], axis=2).reshape(len(near), -1, 3))
+        gains_db = view.channel.gain_db(sent, options[:, None]).reshape(-1, 2, *streaming.shape)
         features = observation.bs_features(
-            gains_db, view.streaming, view.posts != NONE, geometry, self._levers.levels_dbm
+            np.ascontiguousarray(gains_db),
+            streaming,
+            dispatched,
+            near - view.bs[:, None],
+            view.bs[:, :2] / self._scenario.extent_m - 0.5,
+            self._levels_dbm,
         )
         move: Ints = self._choose("bs", features)[:, 0]
-        moved_and_still = np.stack(
-            [gains_db[np.arange(len(move)), move, :2], gains_db[:, 0, :2]], axis=1
-        )
-        return picked(near, move), moved_and_still
+        moved_db = gains_db[move, 0, :, np.arange(len(move))]
+        return picked(near, move), np.stack([moved_db, gains_db[0, 0].T], axis=1)
 
     def decide(self, view: View) -> Decision:
         places, last_utilities = streaming_places(view), self._utilities[view.last_rungs]
-        bs, bs_gains_db = self._move_bs(view)
+        streaming, dispatched = by_ue(view.streaming), by_ue(view.posts != NONE)
+        bs, bs_gains_db = self._move_bs(view, streaming, dispatched)
         steps = self._levers.ue_options(view, bs)
         step_gains_db = view.channel.gain_db(steps, bs[:, None, None])
-        held_db, sent_db = step_gains_db[..., 0], np.ascontiguousarray(bs_gains_db[:, 0, 1])
+        held_db = step_gains_db[..., 0]
+        even_db = balanced(by_ue(held_db), streaming, self._levels_dbm)
+        gain, even = spread_of(by_ue(held_db), streaming), spread_of(even_db, streaming)
+        planned = spread_of(by_ue(bs_gains_db[:, 0]), dispatched)
 
         def choose_for_ues(network: str, powers_dbm: Floats) -> Ints:
-            log_rates = self._log_rates(view, held_db, powers_dbm)
+            received = received_of(held_db, powers_dbm, view.streaming)
             features = observation.ue_features(
                 step_gains_db,
-                sent_db,
                 powers_dbm,
-                log_rates,
+                received,
+                self._log_rates(received),
                 places,
-                view.posts != NONE,
                 last_utilities,
-                self._levers.levels_dbm,
+                (gain, spread_of(by_ue(held_db + powers_dbm), streaming), even, planned),
+                self._levels_dbm,
             )
             return self._choose(network, features, view.streaming)[..., 0]
 
-        before_dbm = observation.balancing_powers(held_db, view.streaming, self._levers.levels_dbm)
+        before_dbm = by_ue(even_db) - held_db
         powers_dbm = self._levers.levels_dbm[choose_for_ues("power", before_dbm)]
         step = choose_for_ues("step", powers_dbm)
-        gains_db = np.take_along_axis(step_gains_db, step[..., None], axis=-1)[..., 0]
-        log_rates = self._log_rates(view, gains_db, powers_dbm)
+        gains_db = picked(step_gains_db[..., None], step)[..., 0]
+        log_rates = self._log_rates(received_of(gains_db, powers_dbm, view.streaming))
         features, watched = observation.rung_features(
-            log_rates, places, view.posts != NONE, last_utilities, self._utilities[:-1]
+            log_rates, places, planned.size, last_utilities, self._utilities[:-1]
         )
         rungs = self._choose("rung", features, watched)[..., 0]
         commands = Commands(bs, picked(steps, step), powers_dbm, rungs)

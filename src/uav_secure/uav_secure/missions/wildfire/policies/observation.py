@@ -7,13 +7,14 @@ import math
 
 import numpy as np
 
-from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined, uncounted
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.policies.balance import Levels, Spread, balanced, spread_of
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
 from uav_secure.missions.wildfire.scenario import CREW
 
 VERSION = 1
-_PER_DB, _PER_NEPER = 0.25, math.log(10) / 10
+_PER_DB = 0.25
 _SPREAD = ("mean", "deviation", "above", "below")
 _SETS = ("streaming_balanced", "dispatched_balanced", "dispatched", "dispatched_far")
 _CHANGE_SCALES = (2.0, 2.0, 4.0, 0.8)
@@ -67,24 +68,8 @@ RUNG_FEATURES = (
 _BS_WIDTH, _UE_WIDTH, _RUNG_WIDTH = len(BS_FEATURES), len(UE_FEATURES), len(RUNG_FEATURES)
 
 
-@uncounted
-def _summary(values: Floats, among: Bools) -> tuple[float, float, float, float, int]:
-    """Mean, standard deviation, least, most and count."""
-    total = squares = 0.0
-    least, most, count = np.inf, -np.inf, 0
-    for index in range(len(values)):
-        if among[index]:
-            value = values[index]
-            total, squares, count = total + value, squares + value * value, count + 1
-            least, most = min(least, value), max(most, value)
-    if not count:
-        return 0.0, 0.0, 0.0, 0.0, 0
-    mean = total / count
-    return mean, math.sqrt(max(squares / count - mean * mean, 0.0)), least, most, count
-
-
 @inlined
-def _count(ues: int) -> float:
+def _count(ues: float) -> float:
     return math.log(max(ues, 1) / 6) * 2
 
 
@@ -99,205 +84,209 @@ def _log_bitrate(utility: float) -> float:
     return math.log(REFERENCE_BPS * max(math.expm1(utility), 1.0))
 
 
-# Common levels that are tried, from that of the weakest UE at full power.
-_TARGETS_DB = (-2.5, -1.0, 0.3, 1.6, 3.0, 5.0)
-
-
-@inlined
-def _nearest_level(gain_db: float, target_db: float, levels_dbm: Floats) -> float:
-    power_dbm = levels_dbm[0]
-    for level in range(1, len(levels_dbm)):
-        if levels_dbm[level - 1] + levels_dbm[level] < 2 * (target_db - gain_db):
-            power_dbm = levels_dbm[level]
-    return gain_db + power_dbm
-
-
-@uncounted
-def _balance(gains_db: Floats, among: Bools, levels_dbm: Floats, balanced: Floats) -> float:
-    """Fills in the most even received levels that the power steps allow, and returns their mean."""
-    _, _, weakest_db, _, count = _summary(gains_db, among)
-    top = weakest_db + levels_dbm[-1]
-    best, best_mean, least_spread = top, 0.0, np.inf
-    for attempt in range(len(_TARGETS_DB) if count else 0):
-        target, total, squares, least = top + _TARGETS_DB[attempt], 0.0, 0.0, np.inf
-        for ue in range(len(gains_db)):
-            if among[ue]:
-                level = _nearest_level(gains_db[ue], target, levels_dbm)
-                total, squares, least = total + level, squares + level * level, min(least, level)
-        mean = total / count
-        spread = math.sqrt(max(squares / count - mean * mean, 0.0)) + mean - least
-        if spread < least_spread - 1e-6:
-            best, best_mean, least_spread = target, mean, spread
-    for ue in range(len(gains_db)):
-        balanced[ue] = _nearest_level(gains_db[ue], best, levels_dbm)
-    return best_mean
-
-
 @compiled
-def balancing_powers(gains_db: Floats, streaming: Bools, levels_dbm: Floats) -> Floats:
-    """(episodes, UEs) in dBm: the levels that make the streaming UEs' signals most even."""
-    balanced = np.empty(gains_db.shape)
-    for b in range(len(gains_db)):
-        _balance(gains_db[b], streaming[b], levels_dbm, balanced[b])
-    return balanced - gains_db
+def _shapes(gains_db: Floats, streaming: Bools, dispatched: Bools, levels_dbm: Levels) -> Floats:
+    """(episodes, sets × parts of `_SPREAD`), from one move's near and far (UEs, episodes) gains."""
+    shapes = np.empty((streaming.shape[1], 4 * len(_SETS)))
+    for group in range(len(_SETS)):
+        among, values = dispatched if group else streaming, gains_db[group // 3]
+        offset_db, weight = 0.0, 1.0
+        if group < 2:
+            values = balanced(values, among, levels_dbm)
+            offset_db, weight = (levels_dbm[0] + levels_dbm[-1]) / 2, 2.0
+        mean, deviation, least, most, _ = spread_of(values, among)
+        for b in range(len(shapes)):
+            shapes[b, 4 * group] = mean[b] - offset_db
+            shapes[b, 4 * group + 1] = weight * deviation[b]
+            shapes[b, 4 * group + 2] = most[b] - mean[b]
+            shapes[b, 4 * group + 3] = weight * (mean[b] - least[b])
+    return shapes
 
 
 @compiled
 def bs_features(
-    gains_db: Floats, streaming: Bools, dispatched: Bools, geometry: Floats, levels_dbm: Floats
+    gains_db: Floats,
+    streaming: Bools,
+    dispatched: Bools,
+    steps: Floats,
+    outwards: Floats,
+    levels_dbm: Levels,
 ) -> Floats:
-    """`gains_db` is (episodes, moves, 3, UEs): to the UEs, to where they are sent, and to there
-    from further along the move. `geometry` is the last two features."""
-    episodes, moves, _, ues = gains_db.shape
-    out, still = np.zeros((episodes, moves, _BS_WIDTH), np.float32), np.empty((len(_SETS), 5))
-    balanced, middle_dbm = np.empty(ues), (levels_dbm[0] + levels_dbm[-1]) / 2
-    for b in range(episodes):
-        # With nobody on the way, those who are sent are those who stream, and where they are.
-        all_there = (streaming[b] == dispatched[b]).all()
-        for move in range(moves):
+    """(episodes, moves, features). The first move is to stay still.
+
+    `gains_db` is (moves, 2, UEs, episodes): to where each UE streams or is sent, from the move's end
+    and from further along it. The two sets are (UEs, episodes), the moves' `steps` are (episodes,
+    moves, 3), and `outwards` is the BS's (episodes, 2) offset from the middle, in area widths.
+    """
+    moves, episodes = len(gains_db), len(steps)
+    still, shared = (
+        _shapes(gains_db[0], streaming, dispatched, levels_dbm),
+        np.empty((episodes, 15)),
+    )
+    for group in range(3):
+        sizes = spread_of(gains_db[0, 0], dispatched if group else streaming).size
+        for b in range(episodes):
+            shared[b, 5 * group + 4] = _count(sizes[b])
+            for part in range(4):
+                shared[b, 5 * group + part] = still[b, 4 * group + part] * _PER_DB
+    out = np.empty((episodes, moves, _BS_WIDTH), np.float32)
+    for move in range(moves):
+        moved = _shapes(gains_db[move], streaming, dispatched, levels_dbm) if move else still
+        for b in range(episodes):
             for group in range(len(_SETS)):
-                among = dispatched[b] if group else streaming[b]
-                if group < 2:
-                    if not (group and all_there):
-                        _balance(gains_db[b, move, group], among, levels_dbm, balanced)
-                    mean, deviation, least, most, count = _summary(balanced, among)
-                    spread = (mean - middle_dbm, 2 * deviation, most - mean, 2 * (mean - least))
-                else:
-                    mean, deviation, least, most, count = _summary(
-                        gains_db[b, move, group - 1], among
-                    )
-                    spread = (mean, deviation, most - mean, mean - least)
-                for part in range(4):
-                    if move == 0:
-                        still[group, part], still[group, 4] = spread[part], _count(count)
-                    change = (spread[part] - still[group, part]) * _CHANGE_SCALES[group]
-                    out[b, move, 4 * group + part] = min(max(change, -5.0), 5.0)
-            for group in range(3):
-                at = 4 * len(_SETS) + 5 * group
-                out[b, move, at + 4] = still[group, 4]
-                for part in range(4):
-                    out[b, move, at + part] = still[group, part] * _PER_DB
-            out[b, move, -2], out[b, move, -1] = geometry[b, move, 0], geometry[b, move, 1]
+                for index in range(4 * group, 4 * group + 4):
+                    change = (moved[b, index] - still[b, index]) * _CHANGE_SCALES[group]
+                    out[b, move, index] = min(max(change, -5.0), 5.0)
+            for index in range(15):
+                out[b, move, 4 * len(_SETS) + index] = shared[b, index]
+            east, north, up = steps[b, move, 0], steps[b, move, 1], steps[b, move, 2]
+            out[b, move, -2] = math.sqrt(east * east + north * north + up * up) / 50
+            out[b, move, -1] = (east * outwards[b, 0] + north * outwards[b, 1]) / 20
     return out
+
+
+@compiled
+def _by_fire(values: Floats, places: Ints, fires: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """(episodes, places) each: the crew's size, and the mean, least and next least of its values."""
+    crew, total = np.zeros((len(places), fires)), np.zeros((len(places), fires))
+    least, second = np.full(crew.shape, np.inf), np.full(crew.shape, np.inf)
+    for b in range(len(places)):
+        for ue in range(places.shape[1]):
+            place, value = places[b, ue], values[b, ue]
+            if place != NONE:
+                crew[b, place] += 1
+                total[b, place] += value
+                second[b, place] = min(second[b, place], max(least[b, place], value))
+                least[b, place] = min(least[b, place], value)
+    return crew, total / crew, least, second
 
 
 @compiled
 def ue_features(
     step_gains_db: Floats,
-    dispatched_gains_db: Floats,
     powers_dbm: Floats,
+    received: Floats,
     log_rates: Floats,
     places: Ints,
-    dispatched: Bools,
     last_utilities: Floats,
-    levels_dbm: Floats,
+    spreads: tuple[Spread, Spread, Spread, Spread],
+    levels_dbm: Levels,
 ) -> Floats:
-    """`step_gains_db` is (episodes, UEs, steps), in the order of `UE_STEPS`."""
-    episodes, ues = places.shape
+    """(episodes, UEs, features), which are 0 for a UE that does not stream.
+
+    `step_gains_db` is (episodes, UEs, steps), in the order of `UE_STEPS`. The `spreads` are of the
+    streaming UEs' gains, of their levels at these powers and once balanced, and of the gains to where
+    the dispatched UEs are sent.
+    """
+    (episodes, ues), fires = places.shape, last_utilities.shape[1]
     out = np.zeros((episodes, ues, _UE_WIDTH), np.float32)
-    levels, streaming, crew = np.empty(ues), np.empty(ues, np.bool_), np.empty(ues, np.bool_)
-    balanced, middle_dbm = np.empty(ues), (levels_dbm[0] + levels_dbm[-1]) / 2
-    headrooms, bitrates = np.empty(last_utilities.shape[1]), np.empty(ues)
+    (gain, level, even, planned), middle_dbm = spreads, (levels_dbm[0] + levels_dbm[-1]) / 2
+    levels = step_gains_db[:, :, 0] + powers_dbm
+    crew, fire_mean, fire_least, _ = _by_fire(levels, places, fires)
+    _, _, fire_rate, next_rate = _by_fire(log_rates, places, fires)
+    bitrates, headrooms, tight = np.empty(fires), np.empty(fires), np.empty(fires)
+    others_headroom, tightness = np.empty(fires), np.empty(fires)
     for b in range(episodes):
-        gains = step_gains_db[b, :, 0]
+        total, least_rate = 0.0, np.inf
         for ue in range(ues):
-            levels[ue], streaming[ue] = gains[ue] + powers_dbm[b, ue], places[b, ue] != NONE
-        gain, level = _summary(gains, streaming), _summary(levels, streaming)
-        planned = _summary(dispatched_gains_db[b], dispatched[b])
-        least_rate = _summary(log_rates[b], streaming)[2]
-        total = 0.0
-        for place in range(last_utilities.shape[1]):
-            headrooms[place] = np.inf
+            total += received[b, ue]
+        for place in range(fires):
+            headrooms[place], tight[place] = np.inf, 0.0
+            if crew[b, place]:
+                bitrates[place] = _log_bitrate(last_utilities[b, place])
+                headrooms[place] = fire_rate[b, place] - bitrates[place]
+                tight[place] = 1 / (1 + math.exp(4 * headrooms[place] - 2))
+                least_rate = min(least_rate, fire_rate[b, place])
+        for place in range(fires):
+            others_headroom[place], tightness[place] = 1.5, 0.0
+            for other in range(fires):
+                if other != place:
+                    others_headroom[place] = min(others_headroom[place], headrooms[other])
+                    tightness[place] += tight[other]
+        count, planned_count = _count(gain.size[b]), _count(planned.size[b])
         for ue in range(ues):
-            if streaming[ue]:
-                total += math.exp(levels[ue] * _PER_NEPER)
-                bitrates[ue] = _log_bitrate(last_utilities[b, places[b, ue]])
-                headroom = log_rates[b, ue] - bitrates[ue]
-                headrooms[places[b, ue]] = min(headrooms[places[b, ue]], headroom)
-        even = _balance(gains, streaming, levels_dbm, balanced)
-        count, planned_count = _count(gain[4]), _count(planned[4])
-        for place in range(last_utilities.shape[1]):
-            for ue in range(ues):
-                crew[ue] = places[b, ue] == place
-            fire, fire_rate = _summary(levels, crew), _summary(log_rates[b], crew)[2]
-            least_headroom, tightness = 1.5, 0.0
-            for other, headroom in enumerate(headrooms):
-                if other != place and headroom < np.inf:
-                    least_headroom = min(least_headroom, headroom)
-                    tightness += 1 / (1 + math.exp(4 * headroom - 2))
-            for ue in range(ues):
-                if not crew[ue]:
-                    continue
-                crew[ue] = False
-                mates_rate, crew[ue] = _summary(log_rates[b], crew)[2], True
-                row = (
-                    (gains[ue] - gain[0]) * _PER_DB,
-                    (gains[ue] - gain[2]) * _PER_DB - 1,
-                    (gains[ue] - gain[3]) * _PER_DB + 1,
-                    (gains[ue] - planned[0]) * _PER_DB,
-                    (powers_dbm[b, ue] - middle_dbm) * _PER_DB,
-                    (levels[ue] - level[0]) * 2 * _PER_DB,
-                    (levels[ue] - level[2]) * 2 * _PER_DB - 1,
-                    (levels[ue] - level[3]) * 2 * _PER_DB + 1,
-                    (levels[ue] - fire[0]) * 4 * _PER_DB,
-                    (levels[ue] - fire[2]) * 2 * _PER_DB,
-                    _rate(log_rates[b, ue]),
-                    _rate(fire_rate),
-                    _rate(least_rate),
-                    last_utilities[b, place] - 1.5,
-                    fire[4] / CREW - 0.5,
-                    (level[0] - gain[0] - middle_dbm) * _PER_DB,
-                    (level[0] - 25) * _PER_DB / 2,
-                    count,
-                    planned_count,
-                    min((step_gains_db[b, ue, 1] - gains[ue]) * 3, 5.0),
-                    max((step_gains_db[b, ue, -1] - gains[ue]) * 3, -5.0),
-                    (even - gains[ue] - middle_dbm) * _PER_DB,
-                    min(log_rates[b, ue] - bitrates[ue], 2.0) * 4 - 2,
-                    min(headrooms[place], 2.0) * 4 - 2,
-                    least_headroom * 3 - 2,
-                    2 * tightness - 1,
-                    6 * math.exp(levels[ue] * _PER_NEPER) / total - 1,
-                    _rate(mates_rate),
-                )
-                for index in range(_UE_WIDTH):
-                    out[b, ue, index] = min(max(row[index], -8.0), 8.0)
-    return out
+            place, own_db, own_rate = places[b, ue], step_gains_db[b, ue, 0], log_rates[b, ue]
+            if place == NONE:
+                continue
+            slowest = own_rate == fire_rate[b, place]
+            mates_rate = next_rate[b, place] if slowest else fire_rate[b, place]
+            row = (
+                (own_db - gain.mean[b]) * _PER_DB,
+                (own_db - gain.least[b]) * _PER_DB - 1,
+                (own_db - gain.most[b]) * _PER_DB + 1,
+                (own_db - planned.mean[b]) * _PER_DB,
+                (powers_dbm[b, ue] - middle_dbm) * _PER_DB,
+                (levels[b, ue] - level.mean[b]) * 2 * _PER_DB,
+                (levels[b, ue] - level.least[b]) * 2 * _PER_DB - 1,
+                (levels[b, ue] - level.most[b]) * 2 * _PER_DB + 1,
+                (levels[b, ue] - fire_mean[b, place]) * 4 * _PER_DB,
+                (levels[b, ue] - fire_least[b, place]) * 2 * _PER_DB,
+                _rate(own_rate),
+                _rate(fire_rate[b, place]),
+                _rate(least_rate),
+                last_utilities[b, place] - 1.5,
+                crew[b, place] / CREW - 0.5,
+                (level.mean[b] - gain.mean[b] - middle_dbm) * _PER_DB,
+                (level.mean[b] - 25) * _PER_DB / 2,
+                count,
+                planned_count,
+                min((step_gains_db[b, ue, 1] - own_db) * 3, 5.0),
+                max((step_gains_db[b, ue, -1] - own_db) * 3, -5.0),
+                (even.mean[b] - own_db - middle_dbm) * _PER_DB,
+                min(own_rate - bitrates[place], 2.0) * 4 - 2,
+                min(headrooms[place], 2.0) * 4 - 2,
+                others_headroom[place] * 3 - 2,
+                2 * tightness[place] - 1,
+                6 * received[b, ue] / total - 1,
+                _rate(mates_rate if crew[b, place] > 1 else 0.0),
+            )
+            for index in range(_UE_WIDTH):
+                out[b, ue, index] = row[index]
+    return _clipped(out, 8.0)
+
+
+@compiled
+def _clipped(features: Floats, most: float) -> Floats:
+    """In place, and in one long loop."""
+    flat, least, most = features.reshape(-1), np.float32(-8.0), np.float32(most)
+    for index in range(len(flat)):
+        flat[index] = min(max(flat[index], least), most)
+    return features
 
 
 @compiled
 def rung_features(
-    log_rates: Floats, places: Ints, dispatched: Bools, last_utilities: Floats, utilities: Floats
+    log_rates: Floats, places: Ints, dispatched: Floats, last_utilities: Floats, utilities: Floats
 ) -> tuple[Floats, Bools]:
-    """(episodes, places, rungs, features), and which places are streamed."""
+    """(episodes, places, rungs, features), and which are streamed. `dispatched` counts UEs."""
     out = np.zeros((*last_utilities.shape, len(utilities), _RUNG_WIDTH), np.float32)
-    watched, crew = np.zeros(last_utilities.shape, np.bool_), np.empty(places.shape[1], np.bool_)
+    crew, mean, least, _ = _by_fire(log_rates, places, last_utilities.shape[1])
     log_bitrates = np.array([_log_bitrate(utility) for utility in utilities])
+    near_least = np.empty(crew.shape[1])
     for b in range(len(places)):
-        for place in range(last_utilities.shape[1]):
-            streaming, sent, near_least = 0, 0, 0.0
-            for ue in range(places.shape[1]):
-                crew[ue] = places[b, ue] == place
-                streaming, sent = streaming + (places[b, ue] != NONE), sent + dispatched[b, ue]
-            mean, _, least, _, count = _summary(log_rates[b], crew)
-            if not count:
+        near_least[:], streaming = 0.0, 0
+        for ue in range(places.shape[1]):
+            place = places[b, ue]
+            if place != NONE:
+                near_least[place] += math.exp(4 * (least[b, place] - log_rates[b, ue]))
+                streaming += 1
+        count, sent = _count(streaming), _count(dispatched[b])
+        for place in range(crew.shape[1]):
+            if not crew[b, place]:
                 continue
-            for ue in range(places.shape[1]):
-                if crew[ue]:
-                    near_least += math.exp(4 * (least - log_rates[b, ue]))
-            last, soft_least = last_utilities[b, place], least - math.log(near_least) / 4
-            for rung, utility in enumerate(utilities):
+            last = last_utilities[b, place]
+            soft_least = least[b, place] - math.log(near_least[place]) / 4
+            for rung in range(len(utilities)):
                 row = (
-                    2 * (least - log_bitrates[rung]),
+                    2 * (least[b, place] - log_bitrates[rung]),
                     2 * (soft_least - log_bitrates[rung]),
-                    2 * (mean - log_bitrates[rung]),
-                    utility - 2,
-                    abs(utility - last) if last else 0.0,
-                    2 * count / CREW - 1,
-                    _count(streaming),
-                    _count(sent),
+                    2 * (mean[b, place] - log_bitrates[rung]),
+                    utilities[rung] - 2,
+                    abs(utilities[rung] - last) if last else 0.0,
+                    2 * crew[b, place] / CREW - 1,
+                    count,
+                    sent,
                 )
                 for index in range(_RUNG_WIDTH):
-                    out[b, place, rung, index] = min(max(row[index], -8.0), 4.0)
-            watched[b, place] = True
-    return out, watched
+                    out[b, place, rung, index] = row[index]
+    return _clipped(out, 4.0), crew > 0

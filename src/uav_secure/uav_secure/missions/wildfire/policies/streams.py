@@ -16,7 +16,7 @@ from uav_secure.missions.wildfire.policies.forecast import (
     model_of,
     streaming_places,
 )
-from uav_secure.missions.wildfire.policies.observation import balancing_powers
+from uav_secure.missions.wildfire.policies.balance import balancing_powers
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.units import SILENT_DBM, linear
 

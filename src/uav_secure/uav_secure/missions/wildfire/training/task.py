@@ -124,8 +124,8 @@ class WildfireTask:
         moved = received_of(decision.gains_db, powers_dbm, view.streaming)
         bs = np.zeros(len(places))
         sent = np.where(view.posts != NONE, view.posts // CREW, NONE)
-        for group, (members, weight) in enumerate(((places, 1 - FORESIGHT), (sent, FORESIGHT))):
-            gains = linear(decision.bs_gains_db[:, :, group])
+        gains = linear(decision.bs_gains_db)
+        for members, weight in ((places, 1 - FORESIGHT), (sent, FORESIGHT)):
             values, _ = with_inverting_powers(model, gains, members, view.last_rungs, self._levels)
             bs += weight * (values[:, 0] - values[:, 1])
         rewards = {
