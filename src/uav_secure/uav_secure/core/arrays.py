@@ -11,6 +11,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from uav_secure.core.compiling import announce_compiling
+
 Floats = NDArray[Any]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -21,6 +23,7 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from uav_secure([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
+announce_compiling()
 
 
 @cache
@@ -59,3 +62,8 @@ def inlined(function: Function) -> Function:
 def uncounted(function: Function) -> Function:
     """For a hot loop that makes no array. Counting references to its slices would take most of it."""
     return compiled(function, _nrt=False)
+
+
+def merged(function: Function) -> Function:
+    """`uncounted`, and merged into its callers' machine code, which spares passing many arrays."""
+    return compiled(function, _nrt=False, forceinline=True)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Record, inlined, uncounted
+from uav_secure.core.arrays import Floats, Record, inlined, merged, uncounted
 from uav_secure.flight.braking import closing_speed, nearest_on_segment, reach_m
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.obstacles import obstacle_planes
@@ -49,7 +49,7 @@ def neighbourhood_m(limits: Record, horizon_s: float) -> float:
     return limits.apart_m + 2 * _felt(limits, horizon_s)[1]
 
 
-@uncounted
+@merged
 def _in_box(
     wanted: Vector, rest: Vector, limits: Record, horizon_s: float, climbs: tuple[float, float]
 ) -> Vector:
@@ -212,7 +212,7 @@ def _projected(
     return x * scale, y * scale, z * scale
 
 
-@uncounted
+@merged
 def safe_velocity(
     me: int,
     request: Vector,

@@ -8,6 +8,7 @@ import numpy as np
 from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.policies.balance import balancing_powers
 from uav_secure.missions.wildfire.policies.forecast import (
     Model,
     ascend,
@@ -16,7 +17,6 @@ from uav_secure.missions.wildfire.policies.forecast import (
     model_of,
     streaming_places,
 )
-from uav_secure.missions.wildfire.policies.balance import balancing_powers
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.units import SILENT_DBM, linear
 
