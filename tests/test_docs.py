@@ -137,12 +137,12 @@ def keys_of(kind):
     return set().union(*map(keys_of, typing.get_args(kind)))
 
 
-@pytest.mark.parametrize("name", ["dual_uav", "wildfire"])
+@pytest.mark.parametrize("name", ["dual_uav", "wildfire_watch"])
 def test_every_scenario_key_and_topic_is_in_the_manual(name):
     spans = " ".join(re.findall(r"`([^`\n]+)`", MANUAL))
     assert not keys_of(type(api.load_scenario(name))) - set(re.findall(r"\w+", spans))
     listed = (DOCS / "topics.md").read_text()
-    general = {re.sub(r"/(alice|jammer|bs|ue\d+)/", "/<uav>/", t): t for t in topics_of(name)}
+    general = {re.sub(r"/(alice|jammer|bs\d*|ue\d+)/", "/<uav>/", t): t for t in topics_of(name)}
     assert not [
         t for each, t in general.items() if f"`{each}`" not in listed and f"`{t}`" not in listed
     ]
