@@ -197,6 +197,8 @@ def _unassessed(scenario: Scenario) -> list[str]:
         lines.append(
             f"Ground and trees finer than the {terrain.cell_m:g} m cells, and slope winds."
         )
+        if scenario.airframe.descent_mps is None:
+            lines.append("A descent that is slower than the climb; airframe.descent_mps sets one.")
         if not terrain.layers.canopy_m.any():
             lines.append("Forest: the site has no canopy, so all level ground counts as open.")
     else:

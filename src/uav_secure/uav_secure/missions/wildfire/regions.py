@@ -106,9 +106,7 @@ def on_post(shape: Shape, layout: Floats, posts: Ints, ues: Floats) -> Bools:
                     half_x = half_y = half_x + layout[b, place, BERTH]
                 over = abs(ues[b, ue, 0] - x) <= half_x and abs(ues[b, ue, 1] - y) <= half_y
                 height_m = ues[b, ue, 2] - ground_m(shape, ues[b, ue, 0], ues[b, ue, 1])
-                inside[b, ue] = (
-                    over and layout[b, place, 2] <= height_m <= shape.ceiling_m
-                )
+                inside[b, ue] = over and layout[b, place, 2] <= height_m <= shape.ceiling_m
     return inside
 
 

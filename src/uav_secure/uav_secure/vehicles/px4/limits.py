@@ -40,12 +40,15 @@ class Limits:
             braking_mps2,
         )
 
-    def shortfalls(self, speed_mps: float, airframe: Airframe) -> list[str]:
+    def shortfalls(self, speed_mps: float, airframe: Airframe, hilly: bool) -> list[str]:
         """Where a mission that is flown at `speed_mps` will be slower than it was simulated."""
-        pairs = (
+        pairs = [
             ("MPC_XY_VEL_MAX", self.max_speed_mps, speed_mps),
             ("MPC_Z_VEL_MAX_UP", self.climb_mps, airframe.climb_mps),
-        )
+        ]
+        if hilly:  # On level ground, only the landing is slower for it.
+            descent_mps = airframe.descent_mps or airframe.climb_mps
+            pairs.append(("MPC_Z_VEL_MAX_DN", self.descent_mps, descent_mps))
         return [
             f"{name} holds it to {allowed:g} m/s, and the scenario has {wanted:g}"
             for name, allowed, wanted in pairs

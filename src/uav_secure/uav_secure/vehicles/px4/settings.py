@@ -39,7 +39,8 @@ class Settings:
     def warnings(self) -> Iterator[str]:
         """What the operator should know before the start."""
         speed_mps = self._vehicles[self._index].envelope.speed_mps
-        yield from self.limits.shortfalls(speed_mps, self._scenario.airframe)
+        hilly = bool(self._scenario.place.terrain)
+        yield from self.limits.shortfalls(speed_mps, self._scenario.airframe, hilly)
         if self._source.ours:
             return
         if changes := self._changes():
