@@ -5,29 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import shapely
 
-from uav_secure.core.arrays import Floats
 from uav_secure.core.templates import render
-from uav_secure.sites.features import Feature
-from uav_secure.sites.geodesy import to_geodetic
+from uav_secure.sites.features import Feature, on_earth
 from uav_secure.sites.ground import on_ground
 from uav_secure.sites.importing.prisms import printable
 from uav_secure.sites.site import Origin, Site
-
-# A straight line of `map` bends in degrees, so long ones get more corners.
-LONGEST_EDGE_M = 500.0
-
-
-def _on_earth(shape: shapely.Geometry, origin: Origin) -> shapely.Geometry:
-    def in_degrees(points: Floats) -> Floats:
-        latitudes, longitudes = to_geodetic(origin, points[:, 0], points[:, 1])
-        return np.column_stack([longitudes.round(7), latitudes.round(7), points[:, 2:].round(2)])
-
-    if not shape.has_z:
-        shape = shapely.orient_polygons(shape.segmentize(LONGEST_EDGE_M))
-    return shapely.transform(shape, in_degrees, include_z=None)
 
 
 def _facts(feature: Feature) -> dict[str, float]:
@@ -46,7 +30,7 @@ def geojson_of(features: Sequence[Feature], site: Site, origin: Origin) -> dict[
         if shape.has_z:
             shape = shapely.transform(shape, lambda p: on_ground(site, p) + sea_m, include_z=True)
         told = {"layer": feature.layer, "name": feature.name, "stroke": feature.colour}
-        geometry = shapely.geometry.mapping(_on_earth(shape, origin))
+        geometry = shapely.geometry.mapping(on_earth(shape, origin))
         return {"type": "Feature", "properties": told | _facts(feature), "geometry": geometry}
 
     entries = list(map(entry, features))
@@ -61,7 +45,7 @@ def kml_of(features: Sequence[Feature], site: Site, origin: Origin) -> str:
     """A third coordinate is a height above the ground, and so suits a viewer's own terrain."""
     layers = defaultdict(list)
     for feature in features:
-        parts = shapely.get_parts(_on_earth(feature.shape, origin))
+        parts = shapely.get_parts(on_earth(feature.shape, origin))
         bgr = bytes.fromhex(feature.colour[1:])[::-1].hex()
         layers[feature.layer].append((printable(feature.name), bgr, _facts(feature), parts))
     titles = {"name": printable(site.name), "credit": printable(site.credit)}

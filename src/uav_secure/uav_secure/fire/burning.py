@@ -15,7 +15,7 @@ from uav_secure.sites.terrain import Layers
 
 # A flat site is first solved on this many cells a side. The ground that burns is then solved again,
 # with each cell split so that it has about FINE_CELLS a side.
-FLAT_CELLS, FINE_CELLS, MOST_SPLIT = 128, 200, 9
+FLAT_CELLS, FINE_CELLS, MOST_SPLIT = 128, 300, 15
 NEVER_S = 1e12
 
 
@@ -51,7 +51,7 @@ class Burning:
             shell, *holes = np.split(self.corner + self.cell_m * np.asarray(points), offsets[1:-1])
             polygons.append(shapely.Polygon(shell, holes))
         whole = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
-        return shapely.union_all(whole).simplify(self.cell_m / 10)
+        return shapely.union_all(whole).simplify(self.cell_m / 25)
 
     def flames_m(self, points: Floats) -> Floats:
         """The flame length at (n, 2) points of a front; 0 where unburnable ground has stopped it."""

@@ -15,8 +15,8 @@ from uav_secure.fire.burning import Burning
 _ANGLES = np.linspace(0, math.tau, 64, endpoint=False)
 NORMALS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 DISCS = 5
-# Each side of a hull is covered at this many points.
-SIDE_POINTS = 6
+# Each side of a hull is cut into this many pieces.
+SIDE_POINTS = 10
 
 
 @compiled
@@ -88,8 +88,9 @@ def covering_discs(reach_m: Floats) -> Floats:
     along = np.column_stack([np.cos(axis_rad), np.sin(axis_rad)]) * span_m[:, None]
     centres = middle[:, None] + np.linspace(-1, 1, DISCS)[:, None] * along[:, None]
     depth_m = (reach_m[:, None] - centres @ NORMALS.T).min(axis=2)
-    away_m = np.linalg.norm(_outline(reach_m)[:, None] - centres[:, :, None], axis=-1)
-    # Each point goes to the disc that it makes stick out least.
+    away_m = abs((_outline(reach_m) @ (1, 1j))[:, None] - (centres @ (1, 1j))[..., None])
+    # Each piece of a side goes whole to the disc that it makes stick out least.
+    away_m = np.maximum(away_m, np.roll(away_m, 1, axis=2))
     excess_m = away_m - depth_m[..., None]
     owned = excess_m <= excess_m.min(axis=1, keepdims=True) + 1e-6
     radii_m = np.maximum((away_m * owned).max(axis=2), depth_m)

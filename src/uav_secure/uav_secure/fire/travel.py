@@ -15,10 +15,13 @@ from uav_secure.core.arrays import Bools, Floats, compiled, inlined
 from uav_secure.fire.rothermel import Behaviour
 
 # A longer run is shortened from its start, which keeps the work in proportion to the cells that burn.
-LONGEST_RUN = 64.0
+# It is in cells, for a round fire. A kink delays a narrow one far more, so its runs are longer.
+LONGEST_RUN = 16.0
 # A narrow fire passes between nodes that it reaches late, so the search goes this much further, in
 # cells at the flank's pace.
 OVERRUN = 0.25
+# A way that is quicker by less than this share is not worth following.
+LEAST_GAIN = 1e-3
 NEIGHBOURS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 
 
@@ -32,6 +35,21 @@ def paces(run: Behaviour, rise: Floats, cell_m: float) -> Floats:
         pace = cell_m * np.sqrt(1 + climb**2) / (run.head_mps * (1 - run.eccentricity))
     drift = np.where(run.head_mps > 0, pace, 0.0) * run.eccentricity
     return np.stack([pace, drift * run.east, drift * run.north], axis=-1)
+
+
+@inlined
+def _even_s(cells: Floats, column: int, row: int, dx: float, dy: float) -> float:
+    """The time of a run if all of it were like that cell."""
+    drift_s = cells[row, column, 1] * dx + cells[row, column, 2] * dy
+    return cells[row, column, 0] * math.sqrt(dx * dx + dy * dy) - drift_s
+
+
+@inlined
+def _step_s(cells: Floats, column: int, row: int, dx: int, dy: int) -> float:
+    """From a node to its neighbour. Fire does not slip between two cells that meet at a corner."""
+    if cells[row + dy, column, 0] == math.inf and cells[row, column + dx, 0] == math.inf:
+        return math.inf
+    return (_even_s(cells, column, row, dx, dy) + _even_s(cells, column + dx, row + dy, dx, dy)) / 2
 
 
 @inlined
@@ -53,10 +71,9 @@ def _run_s(cells: Floats, x: float, y: float, dx: float, dy: float) -> float:
         total_s, done = total_s + (until - done) * whole_s, until
         if done >= 1.0:
             return total_s
-        if next_x < next_y:
-            column, next_x = column + step_x, next_x + each_x
-        else:
-            row, next_y = row + step_y, next_y + each_y
+        across = next_x < next_y  # As a number, since a branch here is seldom predicted.
+        column, next_x = column + step_x * across, next_x + each_x * across
+        row, next_y = row + step_y * (1 - across), next_y + each_y * (1 - across)
 
 
 @compiled
@@ -80,28 +97,31 @@ def _search(cells: Floats, sources: Floats, burnt: Bools, until_s: float) -> Flo
         if now_s > times_s[row, column] or now_s > until_s + OVERRUN * cells[row, column, 0]:
             continue
         x, y, began_s = starts[row, column, 0], starts[row, column, 1], starts[row, column, 2]
-        if (column - x) ** 2 + (row - y) ** 2 > LONGEST_RUN**2:
+        pace, drift_x, drift_y = cells[row, column, 0], cells[row, column, 1], cells[row, column, 2]
+        roundness = 1 - (drift_x**2 + drift_y**2) / pace**2  # (width / length)²
+        if ((column - x) ** 2 + (row - y) ** 2) * roundness**1.5 > LONGEST_RUN**2:
             dx, dy = (column - x) / 2, (row - y) / 2
             x, y, began_s = x + dx, y + dy, began_s + _run_s(cells, x, y, dx, dy)
         for east, north in NEIGHBOURS:
             to_x, to_y = column + east, row + north
-            if not (0 <= to_x < columns and 0 <= to_y < rows) or cells[to_y, to_x, 0] == math.inf:
+            if not (0 <= to_x < columns and 0 <= to_y < rows) or times_s[to_y, to_x] <= now_s:
                 continue
-            known_s, start = times_s[to_y, to_x], starts[to_y, to_x]
-            if known_s <= now_s:
+            if cells[to_y, to_x, 0] == math.inf:
                 continue
-            best_s, best = (
-                now_s + _run_s(cells, column, row, east, north),
-                (1.0 * column, 1.0 * row, now_s),
-            )
-            if start[3] != x or start[4] != y:
-                start[3], start[4] = x, y
-                straight_s = began_s + _run_s(cells, x, y, to_x - x, to_y - y)
-                if straight_s <= best_s * (1 + 1e-9):
-                    best_s, best = straight_s, (x, y, began_s)
-            if best_s < known_s * (1 - 1e-6):
+            known_s = times_s[to_y, to_x] * (1 - LEAST_GAIN)
+            best_s = now_s + _step_s(cells, column, row, east, north)
+            best = 1.0 * column, 1.0 * row, now_s
+            if starts[to_y, to_x, 3] != x or starts[to_y, to_x, 4] != y:
+                # Following a run costs time, so it is first judged by the fuel at its end.
+                guess_s = now_s + _even_s(cells, to_x, to_y, to_x - x, to_y - y)
+                if guess_s - _even_s(cells, to_x, to_y, column - x, row - y) < known_s:
+                    starts[to_y, to_x, 3], starts[to_y, to_x, 4] = x, y
+                    straight_s = began_s + _run_s(cells, x, y, to_x - x, to_y - y)
+                    if straight_s <= best_s * (1 + 1e-9):
+                        best_s, best = straight_s, (x, y, began_s)
+            if best_s < known_s:
                 times_s[to_y, to_x] = best_s
-                start[0], start[1], start[2] = best
+                starts[to_y, to_x, 0], starts[to_y, to_x, 1], starts[to_y, to_x, 2] = best
                 heapq.heappush(queue, (best_s, to_y * columns + to_x))
     return times_s
 

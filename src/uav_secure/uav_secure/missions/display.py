@@ -64,9 +64,9 @@ class Reading:
 
 @dataclass(frozen=True)
 class Mark:
-    """Something on the map. `at` is one point, a line's ends or an outline."""
+    """Something on the map. `at` is one point, a line's ends, or the corners of an outline or an area."""
 
-    shape: Literal["person", "mast", "disc", "ring", "outline", "line"]
+    shape: Literal["person", "mast", "disc", "ring", "outline", "area", "line"]
     at: Sequence[Sequence[float]]
     colour: str
     label: str = ""

@@ -158,6 +158,8 @@ class Mission(Generic[S]):
     """For `site import`: by file name, the YAML of a scenario that fits a site."""
     features: Callable[[S, Table], Iterable[Feature]] = lambda _scenario, _table: ()
     """For `site pack`: its own things on the crew's maps, and the zones that plans go round."""
+    exports: Callable[[S, Table], Mapping[str, str]] = lambda _scenario, _table: {}
+    """Further files of a run folder, from its first episode's columns: the text of each by name."""
     coverage: Callable[[], Coverage] | None = None
     """For `site coverage`. It is loaded on use, as `paper` is, since Matplotlib is slow to import."""
     paper: Callable[[], "Paper"] | None = None

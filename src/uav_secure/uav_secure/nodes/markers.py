@@ -120,7 +120,7 @@ class Markers(FlightNode):
         for marker, prop, (x, y, z) in zip(self._prop_markers, self._props, shown, strict=False):
             marker.action = Marker.DELETE if math.isnan(x) else Marker.ADD
             if marker.action == Marker.ADD:
-                if prop.kind == "fire":
+                if prop.kind != "person":
                     ground_m = float(heights_at(ground_of(self.scenario.place), np.array([x, y])))
                     marker.scale.z, z = z - ground_m, ground_m
                 set_xyz(marker.pose.position, x, y, z + marker.scale.z / 2)

@@ -7,6 +7,7 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
+from uav_secure.core.files import write_whole
 from uav_secure.core.intervals import estimate
 from uav_secure.missions import mission_of
 from uav_secure.missions.drawing import height_chart, score_chart
@@ -53,6 +54,8 @@ def write_report(folder: Path) -> Path:
             scenario, np.pad(ours, ((0, 0), (0, summary.forfeited_slots)))
         )
         first_episode = {column: values[:slots] for column, values in table.items()}
+        for name, text in mission.exports(scenario, first_episode).items():
+            write_whole(folder / name, text)
         charts = debrief.charts(scenario, summary, first_episode) if flown else []
         if mission.charts:
             charts += mission.charts(scenario, first_episode, curves)

@@ -198,6 +198,11 @@ export class SiteMap {
     const [[x, y]] = points, radius = radius_m * this.#scale;
     if (shape === "line") this.#stroke(points, colour, 1.6, faint);
     if (shape === "outline") this.#stroke([...points, points[0]], `${colour}88`, 1, faint);
+    if (shape === "area") {
+      this.#stroke([...points, points[0]], colour, faint ? 1 : 2, faint);
+      this.#pen.fillStyle = `${colour}${faint ? "26" : "73"}`;
+      this.#pen.fill();
+    }
     if (shape === "disc") this.#circle(x, y, radius, `${colour}59`, colour);
     if (shape === "ring") this.#circle(x, y, radius, null, colour, faint);
     if (shape === "person") this.#circle(x, y, 6, faint ? null : colour, faint ? colour : "#fff", faint);

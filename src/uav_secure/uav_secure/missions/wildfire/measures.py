@@ -171,8 +171,11 @@ def unflown(scenario: WildfireScenario, table: Table, slots: int) -> dict[str, F
 
 def unassessed(scenario: WildfireScenario) -> list[str]:
     """What a rehearsal of this mission leaves out."""
+    spread = "Fire spread"
+    if scenario.spreading:
+        spread = "Crown fire, spotting and changes in the weather (the spread is no forecast)"
     return [
-        "Fire spread, and a fire's heat and updraught.",
+        f"{spread}, and a fire's heat and updraught.",
         "What smoke, trees and buildings do to the radio and to the picture.",
     ]
 

@@ -20,6 +20,7 @@ from uav_secure.missions.wildfire.simulator import WildfireScene
 from uav_secure.missions.wildfire.training import hills, task
 from uav_secure.missions.wildfire.training.agents import Agents
 from uav_secure.missions.wildfire.training.steering import ContinuousAgents
+from uav_secure.missions.wildfire.views import perimeters
 from uav_secure.missions.wildfire.views.display import WildfireDisplay
 from uav_secure.sites.features import Feature
 
@@ -88,8 +89,9 @@ MISSION = Mission(
     measures=MEASURES,
     charts=_charts,
     features=_features,
+    exports=perimeters.exports,
     caveats=lambda scenario: [
-        "Fires do not spread.",
+        perimeters.CAVEAT if scenario.spreading else "Fires do not spread.",
         *channel_caveats(scenario),
     ],
     display=WildfireDisplay,

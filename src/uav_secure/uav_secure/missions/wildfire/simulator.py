@@ -19,6 +19,7 @@ from uav_secure.missions.wildfire.watch.outcome import with_receivers
 from uav_secure.missions.wildfire.watch.roster import Roster
 from uav_secure.missions.wildfire.watch.shifts import Readiness
 from uav_secure.missions.wildfire.world.arrivals import FireSource
+from uav_secure.missions.wildfire.world.scenery import fire_props
 from uav_secure.radio.station import margin_db
 from uav_secure.simulation.calm import CalmFleet, is_calm
 from uav_secure.simulation.fleet import Fleet
@@ -184,5 +185,4 @@ class WildfireScene:
         return stations_of(self.scenario, fires).vehicles(names, [COLOURS[n[:2]] for n in names])
 
     def props(self) -> list[Prop]:
-        radius_m, places = self.scenario.fire_radius_m, range(self.scenario.max_fires)
-        return [Prop(f"fire{i}", "fire", COLOURS["fire"], radius_m=radius_m) for i in places]
+        return fire_props(self.scenario)

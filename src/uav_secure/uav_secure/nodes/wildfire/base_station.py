@@ -33,7 +33,7 @@ def fill_assignments(message: Any, slot: int, view: View, orders: Orders) -> Non
         set_xyz(assignment.goal, *goal)
         set_xyz(
             assignment.look_at,
-            *(goal if post == NONE else view.fires.tops[0, post // CREW].tolist()),
+            *(goal if post == NONE else view.fires.aim(0, post).tolist()),
         )
         assignment.bitrate_bps = float(orders.bitrates_bps[0, ue])
         assignment.power_dbm = float(orders.powers_dbm[0, ue])

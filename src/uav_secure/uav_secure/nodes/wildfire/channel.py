@@ -12,12 +12,13 @@ from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.missions.wildfire.watch.layout import keep_out, seated
 from uav_secure.missions.wildfire.watch.outcome import with_receivers
+from uav_secure.missions.wildfire.world.scenery import prop_tops
 from uav_secure.nodes.base import Host
 from uav_secure.nodes.channel import Channel
 from uav_secure.nodes.graph import DUTIES, Flight, NodeSpec
 from uav_secure.nodes.measurements import LinkWatch
 from uav_secure.nodes.traffic import doubles, read_traffic
-from uav_secure.nodes.wildfire.fires import read_fires
+from uav_secure.nodes.wildfire.fires import read_fires, read_flames
 from uav_secure.nodes.wire import TICK_NS
 
 
@@ -31,6 +32,7 @@ class StreamingChannel(Channel):
         self._scorer = Scorer(scenario, draws, channel)
         self.watch = LinkWatch(self, channel, lambda positions, _: self._seated(positions)[0, 0])
         self._fires = Fires.none(1, scenario.max_fires)
+        self._props = prop_tops(scenario, self._fires, read_flames(None))
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
         self._videos = [self.inbox(f"/{name}/video_setpoint") for name in scenario.senders]
@@ -47,27 +49,30 @@ class StreamingChannel(Channel):
 
     def prop_positions(self, now_ns: int) -> Floats:
         """Called after `score`, so the slot that ends is scored on its own fires."""
-        before = self._fires
-        self._fires = read_fires(self._reports.at(now_ns), self.scenario.max_fires)
-        if now_ns == 0 or before.tops.tobytes() != self._fires.tops.tobytes():
+        before, report = self._fires, self._reports.at(now_ns)
+        self._fires = read_fires(report, self.scenario.max_fires)
+        if now_ns == 0 or before.layout.tobytes() != self._fires.layout.tobytes():
+            self._props = prop_tops(self.scenario, self._fires, read_flames(report))
             zones = keep_out(self.scenario, self._fires)
             self._airspace.message.zones_m = doubles(zones[np.isfinite(zones[..., 0])])
             self._airspace.send(now_ns)
-            self._report_caught(
-                now_ns, self._fires.tops[self._fires.burning & (self._fires.ids != before.ids)]
-            )
-        return self._fires.tops
+            new = self._fires.burning & (self._fires.ids != before.ids)
+            if new.any():
+                self._report_caught(
+                    now_ns, self._fires.discs(self.scenario.zone_m)[new].reshape(-1, 3)
+                )
+        return self._props
 
-    def _report_caught(self, now_ns: int, new_tops: Floats) -> None:
+    def _report_caught(self, now_ns: int, new_zones: Floats) -> None:
         positions, velocities = read_traffic(self.truth.at(now_ns))
         speeds_mps = np.linalg.norm(velocities, axis=1, keepdims=True)
         stops = positions + velocities * self.scenario.airframe.stopping_m(speeds_mps) / (
             speeds_mps + 1e-9
         )
         ranges_m = np.linalg.norm(
-            np.array([positions, stops])[:, :, None, :2] - new_tops[:, :2], axis=-1
+            np.array([positions, stops])[:, :, None, :2] - new_zones[:, :2], axis=-1
         )
-        for index in np.flatnonzero((ranges_m < self.scenario.zone_m).any(axis=(0, 2))):
+        for index in np.flatnonzero((ranges_m < new_zones[:, 2]).any(axis=(0, 2))):
             self.event(
                 "caught by a new fire; leaving its zone", "warning", self.flight.names[index]
             )

@@ -15,7 +15,9 @@ from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import Shape, box
-from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.views.fronts import draw_fronts, growth
+from uav_secure.missions.wildfire.views.perimeters import Perimeter, perimeters
 
 STATES = {"waiting for UEs": "#d7263d", "on the way": "#f2b134", "streamed": "#1a9850"}
 MOST_FIRES_NAMED = 12
@@ -31,6 +33,8 @@ class Burn:
     top: Floats
     slots: Floats
     states: Floats
+    spreads: bool
+    """If so, `top` is where its head first was."""
 
 
 def by_ue(table: Table, quantity: str) -> Floats:
@@ -55,7 +59,8 @@ def burns(scenario: WildfireScenario, table: Table) -> list[Burn]:
             top = np.array(
                 [table[f"fire{place}_{part}"][slots[0]] for part in ("x", "y", "height_m")]
             )
-            found.append(Burn(int(number), top, slots, states[slots]))
+            spreads = np.isfinite(table.get(f"fire{place}_area_ha", np.nan * ids)[slots[0]])
+            found.append(Burn(int(number), top, slots, states[slots], spreads))
     return sorted(found, key=lambda burn: burn.number)
 
 
@@ -72,10 +77,15 @@ def _label_fires(axes: Axes, fires: list[Burn], side_m: float) -> None:
         axes.text(at[0], at[1], text, ha="center", va="center", size=8, zorder=6, bbox=paper)
 
 
-def _map(scenario: WildfireScenario, table: Table, fires: list[Burn]) -> Figure:
+def _map(
+    scenario: WildfireScenario, table: Table, fires: list[Burn], fronts: list[Perimeter]
+) -> Figure:
     figure = Figure(figsize=(10, 7))
     axes = figure.add_axes((0.08, 0.08, 0.75, 0.9))
     draw_site(axes, scenario)
+    if fronts:
+        draw_fronts(axes, fronts)
+    fires = [burn for burn in fires if not burn.spreads]
     for burn in fires:
         centre, label = tuple(burn.top[:2]), "Fires" if burn is fires[0] else None
         axes.add_patch(
@@ -84,7 +94,7 @@ def _map(scenario: WildfireScenario, table: Table, fires: list[Burn]) -> Figure:
         axes.add_patch(
             Circle(centre, scenario.zone_m, fill=False, color=COLOURS["fire"], linestyle=":")
         )
-        for post in range(CREW):
+        for post in range(scenario.crew):
             x, y, half_x, half_y, _ = box(Shape.of(scenario), burn.top[None, None], 0, post)
             corner = x - half_x, y - half_y
             axes.add_patch(
@@ -138,13 +148,15 @@ def charts(
     scenario: WildfireScenario, table: Table, baselines: Mapping[str, Floats]
 ) -> Iterator[Chart]:
     """From one episode's (slots,) columns, and each baseline's QoE in that episode."""
-    fires = burns(scenario, table)
+    fires, fronts = burns(scenario, table), list(perimeters(scenario, table))
     yield Chart(
         "Map",
         "Every fire of the episode, with its safety zone and regions. "
         "A track runs from a hollow dot to a filled one.",
-        _map(scenario, table, fires),
+        _map(scenario, table, fires, fronts),
     )
+    if fronts:
+        yield growth(scenario, table, fronts)
     yield Chart(
         "QoE",
         "Baselines are simulated on the same episode.",

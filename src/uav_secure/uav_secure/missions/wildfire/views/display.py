@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import shapely
 
 from uav_secure.missions.display import (
     Curve,
@@ -20,14 +21,25 @@ from uav_secure.missions.display import (
     Stream,
     xy,
 )
+from uav_secure.missions.wildfire.fires import AIMS, COLUMNS, STATIONS, ZONE
 from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import OUTWARD
 from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.views.perimeters import zone_of
 from uav_secure.missions.wildfire.watch.layout import MAST_RADIUS_M, seated
 
 # The least bitrate of each picture height.
 LINES_AT_BPS = {144: 0.0, 240: 300e3, 360: 700e3, 480: 1000e3, 720: 2000e3, 1080: 3000e3}
-ON_TIME, LATE = "#1a9850", "#d7263d"
+ON_TIME, LATE, BURNT = "#1a9850", "#d7263d", "#a81402"
+
+
+def _rings(values: Any) -> list[list[list[float]]]:
+    """The outlines of a Fire message, which has a pair of NaN after each."""
+    points = np.array(values[: len(values) // 2 * 2], float).reshape(-1, 2).round(1)
+    parts = np.split(points, np.flatnonzero(np.isnan(points[:, 0])) + 1)
+    return [part[:-1].tolist() for part in parts if len(part) > 3]
+
+
 DUTIES = "/watch/duties"
 
 
@@ -54,6 +66,7 @@ class WildfireDisplay(Display[WildfireScenario]):
             Plot("QoE", "", [Curve("qoe", "measured", COLOURS["bs"])]),
             Plot("SINR", "dB", sinr),
             Plot("Mean rate", "kb/s", rates),
+            Plot("Burnt area", "ha", [Curve("burnt", "burnt", COLOURS["fire"])], optional=True),
         ]
 
     def reading(self, moment: Moment) -> Reading:
@@ -63,6 +76,8 @@ class WildfireDisplay(Display[WildfireScenario]):
         # A link's loss is left out, as it would give the true range away.
         sinr_db = {x.transmitter: x.sinr_db for x, on in zip(links, streaming, strict=False) if on}
         values = {"qoe": message.qoe}
+        if spreading := [f for f in getattr(moment.last("/fires"), "fires", ()) if len(f.zones_m)]:
+            values["burnt"] = sum(fire.area_ha for fire in spreading)
         if sinr_db:
             values |= {
                 "best": max(sinr_db.values()),
@@ -89,14 +104,29 @@ class WildfireDisplay(Display[WildfireScenario]):
         """The aircraft that is the BS. None for a mast."""
         return getattr(moment.last(DUTIES), "receiver", 0) if self.scenario.bs_count else None
 
+    def _front(self, fire: Any) -> Iterator[Mark]:
+        """The forecast, the burnt ground, the zone and the regions of a fire that spreads."""
+        colour, half_m = COLOURS["fire"], self.scenario.region_depth_m / 2
+        yield from (Mark("area", ring, colour, faint=True) for ring in _rings(fire.forecast_m))
+        yield from (Mark("area", ring, BURNT) for ring in _rings(fire.perimeter_m))
+        zone = shapely.get_coordinates(zone_of(fire.zones_m)).round(1).tolist()
+        yield Mark("outline", zone, colour, faint=True)
+        square = half_m * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+        for centre in np.reshape(fire.stations_m, (-1, 2))[: self.scenario.crew]:
+            yield Mark("outline", (centre + square).tolist(), COLOURS["ue"], faint=True)
+        yield Mark("disc", [xy(fire.top)], colour, f"fire {fire.id}, {fire.area_ha:.1f} ha")
+
     def _fire(self, fire: Any) -> Iterator[Mark]:
+        if len(fire.zones_m) == COLUMNS - ZONE and len(fire.stations_m) == AIMS - STATIONS:
+            yield from self._front(fire)
+            return
         scenario, centre, colour = self.scenario, xy(fire.top), COLOURS["fire"]
         label = f"fire {fire.id}, {fire.top.z:.0f} m high"
         yield Mark("disc", [centre], colour, label, scenario.fire_radius_m)
         yield Mark("ring", [centre], colour, radius_m=scenario.zone_m, faint=True)
         near, far = scenario.zone_m, scenario.reach_m
         corners = np.array([(near, -near), (far, -near), (far, near), (near, near)])
-        for east, north in OUTWARD:
+        for east, north in OUTWARD[: scenario.crew]:
             region = centre + corners @ np.array([(east, north), (-north, east)])
             yield Mark("outline", region.tolist(), COLOURS["ue"], faint=True)
 

@@ -127,7 +127,7 @@ class Truth:
         slots = np.clip(min(slot, scenario.slots) - fire.start_slot, 0, fire.slots)
         return fire.age_s + self.rate_factors * slots * scenario.slot_s
 
-    def briefed(self, index: int, slot: int) -> Floats:
+    def briefed(self, index: int, slot: float) -> Floats:
         """(episodes, COLUMNS) of `Fires.layout` as that slot begins."""
         rows, shares = np.divmod(self._clocks_s(index, slot) / STEP_S, 1)
         before, after = (self._tables[index][self._weather, rows.astype(int) + n] for n in (0, 1))
