@@ -4,8 +4,8 @@
 - A YAML block must load as a scenario. A Python block without a name is run.
 - A shell block is split into words by bash, and a glob that matches nothing fails, as in zsh.
 - A `uav-secure` command goes through the real command line, and its scenario is loaded as typed.
-  The work is then shrunk to `MOST`, to two values of a swept key, and to `SLOTS` slots. A scenario
-  that is refused with so few is cut into `LONG_SLOTS` longer ones, or else left as it is.
+  The work is then shrunk to `MOST`, two values of a swept key, maps `MAP_CELLS` wide, and `SLOTS`
+  slots. A scenario that is refused with so few gets `LONG_SLOTS` longer ones, or else keeps its own.
 - A flight is planned up to its take-off. With PX4 or a window, only its options are checked.
 - A command that needs Docker, Jazzy, a cluster or minutes is checked for what it names.
 """
@@ -31,7 +31,7 @@ from uav_secure.nodes.graph import Flight
 from uav_secure.nodes.options import FlightOptions
 
 MOST = {"episodes": 2, "rounds": 1, "seeds": 1, "confirm": 0, "workers": 1}
-SLOTS, LONG_SLOTS = 4, 20
+SLOTS, LONG_SLOTS, MAP_CELLS = 4, 20, 40
 COMMAND_LINE = typer.main.get_command(app)
 NODES = ROOT / "src/uav_secure/uav_secure/nodes"
 # Their arguments mean nothing to this project, beyond the paths that they name.
@@ -65,6 +65,8 @@ def shrunk(function):
         # To give a sweep rounds is to make it train.
         for key in MOST.keys() & given.keys() - (set() if trains else {"rounds"}):
             given[key] = MOST[key] if given[key] is None else min(given[key], MOST[key])
+        if "cell_m" in given:
+            given["cell_m"] = scenario.extent_m[0] / MAP_CELLS
         if given.get("vary"):
             given["vary"] = {key: values[:2] for key, values in given["vary"].items()}
         longer = {"slots": LONG_SLOTS, "slot_s": scenario.slots * scenario.slot_s / LONG_SLOTS}
