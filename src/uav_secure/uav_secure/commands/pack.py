@@ -97,6 +97,9 @@ def _plan(
 def pack(source: Path, out: Path | None, progress: Progress) -> Pack:
     rehearsal = (source / verdict.FILE).is_file()
     scenario, origin = placed_scenario(source, rehearsal)
+    out = out or source / "pack"
+    if out.is_dir() and any(out.iterdir()):  # Before a rehearsal's episode is simulated.
+        raise BadInput(f"{out}: already exists and is never overwritten; choose another --out")
     if rehearsal:
         summary, table = _rehearsed(scenario, progress)
     else:
@@ -125,7 +128,7 @@ def pack(source: Path, out: Path | None, progress: Progress) -> Pack:
     files["map.geojson"] = json.dumps(maps.geojson_of(features, scenario.place, origin)) + "\n"
     files["launches.csv"] = table_of(launches, vehicles, origin)
 
-    folder = claim_folder(out or source / "pack", "pack")
+    folder = claim_folder(out, "pack")
     for name, text in files.items():
         write_whole(folder / name, text)
     *plan_files, kml, geojson, table_file = (folder / name for name in files)
