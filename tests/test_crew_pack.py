@@ -21,7 +21,7 @@ from uav_secure.crew.plans import CHANGE_SPEED, LAND, TAKEOFF, plan_of
 from uav_secure.crew.routes import NoRoute, Router
 from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions import load_scenario
-from uav_secure.runs.summary import Event, Summary
+from uav_secure.runs.summary import Event, SortieRow, Summary
 from uav_secure.sites.features import Feature
 from uav_secure.sites.geodesy import to_local
 from uav_secure.sites.ground import above_ground, canopy_of, heights_at
@@ -157,6 +157,12 @@ def test_each_relaunch_has_its_own_row():
         1060,
     )
     assert (second.sortie, second.on_station_s, second.remark) == (2, 1560, story[1700])
+
+    unknown = dict.fromkeys(SortieRow.model_fields) | {"vehicle": "ue0", "launch_s": 0}
+    logged = [{"battery": 3, "charge": 0.3}, {"battery": 7, "on_station_s": 1620}]
+    summary.sorties = [SortieRow(**unknown | row) for row in logged]
+    first, second = launches_of(summary, ("bs", "ue0"))
+    assert (first.charge, second.battery, second.on_station_s) == (0.3, 7, 1620)
 
 
 def test_text_stays_text_in_kml():

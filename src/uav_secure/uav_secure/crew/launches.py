@@ -73,18 +73,20 @@ def launches_of(summary: Summary, names: tuple[str, ...]) -> list[Launch]:
                 launch.landing_s = time_s
             if phase in (Phase.CRASHED, Phase.LOST):
                 launch.remark = event.text
-    _add_batteries(summary, launches)
+    _add_logbook(summary, launches)
     return launches
 
 
-def _add_batteries(summary: Summary, launches: list[Launch]) -> None:
+def _add_logbook(summary: Summary, launches: list[Launch]) -> None:
     """A watch logs each sortie's battery. In any other run an aircraft has one."""
     for launch in launches:
         logged = [sortie for sortie in summary.sorties if sortie.vehicle == launch.aircraft]
         if launch.sortie <= len(logged):
             sortie = logged[launch.sortie - 1]
             launch.battery = sortie.battery
-            launch.charge = math.nan if sortie.charge is None else sortie.charge
+            # A relief joins the mission over its pad, and is on station only later.
+            told = np.array([sortie.on_station_s, sortie.charge], float)
+            launch.on_station_s, launch.charge = told.tolist()
         elif launch.aircraft in summary.energy and not (logged or math.isnan(launch.landing_s)):
             launch.charge = summary.energy[launch.aircraft].battery_left
 
