@@ -103,7 +103,8 @@ class Peer:
     @property
     def armable(self):
         unwatched = self.parameters["NAV_DLL_ACT"] and not self.watched
-        return self.body.time_s > 1 and self.parameters["COM_ARMABLE"] and not unwatched
+        unled = self.chosen == OFFBOARD and not self.streaming
+        return self.body.time_s > 1 and self.parameters["COM_ARMABLE"] and not (unwatched or unled)
 
     @property
     def watched(self):
@@ -121,7 +122,7 @@ class Peer:
         resting = self.flown and self.velocity()[2] < -0.3 and abs(self.body.velocity[2]) < 0.2
         self.down_s = min(self.down_s, now_s) if resting else math.inf
         if self.armed and now_s - self.down_s > self.parameters["COM_DISARM_LAND"]:
-            self.armed = False
+            self.armed = self.flown = False
             (self.folder / "log" / "flight.ulg").write_bytes(LOG)
 
     def velocity(self):

@@ -147,7 +147,8 @@ class Operator:
 
         kind, fields = (Trigger, {}) if service == "start" else (Order, {"vehicle": vehicle})
         if service not in self._clients:
-            self._clients[service] = self._node.create_client(kind, f"/mission/{service}")
+            name = service if service.startswith("/") else f"/mission/{service}"
+            self._clients[service] = self._node.create_client(kind, name)
         assert self._clients[service].wait_for_service(120)
         answer = self._clients[service].call_async(kind.Request(**fields))
         self._executor.spin_until_future_complete(answer, 60)

@@ -14,7 +14,8 @@ def rehearse(
     scenario: PathLike,
     *,
     episodes: int = 1000,
-    confirm: int = 3,
+    confirm: int | None = None,
+    whole: bool = False,
     policy: PathLike | None = None,
     seed: int | None = None,
     settings: Settings = (),
@@ -32,7 +33,8 @@ def rehearse(
         scenario: The name of a shipped scenario, or the path of a YAML file.
         episodes: How many episodes to run.
         confirm: How many of the episodes to fly in Gazebo as a check, the worst first. None is
-            flown where Gazebo is not installed.
+            flown where Gazebo is not installed. By default it is 3, or 1 of a long watch.
+        whole: Whether to fly a long watch to its end, and not only as far as its first relief.
         policy: Replaces the scenario's policy: a baseline, `planner`, a shipped policy, a policy
             file, a training folder or `module:object`.
         seed: Replaces the scenario's seed.
@@ -50,4 +52,4 @@ def rehearse(
 
     cluster = Cluster(workers, ray)
     flyer = GazeboFlyer(Cluster().local_lanes if ray else cluster.local_lanes)
-    return rehearse(resolved, episodes, confirm, flyer, cluster, out, resume, progress)
+    return rehearse(resolved, episodes, confirm, whole, flyer, cluster, out, resume, progress)

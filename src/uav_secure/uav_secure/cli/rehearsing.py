@@ -17,8 +17,15 @@ def rehearse(
     scenario: o.ScenarioName,
     episodes: o.Episodes = 1000,
     confirm: Annotated[
-        int, typer.Option(metavar="N", help="Flies this many of them, where Gazebo is installed.")
-    ] = 3,
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Flies this many of them, where Gazebo is installed: 3, or 1 of a long watch.",
+        ),
+    ] = None,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Flies a long watch to its end, past its first relief.")
+    ] = False,
     policy: o.PolicyName = None,
     seed: o.Seed = None,
     settings: o.Settings = None,
@@ -35,6 +42,7 @@ def rehearse(
             scenario,
             episodes=episodes,
             confirm=confirm,
+            whole=whole,
             policy=policy,
             seed=seed,
             settings=settings or (),
@@ -83,9 +91,13 @@ def _show(verdict: "Verdict") -> None:
         say(f"{verdict.failing:,} of {verdict.episodes:,} episodes fall short. {verdict.breaker}")
     if verdict.blames and not verdict.go:
         show_table([BLAME_HEADING, *(blame.cells for blame in verdict.blames)])
+    if verdict.needs:
+        say(verdict.needs.text)
     if verdict.flights:
         say("Flown in Gazebo:")
         show_table([FLOWN_HEADING, *(flight.cells for flight in verdict.flights)])
+        if verdict.excerpt:
+            say(verdict.excerpt)
     else:
         say(f"Nothing was flown to check this, as {verdict.unflown}.")
     _list("What to try next", verdict.advice)

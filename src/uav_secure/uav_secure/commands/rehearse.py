@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from uav_secure import plugins
 from uav_secure.commands.support.folders import resumable, study_folder, write_table
@@ -15,11 +16,12 @@ from uav_secure.flight.reasons import Reason
 from uav_secure.jobs import Cluster, Job, Progress, run_jobs
 from uav_secure.missions import mission_of
 from uav_secure.policies import load_policy, policy_hash
-from uav_secure.rehearsal import confirming
+from uav_secure.rehearsal import confirming, excerpt
 from uav_secure.rehearsal import findings as f
 from uav_secure.rehearsal.blame import Inquiry
 from uav_secure.rehearsal.conditions import conditions_text, in_the_field
-from uav_secure.rehearsal.episodes import left_key, run_episodes
+from uav_secure.rehearsal.episodes import FIRST_RELIEF, left_key, run_episodes
+from uav_secure.rehearsal.needs import needs_of
 from uav_secure.rehearsal.report import EPISODES, write_rehearsal_report
 from uav_secure.rehearsal.verdict import FILE, Flown, Verdict
 from uav_secure.rollout import BATCH_EPISODES, require_episodes
@@ -28,7 +30,8 @@ from uav_secure.scenario.base import Scenario
 
 BATCH_SLOTS = 200_000
 # Where each stage begins and ends on the progress bar, before the flights take their half.
-STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.85), "whole": (0.85, 1.0)}
+STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.8), "whole": (0.8, 0.9), "needs": (0.9, 1.0)}
+FLIGHTS, EXCERPTS = 3, 1
 UNASSESSED = [
     "Rain, icing, turbulence round obstacles, other aircraft and other radios.",
     "Any fault that the scenario does not list.",
@@ -55,7 +58,7 @@ class _Runner:
         if not runs:
             return []
         groups = [list(self._jobs(f"{stage}-{i}", *run)) for i, run in enumerate(runs)]
-        begin, end = STAGES[stage]
+        begin, end = STAGES.get(stage.partition("-")[0], (1.0, 1.0))
         done = run_jobs(
             [job for jobs in groups for job in jobs],
             self.folder / "jobs",
@@ -81,15 +84,19 @@ class _Runner:
 def rehearse(
     scenario: Scenario,
     episodes: int,
-    confirm: int,
+    confirm: int | None,
+    whole: bool,
     flyer: confirming.Flyer,
     cluster: Cluster,
     out: Path | str | None,
     resume: bool,
     progress: Progress,
 ) -> Rehearsal:
-    """Judges `episodes` in field conditions, and has `confirm` of them flown if that can be done."""
-    scenario = _checked(scenario, episodes, confirm)
+    """Judges `episodes` in field conditions, and has `confirm` of them flown if that can be done.
+
+    Of a long watch only the start is flown, unless `whole` is true. None is the usual number.
+    """
+    scenario = _checked(scenario, episodes, confirm or 0)
     plan = {
         "scenario": scenario.comparable(),
         "policy": policy_hash(scenario),
@@ -97,7 +104,7 @@ def rehearse(
     }
     folder = study_folder(out, f"{mission_of(scenario).name}-rehearsal", plan, resume)
     keep_inputs(scenario, folder)
-    unflown = flyer.missing() if confirm else "--confirm 0 was given"
+    unflown = flyer.missing() if confirm != 0 else "--confirm 0 was given"
     share = 1.0 if unflown else 0.5
     with resumable(folder) as again:
         with cluster.kept_open() as workers:
@@ -110,9 +117,11 @@ def rehearse(
             inquiry = Inquiry(scenario, results, verdict.findings)
             verdict.failing, verdict.unflown = int(inquiry.failing.sum()), unflown
             inquiry.conclude(verdict, run)
-        if not unflown:
-            rows = confirming.chosen(f.worst_first(verdict.findings, results), results, confirm)
-            verdict.flights = _flown(scenario, results, rows, folder, flyer, progress)
+            verdict.needs = needs_of(scenario, results, run)
+            verdict.advice[:0] = verdict.needs.advice if verdict.needs else []
+            checks = None if unflown else _checks(scenario, results, verdict, confirm, whole, run)
+        if checks:
+            verdict.flights = _flown(*checks, folder, flyer, progress)
     for flight in verdict.flights:
         if flight.contradictions:
             verdict.go = False
@@ -174,17 +183,53 @@ def _channel_names(scenario: Scenario) -> list[tuple[str, str]]:
     return [(f"channel.{key}", value) for key, value in keys.items() if isinstance(value, str)]
 
 
+def _checks(
+    scenario: Scenario,
+    results: f.Results,
+    verdict: Verdict,
+    confirm: int | None,
+    whole: bool,
+    run: _Runner,
+) -> tuple[Scenario, f.Results, dict[int, str], Path]:
+    """What to fly: the scenario, its rehearsal's results, the rows of those, and its file."""
+    order = f.worst_first(verdict.findings, results)
+    rows = confirming.chosen(order, results, confirm or EXCERPTS)
+    cut = FIRST_RELIEF in results and not whole
+    short = excerpt.excerpt_of(scenario, results[FIRST_RELIEF][list(rows)]) if cut else None
+    if not short:
+        rows = confirming.chosen(order, results, confirm or FLIGHTS)
+        return scenario, results, rows, run.folder / SCENARIO
+    (again,) = run("excerpt", [(short, results["episode"][list(rows)])])
+    if isinstance(again, str):
+        raise RunFailure(f"{again}; --whole flies the whole mission instead")
+    keys = yaml.safe_load((run.folder / SCENARIO).read_text("utf-8"))
+    # The folder's own scenario names its copies of the policy and the channel.
+    changes = {
+        k: v
+        for k, v in short.model_dump(mode="json").items()
+        if getattr(short, k) != getattr(scenario, k)
+    }
+    write_whole(run.folder / excerpt.FILE, yaml.safe_dump(keys | changes, sort_keys=False))
+    flown_min, whole_min = (one.slots * one.slot_s / 60 for one in (short, scenario))
+    verdict.excerpt = (
+        f"Only the first {flown_min:.0f} of the {whole_min:.0f} minutes were flown, as far as the "
+        "first relief, and then the way home. The rest is simulated alone; --whole flies it all."
+    )
+    return short, again, dict(enumerate(rows.values())), run.folder / excerpt.FILE
+
+
 def _flown(
     scenario: Scenario,
     results: f.Results,
     rows: dict[int, str],
+    file: Path,
     folder: Path,
     flyer: confirming.Flyer,
     progress: Progress,
 ) -> list[Flown]:
     episodes = {row: int(results["episode"][row]) for row in rows}
     folders = {n: folder / confirming.FLIGHTS / f"episode-{n}" for n in episodes.values()}
-    flyer.fly(folder / SCENARIO, folders, lambda done, note: progress((1 + done) / 2, note))
+    flyer.fly(file, folders, lambda done, note: progress((1 + done) / 2, note))
     return [
         confirming.compared(scenario, results, row, role, folders[episodes[row]])
         for row, role in rows.items()

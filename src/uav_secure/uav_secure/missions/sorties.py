@@ -1,7 +1,9 @@
 """The logbook of a mission with relief: who flew when, and on which battery."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -121,3 +123,30 @@ class Logbook:
     def _take(self, episode: int, me: int, battery: int) -> None:
         self._charged_s[episode][battery : battery + 1] = [math.inf]
         self._battery[episode, me] = battery
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Aircraft that relieve one another. Their names begin with `prefix`."""
+
+    noun: str
+    prefix: str
+    key: str
+    """The scenario's dotted key that counts them."""
+    posts: int
+    given: int
+    most: int
+
+
+@dataclass(frozen=True)
+class Staffing:
+    """What a rehearsal may vary, to find how many aircraft and batteries a mission needs."""
+
+    pools: tuple[Pool, ...]
+    batteries: int | None
+    """Those that the scenario has. None is no limit."""
+    batteries_key: str
+    relieved: bool
+    """Whether the scenario has relief. Setting `batteries_key` gives it that."""
+    open_ended: Mapping[str, Any]
+    """The settings under which reliefs are planned as if the mission went on past its last slot."""

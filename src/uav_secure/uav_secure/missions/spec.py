@@ -15,6 +15,7 @@ from uav_secure.learning.ranges import Conditions
 from uav_secure.learning.task import Task
 from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Measures, Table
+from uav_secure.missions.sorties import Staffing
 from uav_secure.scenario.base import Scenario
 from uav_secure.simulation.calm import CalmFleet
 from uav_secure.simulation.fleet import Fleet
@@ -164,6 +165,8 @@ class Mission(Generic[S]):
     """For `site coverage`. It is loaded on use, as `paper` is, since Matplotlib is slow to import."""
     paper: Callable[[], "Paper"] | None = None
     """For `reproduce`."""
+    staffing: Callable[[S], Staffing] | None = None
+    """For a mission with relief, whose simulator has a `logbook`: `rehearse` then says what it needs."""
     nodes: str | None = None
     """The module whose `graph(flight)` lists its ROS nodes and topics. A `SteeredScene` needs none."""
 

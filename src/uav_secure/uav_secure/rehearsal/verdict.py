@@ -128,6 +128,60 @@ class Flown(BaseModel):
 FLOWN_HEADING = ["Episode", "The flight", "Score, rehearsed / flown", "Charge, rehearsed / flown"]
 
 
+class Need(BaseModel):
+    """Of one kind of aircraft, or of batteries."""
+
+    what: str
+    key: str
+    needed: int | None
+    """None if no number that fits the scenario was enough."""
+    given: int | None
+    """None is no limit."""
+
+    @property
+    def short(self) -> bool:
+        return bool(self.needed and self.given and self.given < self.needed)
+
+
+class Needs(BaseModel):
+    """What it takes for every post to be handed over before its holder must leave."""
+
+    aircraft: list[Need]
+    batteries: Need
+    relieved: bool
+    """Whether the scenario has relief at all."""
+
+    @property
+    def text(self) -> str:
+        """In two sentences."""
+        if lacking := [one.what for one in self.aircraft if one.needed is None]:
+            return (
+                f"No number of {' or '.join(lacking)} aircraft that fits this scenario is enough to "
+                "relieve each in time. Move the pads nearer to the posts, or use larger batteries."
+            )
+
+        def listed(counts: list[int], batteries: str) -> str:
+            kinds = (f"{n} {one.what}" for n, one in zip(counts, self.aircraft, strict=True))
+            return f"{sum(counts)} aircraft ({' and '.join(kinds)}) and {batteries} batteries"
+
+        needs = listed(
+            [one.needed or 0 for one in self.aircraft], str(self.batteries.needed or "more")
+        )
+        has = listed(
+            [one.given or 0 for one in self.aircraft], str(self.batteries.given or "unlimited")
+        )
+        has += "" if self.relieved else ", with no relief"
+        return f"The watch needs {needs}. The scenario has {has}."
+
+    @property
+    def advice(self) -> list[str]:
+        """The keys to raise, if the scenario has too few."""
+        keys = [
+            f"{one.key} to {one.needed}" for one in (*self.aircraft, self.batteries) if one.short
+        ]
+        return [f"So that every post is relieved in time, set {', '.join(keys)}."] if keys else []
+
+
 class Verdict(BaseModel):
     """Format 1 judged only the time on station, with the scenario's own margins and faults."""
 
@@ -154,7 +208,11 @@ class Verdict(BaseModel):
     """Of the `examined` failing episodes, those that fail with none of the scenario's faults."""
     breaker: str = ""
     advice: list[str] = []
+    needs: Needs | None = None
+    """Of a mission that outlasts its batteries."""
     flights: list[Flown] = []
+    excerpt: str = ""
+    """If the flights covered only the start of the mission, which part."""
     unflown: str = ""
     """Why nothing was flown."""
     worst_episode: int

@@ -15,7 +15,7 @@ from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
 from uav_secure.policies import PLANNER, load_policy
 from uav_secure.rollout import play_slots
-from uav_secure.runs import debrief, timeline
+from uav_secure.runs import debrief, shifts, timeline
 from uav_secure.runs.folder import REPORT, SCENARIO, scenario_of
 from uav_secure.runs.judging import has_landed, judge_flight
 from uav_secure.runs.measured_links import measured_charts
@@ -79,6 +79,9 @@ def write_report(folder: Path) -> Path:
         missed=[row for row in summary.requirements if row.outcome == "missed"],
         alerts=timeline.alerts(summary),
         timeline=timeline.timeline(summary, slots * scenario.slot_s),
+        shifts=shifts.shifts(summary),
+        shift_legend=shifts.LEGEND,
+        clock=shifts.clock,
         landed={name: has_landed(summary, name) for name in summary.energy},
         charts=[*measured, *charts],
         measured=bool(measured),

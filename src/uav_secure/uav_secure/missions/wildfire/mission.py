@@ -22,6 +22,7 @@ from uav_secure.missions.wildfire.training.agents import Agents
 from uav_secure.missions.wildfire.training.steering import ContinuousAgents
 from uav_secure.missions.wildfire.views import perimeters
 from uav_secure.missions.wildfire.views.display import WildfireDisplay
+from uav_secure.missions.wildfire.watch.staffing import staffing
 from uav_secure.sites.features import Feature
 
 
@@ -98,5 +99,6 @@ MISSION = Mission(
     starters={"wildfire.yaml": starter.scenario_text},
     coverage=_coverage,
     paper=_paper,
+    staffing=staffing,
     nodes="uav_secure.nodes.wildfire",
 )

@@ -34,6 +34,8 @@ class Watch(Section):
     """To charge an empty battery. None if there is no charger."""
     overlap_s: Seconds = 30.0
     """A relief is launched to arrive this long before the aircraft on station must leave."""
+    open_ended: bool = False
+    """Reliefs are planned as if the watch went on past its last slot."""
 
     @property
     def bs_names(self) -> tuple[str, ...]:

@@ -333,12 +333,18 @@ class Link:
         )
 
     def enter_offboard(self, yaw_rad: float) -> None:
-        """On the ground. It is the only mode that we ever ask for, so we cannot overrule a pilot."""
+        """On the ground. We ask for no mode in the air, so we cannot overrule a pilot."""
         plugin = offboard.Offboard(self._system)
         with _asking("enter offboard mode"), contextlib.ExitStack() as held:
             held.callback(plugin.destroy)
             plugin.set_velocity_ned(offboard.VelocityNedYaw(0.0, 0.0, 0.0, heading_deg(yaw_rad)))
             plugin.start()
+
+    def leave_offboard(self) -> None:
+        """For one that we have landed. In offboard mode without setpoints, PX4 fails its checks."""
+        if self.mode == "offboard" and not self.armed:
+            with _asking("leave offboard mode"):
+                self._action.hold()
 
     def arm(self) -> None:
         with _asking("arm"):

@@ -213,6 +213,7 @@ class Pilot:
             self._check()
             self._fly_sortie()
             while self._await_battery():
+                self._repeat(self.link.leave_offboard, WORLD_S)
                 self._check()
                 self._fly_sortie()
         except _Cancelled:
@@ -246,6 +247,7 @@ class Pilot:
             self._pause()
         if self._relaunches:
             self.control, self._tracker = Control.CHECKING, None
+            self.reason = "it is being checked again"
             self._cleared.clear()
             self._refitted.clear()
         return self._relaunches

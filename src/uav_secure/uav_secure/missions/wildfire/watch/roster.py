@@ -189,7 +189,9 @@ class Roster:
 
     def _send_reliefs(self, slot: int, positions: Floats, guards: Readiness) -> None:
         scenario, watch = self._scenario, self._watch
-        remaining_s = float((scenario.slots - slot) * scenario.slot_s)
+        remaining_s = (
+            math.inf if watch.open_ended else float((scenario.slots - slot) * scenario.slot_s)
+        )
         timing = Timing(self._endurance_s, watch.battery_change_s, watch.overlap_s, remaining_s)
         places = self._pads, above_ground(scenario.place, positions)
         for kind in ((0, self._bs), (self._bs, positions.shape[1])):
