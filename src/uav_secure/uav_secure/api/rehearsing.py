@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def rehearse(
     scenario: PathLike,
     *,
-    episodes: int = 1000,
+    episodes: int | None = None,
     confirm: int | None = None,
     whole: bool = False,
     policy: PathLike | None = None,
@@ -31,7 +31,7 @@ def rehearse(
 
     Args:
         scenario: The name of a shipped scenario, or the path of a YAML file.
-        episodes: How many episodes to run.
+        episodes: How many episodes to run. By default 1,000, or 400 of over 1,000 slots each.
         confirm: How many of the episodes to fly in Gazebo as a check, the worst first. None is
             flown where Gazebo is not installed. By default it is 3, or 1 of a long watch.
         whole: Whether to fly a long watch to its end, and not only as far as its first relief.

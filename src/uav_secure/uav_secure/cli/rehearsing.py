@@ -15,7 +15,9 @@ NO_GO = 3
 
 def rehearse(
     scenario: o.ScenarioName,
-    episodes: o.Episodes = 1000,
+    episodes: Annotated[
+        int | None, typer.Option(help="How many to run: 1,000, or 400 of over 1,000 slots each.")
+    ] = None,
     confirm: Annotated[
         int | None,
         typer.Option(

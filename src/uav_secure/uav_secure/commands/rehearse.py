@@ -32,6 +32,8 @@ BATCH_SLOTS = 200_000
 # Where each stage begins and ends on the progress bar, before the flights take their half.
 STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.8), "whole": (0.8, 0.9), "needs": (0.9, 1.0)}
 FLIGHTS, EXCERPTS = 3, 1
+# A long mission gets few more episodes than the 368 flawless ones that show 99%.
+USUAL_EPISODES, LONG_EPISODES, LONG_SLOTS = 1000, 400, 1000
 UNASSESSED = [
     "Rain, icing, turbulence round obstacles, other aircraft and other radios.",
     "Any fault that the scenario does not list.",
@@ -83,7 +85,7 @@ class _Runner:
 
 def rehearse(
     scenario: Scenario,
-    episodes: int,
+    episodes: int | None,
     confirm: int | None,
     whole: bool,
     flyer: confirming.Flyer,
@@ -96,6 +98,8 @@ def rehearse(
 
     Of a long watch only the start is flown, unless `whole` is true. None is the usual number.
     """
+    if episodes is None:
+        episodes = LONG_EPISODES if scenario.slots > LONG_SLOTS else USUAL_EPISODES
     scenario = _checked(scenario, episodes, confirm or 0)
     plan = {
         "scenario": scenario.comparable(),

@@ -55,7 +55,9 @@ class Document:
                 index = int(part)
             below = holder[index] if isinstance(holder, list) else holder.get(index)
             if depth == len(path):
-                holder[index] = _merged(below, value)
+                holder[index] = _merged(
+                    below, copy.deepcopy(value)
+                )  # Later keys must not change the caller's.
             elif not isinstance(below, dict | list):
                 holder[index] = {}
             holder = holder[index]

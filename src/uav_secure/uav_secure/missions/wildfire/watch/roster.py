@@ -18,12 +18,17 @@ from uav_secure.missions.wildfire.levers import Levers, Orders
 from uav_secure.missions.wildfire.regions import Shape, on_post, stations
 from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.watch.layout import keep_out, seated
+from uav_secure.missions.wildfire.watch.passing import give_way
 from uav_secure.missions.wildfire.watch.shifts import Readiness, Timing, hand_over, send_reliefs
 from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.sites.ground import above_ground, moved_to
 
 # In separations: a relief makes for a spot this far beside the holder, and takes over within that.
 BESIDE, WITHIN = 2.0, 3.5
+# While one that comes or goes is within this many seconds, a UE keeps these separations inside.
+NEAR_S, INSIDE = 15.0, 1.5
+# One that has come this near takes over from a holder that is off its post, or about to leave.
+NEARLY_M = 250.0
 # A BS takes over once it is no more than this below the one on station.
 BELOW_M = 10.0
 # In separations: the BS keeps this far from a pad on which another is to land.
@@ -88,7 +93,7 @@ class Roster:
         self._returning = (guards.phases == s.RETURN) | (guards.phases == s.LAND)
         self._count_unrelieved(guards, flying)
 
-        arrived = (guards.phases == s.MISSION) & self._have_arrived(fires, positions)
+        arrived = (guards.phases == s.MISSION) & self._have_arrived(fires, positions, guards)
         relieved = hand_over(posts, relieves, flying, able, arrived)
         free = able & ~relieved & (relieves == NONE)
         self._staff_bs(free[:, :bs], flying[:, :bs])
@@ -134,7 +139,39 @@ class Roster:
             goals = np.where(
                 coming, self._bs_way(view, beside[:, :bs]) if coming.any() else 0, goals
             )
+        self._give_way(view, goals, orders.ue_goals)
+        self._step_in(view, orders.ue_goals)
         return orders, goals
+
+    def _step_in(self, view: View, goals: Floats) -> None:
+        """While others come and go nearby, a UE keeps so far inside its region that it can give way."""
+        passing = self._returning | ((self.duties == s.FLY) & ~self._on_station)
+        if not passing.any():
+            return
+        east, north, _ = (view.ues[:, :, None] - self._rest[:, None]).transpose(3, 0, 1, 2)
+        near_m = NEAR_S * self._scenario.ues.speed_mps
+        crowded = ((np.hypot(east, north) < near_m) & passing[:, None]).any(axis=2) & view.streaming
+        middles = stations(
+            self._shape, view.fires.layout, view.posts, goals, view.stations[0], False
+        )
+        offsets = (goals - middles)[..., :2]
+        most_m = max(self._shape.half_depth_m - INSIDE * self._apart_m, 0.0)
+        share = most_m / np.maximum(np.abs(offsets).max(axis=-1, keepdims=True), most_m + 1e-9)
+        inside = moved_to(self._scenario.place, goals, middles[..., :2] + share * offsets)
+        goals[crowded] = inside[crowded]
+
+    def _give_way(self, view: View, bs_goals: Floats, ue_goals: Floats) -> None:
+        scenario, bs = self._scenario, self._bs
+        travelling = (self.duties == s.FLY) & ~self._on_station
+        if travelling.any():
+            zones, others = keep_out(scenario, view.fires), self._rest.copy()
+            others[..., 2], others[~self._on_station] = self._apart_m, np.nan
+            for kind, goals, speed_mps in (
+                (slice(0, bs), bs_goals, scenario.bs.speed_mps),
+                (slice(bs, None), ue_goals, scenario.ues.speed_mps),
+            ):
+                theirs = self._rest[:, kind].copy(), goals, travelling[:, kind].copy()
+                give_way(*theirs, others, zones, speed_mps * scenario.slot_s)
 
     def warm_up(self, fires: Fires, starts: Floats, policy: Policy) -> None:
         """Compiles all that a slot may need, with a relief on its way. The roster is then of no use."""
@@ -146,8 +183,8 @@ class Roster:
             *np.ones((2, *shape), bool),
         )
         view = self.look(0, fires, starts, 0 * starts, Readiness(*guards))
-        self._relieves[:] = np.arange(shape[1])
-        self._have_arrived(fires, starts)
+        self._relieves[:], self._on_station[:] = np.arange(shape[1]), False
+        self._have_arrived(fires, starts, Readiness(*guards))
         self.orders(view, policy(view))
 
     def _count_unrelieved(self, guards: Readiness, flying: Bools) -> None:
@@ -166,19 +203,23 @@ class Roster:
         posts = np.where(self._relieves != NONE, self._posts[self._episodes, self._relieves], NONE)
         return np.ascontiguousarray(posts[:, self._bs :])
 
-    def _have_arrived(self, fires: Fires, positions: Floats) -> Bools:
-        """Whether each relief could do from where it is what the holder does."""
-        arrived, bs = self._relieves != NONE, self._bs
-        if arrived.any():
-            east, north, up = (positions - positions[self._episodes, self._relieves]).T
-            away_m, within_m = np.hypot(east, north).T, WITHIN * self._apart_m
-            arrived[:, :bs] &= ((away_m < within_m) & (up.T > -BELOW_M))[:, :bs]
-            # A UE makes for its region's centre line, which the holder may have left.
-            arrived[:, bs:] &= away_m[:, bs:] < within_m + self._scenario.region_depth_m / 2
-            arrived[:, bs:] &= on_post(
-                self._shape, fires.layout, self._posts_to_take(), positions[:, bs:]
-            )
-        return arrived
+    def _have_arrived(self, fires: Fires, positions: Floats, guards: Readiness) -> Bools:
+        """Whether each relief could do from where it is what the holder does, or nearly so in time."""
+        bound, bs, holders = self._relieves != NONE, self._bs, (self._episodes, self._relieves)
+        if not bound.any():
+            return bound
+        east, north, up = (positions - positions[holders]).transpose(2, 0, 1)
+        away_m, within_m = np.hypot(east, north), WITHIN * self._apart_m
+        arrived = (away_m < within_m) & (up > -BELOW_M)
+        # A UE makes for its region's centre line, which the holder may have left.
+        arrived[:, bs:] = away_m[:, bs:] < within_m + self._scenario.region_depth_m / 2
+        arrived[:, bs:] &= on_post(
+            self._shape, fires.layout, self._posts_to_take(), positions[:, bs:]
+        )
+        # A ridge's shadow may keep either of them from the post, and then waiting gains nothing.
+        usable = guards.charge - guards.home_charge - self._rules.reserve
+        leaving = usable * self._endurance_s < 2 * self._scenario.slot_s
+        return bound & (arrived | ((leaving | ~self._on_station)[holders] & (away_m < NEARLY_M)))
 
     def _staff_bs(self, free: Bools, flying: Bools) -> None:
         if self._bs:

@@ -7,7 +7,7 @@ from uav_secure.missions.wildfire.watch_keys import MAX_BS_AIRCRAFT
 
 def staffing(scenario: WildfireScenario) -> Staffing:
     """There is a post for each member of every fire's crew."""
-    posts, watch = getattr(scenario, "crew", CREW) * scenario.max_fires, scenario.watch
+    posts, watch = scenario.crew * scenario.max_fires, scenario.watch
     most = min(3 * posts + 1, CREW * MAX_FIRES)
     pools = [Pool("UE", "ue", "ues.count", posts, scenario.ue_count, most)]
     if scenario.bs_count:
