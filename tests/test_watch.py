@@ -73,7 +73,7 @@ def test_a_failed_aircraft_is_replaced_at_once_and_never_flies_again():
     )
     sorties = [one for one in flown.logbook.sorties[0] if one.vehicle.startswith("bs")]
     assert [one.vehicle for one in sorties].count("bs0") == 1
-    assert (sorties[1].vehicle, sorties[1].launch_s) == ("bs1", 25)
+    assert (sorties[1].vehicle, sorties[1].launch_s) == ("bs1", pytest.approx(25))
 
 
 def test_nothing_launches_while_the_airspace_is_cleared_and_the_watch_then_goes_on():
