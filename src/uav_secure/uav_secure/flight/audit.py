@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints, inlined, uncounted
+from uav_secure.core.arrays import Floats, Ints, compiled, inlined, uncounted
 from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.reasons import Contact
@@ -166,6 +166,29 @@ def audit(
     return math.sqrt(least_m2), breaches
 
 
+@compiled
+def _births(zones: Floats, was: Floats, known: Floats, positions: Floats, time_s: float) -> Floats:
+    """(episodes, zones, 2), as `known` is for the zones that there `was`."""
+    births = np.full((len(zones), zones.shape[1], 2), np.nan)
+    for b in range(len(zones)):
+        for zone in range(zones.shape[1]):
+            x, y, radius_m = zones[b, zone, 0], zones[b, zone, 1], zones[b, zone, 2]
+            if not math.isfinite(x):
+                continue
+            for old in range(was.shape[1]):
+                # One that follows a front is not new: it has changed its size, and moved a little.
+                moved_m2, old_m = (
+                    (x - was[b, old, 0]) ** 2 + (y - was[b, old, 1]) ** 2,
+                    was[b, old, 2],
+                )
+                if moved_m2 == 0 or (moved_m2 < old_m * old_m and radius_m != old_m):
+                    births[b, zone, 0], births[b, zone, 1] = known[b, old, 0], known[b, old, 1]
+            if math.isnan(births[b, zone, 0]):
+                nearest_m = np.hypot(positions[b, :, 0] - x, positions[b, :, 1] - y).min()
+                births[b, zone, 0], births[b, zone, 1] = time_s, max(radius_m - nearest_m, 0.0)
+    return births
+
+
 class NewZones:
     """A zone may appear over a vehicle, or too near ahead for it to stop. That is being caught."""
 
@@ -176,7 +199,7 @@ class NewZones:
         self._stopping_m = speed_mps * (airframe.lag_s + braking_s / 2)
         self._zones = NO_ZONES
         # For each zone, when it appeared and how deep in it a vehicle then was.
-        self._births: Floats = np.empty((0, 2))
+        self._births: Floats = np.empty((0, 0, 2))
 
     def audited(self, zones: Floats, time_s: float, positions: Floats) -> Floats:
         """The (..., zones, 3) that it is a breach to enter, for (..., vehicles, 3) true positions.
@@ -186,19 +209,13 @@ class NewZones:
         if not zones.size:
             self._zones = zones
             return zones
-        births = np.full((*zones.shape[:-1], 2), np.nan)
-        for old in range(self._zones.shape[-2]):
-            # One that follows a front is not new: it has changed its size, and moved only a little.
-            was = self._zones[..., old, None, :]
-            moved_m = np.hypot(zones[..., 0] - was[..., 0], zones[..., 1] - was[..., 1])
-            same = (moved_m == 0) | ((moved_m < was[..., 2]) & (zones[..., 2] != was[..., 2]))
-            births = np.where(same[..., None], self._births[..., old, None, :], births)
-        new = np.isnan(births[..., 0]) & np.isfinite(zones[..., 0])
-        if new.any():
-            offsets = positions[..., None, :, :2] - zones[..., None, :2]
-            nearest_m = np.hypot(*offsets[new].T).min(axis=0)
-            births[new, 0], births[new, 1] = time_s, np.maximum(zones[new, 2] - nearest_m, 0)
-        self._zones, self._births, audited = zones, births, zones.copy()
+        now, was, vehicles = (
+            np.ascontiguousarray(rows, float).reshape(math.prod(zones.shape[:-2]), *rows.shape[-2:])
+            for rows in (zones, self._zones, positions)
+        )
+        self._births = _births(now, was, self._births, vehicles, float(time_s))
+        self._zones, audited = zones, zones.copy()
+        births = self._births.reshape(*zones.shape[:-1], 2)
         young = time_s - births[..., 0] < self._stopping_s
         audited[..., 2] -= np.where(young, self._stopping_m + births[..., 1], 0.0)
         return audited.clip(0)

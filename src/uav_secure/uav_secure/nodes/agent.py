@@ -10,21 +10,25 @@ from uav_secure.nodes.base import FlightNode, Host, Outlet
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
-from uav_secure.nodes.wire import SECOND_NS
+from uav_secure.nodes.wire import SECOND_NS, decoded_unstamped
 from uav_secure.radio.units import SILENT_DBM
+from uav_secure_msgs.msg import TxPower
 
 
 def read_power(inbox: Inbox, time_ns: int) -> float:
     """A stale setpoint is silence."""
-    message = inbox.fresh_at(time_ns)
-    return message.power_dbm if message and message.transmitting else SILENT_DBM
+    data = inbox.raw_at(time_ns)[1]
+    if not (data and inbox.is_fresh(time_ns)):
+        return SILENT_DBM
+    message = decoded_unstamped(data, TxPower)
+    return message.power_dbm if message.transmitting else SILENT_DBM
 
 
 def send_power(outlet: Outlet, time_ns: int, power_dbm: float) -> None:
     """A power that is not finite is silence."""
     on_air = outlet.message.transmitting = math.isfinite(power_dbm)
-    outlet.message.power_dbm = power_dbm if on_air else SILENT_DBM
-    outlet.send(time_ns)
+    sent_dbm = outlet.message.power_dbm = power_dbm if on_air else SILENT_DBM
+    outlet.repeat(time_ns, sent_dbm)
 
 
 class Agent(FlightNode):
@@ -35,7 +39,8 @@ class Agent(FlightNode):
         super().__init__(host, flight, spec)
         self.index = flight.names.index(spec.name)
         self.setpoint, self.power_dbm = STILL, SILENT_DBM
-        self._velocity, power_topic = self.outlet(f"/{spec.name}/cmd_vel"), f"/{spec.name}/tx_power"
+        self._velocity = traffic.SetpointOutlet(self, f"/{spec.name}/cmd_vel")
+        power_topic = f"/{spec.name}/tx_power"
         self._power: Outlet | None = (
             self.outlet(power_topic) if power_topic in flight.topics else None
         )
@@ -77,5 +82,4 @@ class Agent(FlightNode):
             send_power(self._power, now_ns, self.power_dbm if on_air else SILENT_DBM)
         self.send_extras(now_ns, on_air)
         setpoint = self._earlier if now_ns < self._heard_ns else self.setpoint
-        traffic.fill_setpoint(self._velocity.message, setpoint if running else STILL)
-        self._velocity.send(now_ns)
+        self._velocity.send(now_ns, setpoint if running else STILL)

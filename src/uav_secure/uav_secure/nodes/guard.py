@@ -41,7 +41,7 @@ class GuardNode(FlightNode):
         scenario, external = self.scenario, flight.options.external
         needed = [name] if name in external else external
         self._guard = Guard(scenario, flight.vehicles, me, self._announce, needed)
-        self._safe = self.outlet(f"/{name}/cmd_vel_safe")
+        self._safe = traffic.SetpointOutlet(self, f"/{name}/cmd_vel_safe")
         self._status, self._status_ns = self.outlet(f"/{name}/status"), NEVER
         px4, awaited = flight.px4, flight.lockstep
         self._autopilot = self.inbox(f"/{name}/autopilot", driving=True) if px4 else None
@@ -99,7 +99,7 @@ class GuardNode(FlightNode):
             self._orders_obeyed = mission.order_counts[self._me]
             guard.obey(Order(mission.orders[self._me]))
         now = self._situation(now_ns, mission)
-        traffic.fill_setpoint(self._safe.message, guard.step(now))
+        setpoint = guard.step(now)
         if now_ns - self._status_ns >= SECOND_NS or guard.recalled != self._status.message.recalled:
             self._send_status()
         if self._watch:
@@ -108,7 +108,7 @@ class GuardNode(FlightNode):
             asked, safe = self._radio
             dbm = min(guard.power_dbm(read_power(asked, now_ns)), self._most_dbm)
             send_power(safe, now_ns, self._committed.power_dbm(dbm) if self._committed else dbm)
-        self._safe.send(now_ns)
+        self._safe.send(now_ns, setpoint)
 
     def _situation(self, now_ns: int, mission: Any) -> Situation:
         # These are sent only when they change, so they are not awaited; a tick later they have come.

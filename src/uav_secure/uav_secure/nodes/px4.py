@@ -28,7 +28,7 @@ class Px4Link(FlightNode):
         self._name = name = str(spec.vehicle)
         index, self._source = flight.names.index(name), flight.sources[name]
         self._state = self.outlet(f"/{name}/autopilot")
-        self._sent = self.outlet(f"/{name}/cmd_vel_sent")
+        self._sent = traffic.SetpointOutlet(self, f"/{name}/cmd_vel_sent")
         self._odometry = traffic.OdometryOutlet(self, f"/{name}/odom", name)
         self._mission = self.inbox("/mission/state")
         self._index, self._watch_inboxes = index, None
@@ -134,8 +134,7 @@ class Px4Link(FlightNode):
     def _on_setpoint(self, message: Any) -> None:
         time_ns = wire.time_of(message)
         sent = self._pilot.fly(traffic.read_setpoint(message), time_ns / wire.SECOND_NS)
-        traffic.fill_setpoint(self._sent.message, sent or STILL)
-        self._sent.send(time_ns)
+        self._sent.send(time_ns, sent or STILL)
 
     def _watch(self) -> None:
         self._pilot.check()

@@ -57,7 +57,8 @@ class Recorder(FlightNode):
         nobody = np.empty((0, 3))
         audit(
             self._world, nobody, nobody, nobody, NO_ZONES, self._contacts
-        )  # Compiled before tick 0.
+        )  # Compiled before tick 0, as is the next.
+        NewZones(self.scenario).audited(np.zeros((1, 3)), 0.0, np.zeros((1, 3)))
         readers: dict[str, Callable[[Any], None]] = {
             "/truth/traffic": self._on_truth,
             "/mission/state": self._on_state,

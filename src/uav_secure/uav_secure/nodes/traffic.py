@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
@@ -74,9 +75,20 @@ class OdometryOutlet:
         return bytes(self._data)
 
 
-def fill_setpoint(message: Any, setpoint: Sequence[float]) -> None:
-    linear = message.twist.linear
-    linear.x, linear.y, linear.z, message.twist.angular.z = setpoint
+class SetpointOutlet:
+    def __init__(self, node: Node, topic: str) -> None:
+        self._publisher = node.create_publisher(TwistStamped, wire.relative(topic), wire.PUBLISHING)
+        message = TwistStamped()
+        message.header.frame_id, message.twist.linear.x = wire.FRAME, np.pi
+        self._data = bytearray(serialize_message(message))
+        self._twist_at = self._data.index(struct.pack("=d", np.pi))
+
+    def send(self, time_ns: int, setpoint: Sequence[float]) -> None:
+        """A velocity in `map`, and a yaw rate."""
+        east, north, up, yaw_rate = setpoint
+        _STAMP.pack_into(self._data, 4, *divmod(time_ns, wire.SECOND_NS))
+        _TWIST.pack_into(self._data, self._twist_at, east, north, up, 0.0, 0.0, yaw_rate)
+        self._publisher.publish(bytes(self._data))
 
 
 def read_setpoint(message: Any) -> Setpoint:

@@ -42,6 +42,12 @@ def stamp_of(data: bytes) -> int:
     return seconds * SECOND_NS + nanoseconds
 
 
+def restamped(data: bytes, time_ns: int) -> bytes:
+    """A serialised message of our own, with another stamp."""
+    stamp = (_LITTLE if data[1] & 1 else _BIG).pack(*divmod(time_ns, SECOND_NS))
+    return data[:4] + stamp + data[4 + len(stamp) :]
+
+
 def time_of(message: Any) -> int:
     """The stamp in a message's header, or a clock's time, in ns."""
     stamp = message.header.stamp if hasattr(message, "header") else message.clock
@@ -52,6 +58,12 @@ def time_of(message: Any) -> int:
 def decoded(data: bytes, message_type: type) -> Any:
     """Composed nodes share the result, so none may change it."""
     return deserialize_message(data, message_type)
+
+
+def decoded_unstamped(data: bytes, message_type: type) -> Any:
+    """`decoded`, where the stamp is of no use. A message that is only repeated is decoded once."""
+    is_plain_cdr = data[1] < 2  # In the other encodings, a length may come before the stamp.
+    return decoded(restamped(data, 0) if is_plain_cdr else data, message_type)
 
 
 def set_xyz(vector: Any, x: float, y: float, z: float) -> None:

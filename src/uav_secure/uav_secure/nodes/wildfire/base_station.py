@@ -54,7 +54,7 @@ class BaseStationAgent(Agent):
         self._orders(self._dispatcher.view(starts, 0 * starts))
         restart(self._policy, 1)
         self._fires, self._out = self.inbox("/fires", awaited=True), self.outlet("/bs/assignments")
-        self._corrections = Corrections(self)
+        self._corrections, self._assigned_ns = Corrections(self), -1
 
     def informed(self, now_ns: int) -> bool:
         return super().informed(now_ns) and self._fires.is_fresh(now_ns)
@@ -79,10 +79,11 @@ class BaseStationAgent(Agent):
         self.setpoint = x, y, z, 0.0
 
         fill_assignments(self._out.message, state.slot, view, orders)
+        self._assigned_ns = now_ns
 
     def do_without(self, now_ns: int, state: Any) -> None:
         """It is where the assignments come from."""
         self.decide(now_ns, state)
 
     def send_extras(self, now_ns: int, on_air: bool) -> None:
-        self._out.send(now_ns)
+        self._out.repeat(now_ns, self._assigned_ns)

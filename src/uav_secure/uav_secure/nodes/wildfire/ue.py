@@ -70,5 +70,6 @@ class UeAgent(Agent):
         return math.remainder(turn, math.tau) / max(self.scenario.slot_s, 2.0)
 
     def send_extras(self, now_ns: int, on_air: bool) -> None:
-        self._video.message.bitrate_bps = self._bitrate_bps if on_air else 0.0
-        self._video.send(now_ns)
+        video = self._video.message
+        video.bitrate_bps = self._bitrate_bps if on_air else 0.0
+        self._video.repeat(now_ns, (video.bitrate_bps, video.place, video.region))
