@@ -117,8 +117,8 @@ def write_activation() -> None:
 
 
 def compile_loops() -> None:
-    """Runs each kind of mission briefly, so that no first command waits for the compiler in silence."""
-    runs = [f"simulate {name}" for name in ("dual_uav", "wildfire", "dual_uav_drill")]
+    """Runs each shipped scenario briefly, so that no first command has to wait for the compiler."""
+    runs = [f"simulate {file.stem}" for file in sorted(ROOT.glob("config/scenarios/*.yaml"))]
     runs += ["fly dual_uav", "fly wildfire --set max_fires=1"]
     script = f". {shlex.quote(str(WORKSPACE / 'activate.sh'))}"
     with tempfile.TemporaryDirectory() as folder:
