@@ -1,144 +1,206 @@
-"""Races to 90% of the secrecy ceiling on `dual_uav`, for `bench_sb3.py`.
+"""Races to 95% of the best fixed placement on `jammer_ring`, for `bench_sb3.py`.
 
-All have our features, our shaped reward, our vectorised simulator and one thread. The clock runs from
-making the learner, and stops while a policy is tested.
+Every learner has the same task: its episodes, features and rewards, a network for Alice and one for
+the jammers, each of which scores every option alike, and one thread. The clock runs from making the
+learner, and stops while a policy is tested.
 """
 
 import math
+import queue
+import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from uav_secure.core.draws import Draws
-from uav_secure.environments import MissionVectorEnv, as_policy
-from uav_secure.environments.sb3 import Sb3VecEnv
+from uav_secure.core.draws import FIRST_TRAINING_EPISODE, Draws
 from uav_secure.learning.network import BestChoice
 from uav_secure.missions import load_scenario
-from uav_secure.missions.algorithms import algorithm_named, training_loop
+from uav_secure.missions.algorithms import training_loop
 from uav_secure.missions.controls import contract_of, policy_of
-from uav_secure.missions.secrecy.ceiling import ceiling
-from uav_secure.rollout import episode_scores
+from uav_secure.missions.secrecy.training import team_task
+from uav_secure.policies import load_policy
+from uav_secure.rollout import play_slots
 
-SCENARIO = load_scenario("dual_uav")
-# A policy is tested whenever its training time has grown by this factor.
-TEST_EVERY, FIRST_TEST_S = 1.2, 0.15
-LAYOUTS = {
-    "tested": {},
-    "tested, near": {"slots": 60, "jammer.start": [260, 280]},
-    "random": {"slots": 40, "random_layout.start_range_m": [5, 60]},
-}
+SCENARIO = load_scenario("jammer_ring")
+NETWORKS = contract_of(SCENARIO, "mission").networks
+SLOTS_A_ROUND, TEST_EPISODES = team_task.HYPERPARAMETERS.n_steps, 50
+# Every round is of this scenario, and not of one drawn from the shipped policy's wide ranges.
+team_task.OWN_SHARE = 1.0
+
+
+def settled(policy: object) -> float:
+    """The mean secrecy over the second half of the test's episodes."""
+    scores = play_slots(SCENARIO, policy, Draws.of(0, 0, TEST_EPISODES))[0]
+    return float(scores[:, SCENARIO.slots // 2 :].mean())
+
+
+@cache
+def best_placement() -> float:
+    return settled(load_policy(SCENARIO.model_copy(update={"policy": "placement"})))
+
+
+def share_of(weights: dict) -> float:
+    policy = policy_of(SCENARIO, "mission", BestChoice(NETWORKS, weights))
+    return settled(policy) / best_placement()
+
+
+def untrained_share(seed: int) -> float:
+    scenario = SCENARIO.model_copy(update={"seed": seed})
+    return share_of(training_loop(scenario, team_task.HYPERPARAMETERS).weights())
 
 
 class Race:
-    """The CPU seconds of training before a policy first reaches the goal."""
+    """The CPU seconds of training before a policy first reaches the goal.
 
-    def __init__(self, goal: float, limit_s: float, test_every: float = TEST_EVERY) -> None:
-        self._test_every = test_every
-        self.goal, self.limit_s, self.due_s, self.best = goal, limit_s, FIRST_TEST_S, 0.0
+    A test costs more than many rounds, so it comes each time that the training time has doubled.
+    """
+
+    def __init__(self, limit_s: float) -> None:
+        self._limit_s, self._due_s, self.share = limit_s, 0.0, 0.0
         self.seconds, self._began = math.inf, time.process_time()
 
-    def goes_on(self, policy: Callable[[], object]) -> bool:
+    def goes_on(self, weights: Callable[[], dict], last: bool) -> bool:
         spent_s = time.process_time() - self._began
-        if spent_s >= self.due_s:
-            self.best = max(self.best, episode_scores(SCENARIO, policy(), 1)[0])
-            self._began, self.due_s = time.process_time() - spent_s, spent_s * self._test_every
-            if self.best >= self.goal:
+        if spent_s >= self._due_s or last:
+            self.share = max(self.share, share_of(weights()))
+            self._began, self._due_s = time.process_time() - spent_s, 2 * spent_s
+            if self.share >= 0.95:
                 self.seconds = spent_s
-        return self.seconds == math.inf and spent_s < self.limit_s
+        return self.seconds == math.inf and spent_s < self._limit_s
 
 
-def ours(race: Race, seed: int, rounds: int | None = None) -> Race:
-    scenario = SCENARIO.model_copy(update={"seed": seed})
-    loop = training_loop(scenario, algorithm_named(scenario, None, rounds)[1])
-    networks = contract_of(scenario, "mission").networks
+def ours(limit_s: float, seed: int, settings: dict) -> Race:
+    race, chosen = Race(limit_s), replace(team_task.HYPERPARAMETERS, **settings)
+    loop = training_loop(SCENARIO.model_copy(update={"seed": seed}), chosen)
     for index in range(loop.rounds):
         loop.run_round(index)
-        if not race.goes_on(
-            lambda: policy_of(scenario, "mission", BestChoice(networks, loop.weights()))
-        ):
+        if not race.goes_on(loop.weights, index + 1 == loop.rounds):
             break
     return race
 
 
-class OneUavARow(VecEnvWrapper):
-    """DQN needs one flat action, and the joint one has 9,248 values. So each UAV is a row that picks
-    among 136, sharing one network, and Alice is given her best power."""
+class OptionScores(BaseFeaturesExtractor):
+    """Our architecture: one perceptron scores each option from that option's features."""
 
-    MOVES, LEVELS, ALICE_LEVEL = 17, 8, 3
+    def __init__(self, space: spaces.Box, hidden: tuple[int, ...]) -> None:
+        super().__init__(space, space.shape[0])
+        widths = pairwise((space.shape[1], *hidden, 1))
+        modules = [part for pair in widths for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
+        self.perceptron = torch.nn.Sequential(*modules[:-1])
 
-    def __init__(self, venv: Sb3VecEnv) -> None:
-        width = venv.observation_space.shape[0] // 2 + 1
-        box, flat = spaces.Box(-100, 100, (width,)), spaces.Discrete(self.MOVES * self.LEVELS)
-        super().__init__(venv, box, flat)
-        self.num_envs = 2 * venv.num_envs
-        controls = venv.env._episodes.game.controls._agents
-        shaped = controls.rewards
+    def forward(self, seen: torch.Tensor) -> torch.Tensor:
+        return self.perceptron(seen)[..., 0]
 
-        def noted(*slot: object) -> object:  # Each UAV gets its own reward, not the mean.
-            self._rewards = shaped(*slot)
-            return self._rewards
+    def layers(self) -> list[np.ndarray]:
+        return [part.detach().numpy().T.copy() for part in self.parameters()]
 
-        controls.rewards = noted
 
-    @staticmethod
-    def rows(joint: np.ndarray) -> np.ndarray:
-        halves = joint.reshape(2 * len(joint), -1)
-        return np.column_stack([halves, np.arange(len(halves)) % 2]).astype(np.float32)
+class RaceOverError(Exception):
+    """Ends a model's `learn`."""
 
-    @classmethod
-    def joint(cls, flat: np.ndarray) -> np.ndarray:
-        actions = np.stack(np.divmod(flat, cls.LEVELS), axis=-1).reshape(-1, 4)
-        actions[:, 1] = cls.ALICE_LEVEL
-        return actions
+
+class Seat(DummyVecEnv):
+    """One network's decisions in the task, as the environment of a model that learns in a thread.
+
+    The task asks for decisions and `learn` asks for steps, so each waits for the other in turn.
+    """
+
+    def __init__(self, shape: tuple[int, int, int]) -> None:
+        rows, options, features = shape
+        self.envs, self._asked, self._answers = [], queue.SimpleQueue(), queue.SimpleQueue()
+        box = spaces.Box(-100, 100, (options, features))
+        VecEnv.__init__(self, rows, box, spaces.Discrete(options))
+        self.rewards, self.ended = np.zeros(rows, np.float32), False
+
+    def get_attr(self, *_: object) -> list[None]:
+        return [None] * self.num_envs
+
+    def learn(self, model: PPO | DQN, slots: int) -> None:
+        torch.set_flush_denormal(True)  # As our loop does.
+        try:
+            model.learn(slots * self.num_envs)
+        except Exception as error:
+            self._answers.put(error)
+
+    def choose(self, features: np.ndarray, active: np.ndarray | None) -> np.ndarray:
+        """A row with nothing to decide is blank, and earns nothing."""
+        seen = features.reshape(self.num_envs, *self.observation_space.shape)
+        self._asked.put(seen if active is None else seen * active[:, None, None])
+        if isinstance(answer := self._answers.get(), Exception):
+            raise answer
+        self._active = True if active is None else active
+        return (answer * self._active).reshape(*features.shape[:-2], 1)
+
+    def earn(self, rewards: np.ndarray, ended: bool) -> None:
+        self.rewards, self.ended = (rewards.ravel() * self._active).astype(np.float32), ended
+
+    def close(self) -> None:
+        self._asked.put(None)
 
     def reset(self) -> np.ndarray:
-        return self.rows(self.venv.reset())
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.venv.step_async(self.joint(actions))
+        self._seen = self._asked.get()
+        if self._seen is None:
+            raise RaceOverError
+        return self._seen
 
     def step_wait(self) -> tuple:
-        seen, _, over, infos = self.venv.step_wait()
-        each = [{} for _ in range(self.num_envs)]
-        if over[0]:
-            last = self.rows(np.stack([info["terminal_observation"] for info in infos]))
-            each = [{"terminal_observation": row, "TimeLimit.truncated": True} for row in last]
-        return self.rows(seen), np.stack(self._rewards, 1).ravel(), over.repeat(2), each
+        last = self._seen
+        self._answers.put(self.actions)
+        seen, infos = self.reset(), [{} for _ in last]
+        if self.ended:
+            infos = [{"terminal_observation": row, "TimeLimit.truncated": True} for row in last]
+        return seen, self.rewards, np.full(self.num_envs, self.ended), infos
 
 
-def theirs(race: Race, seed: int, name: str, settings: dict) -> Race:
-    options = dict(settings)
-    envs, layouts, per_uav = (
-        options.pop("envs"),
-        options.pop("layouts"),
-        options.pop("per_uav", True),
-    )
-    env = Sb3VecEnv(MissionVectorEnv("dual_uav", envs, LAYOUTS[layouts], reward="scenario"))
-    shape = {"net_arch": options.pop("hidden"), "activation_fn": torch.nn.ReLU}
-    model = {"PPO": PPO, "DQN": DQN}[name](
-        "MlpPolicy", OneUavARow(env) if per_uav else env, policy_kwargs=shape, seed=seed, **options
-    )
+def _model(name: str, seat: Seat, seed: int, options: dict) -> tuple[PPO | DQN, OptionScores]:
+    """With the options' scores as its action values or its logits."""
+    shape = {
+        "features_extractor_class": OptionScores,
+        "features_extractor_kwargs": {"hidden": options.pop("net_arch")},
+        "net_arch": [],
+    }
+    if name == "DQN":
+        model = DQN("MlpPolicy", seat, policy_kwargs=shape, seed=seed, **options)
+        model.q_net.q_net = model.q_net_target.q_net = torch.nn.Identity()
+        return model, model.q_net.features_extractor
+    shape |= {"share_features_extractor": False, "ortho_init": False}
+    model = PPO("MlpPolicy", seat, policy_kwargs=shape, seed=seed, **options)
+    model.policy.action_net = torch.nn.Identity()
+    return model, model.policy.pi_features_extractor
 
-    def predict(seen: np.ndarray) -> np.ndarray:
-        actions = model.predict(OneUavARow.rows(seen) if per_uav else seen, deterministic=True)[0]
-        return OneUavARow.joint(actions) if per_uav else actions
 
-    class Referee(BaseCallback):
-        def _on_step(self) -> bool:
-            return race.goes_on(lambda: as_policy(SCENARIO, predict))
+def theirs(name: str, limit_s: float, seed: int, settings: dict) -> Race:
+    race, options, task = Race(limit_s), dict(settings), team_task.TeamTask(SCENARIO)
+    rounds, episodes, seats, scorers = options.pop("rounds"), options.pop("n_envs"), {}, {}
 
-    model.learn(10**7, Referee())
+    def choose(network: str, features: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
+        if network not in seats:
+            seat = seats[network] = Seat(features.reshape(-1, *features.shape[-2:]).shape)
+            model, scorers[network] = _model(name, seat, seed, dict(options))
+            threading.Thread(target=seat.learn, args=(model, rounds * SLOTS_A_ROUND)).start()
+        return seats[network].choose(features, active)
+
+    def weights() -> dict:
+        return {network: scorer.layers() for network, scorer in scorers.items()}
+
+    try:
+        for index in range(rounds):
+            task.reset(Draws.of(seed, FIRST_TRAINING_EPISODE + index * episodes, episodes))
+            for slot in range(SLOTS_A_ROUND):
+                for network, rewards in task.step(choose).rewards.items():
+                    seats[network].earn(rewards, slot + 1 == SLOTS_A_ROUND)
+            if not race.goes_on(weights, index + 1 == rounds):
+                break
+    finally:
+        for seat in seats.values():
+            seat.close()
     return race
-
-
-def goal() -> float:
-    """Also loads and compiles everything, so that no learner pays for that."""
-    torch.set_num_threads(1)
-    ours(Race(0, 1), 0)
-    return 0.9 * ceiling(SCENARIO, Draws.of(0, 0)).mean()
