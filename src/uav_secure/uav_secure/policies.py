@@ -5,7 +5,7 @@ import dataclasses
 import hashlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +32,16 @@ PLANNER = "planner"
 
 
 class UnfitPolicy(BadInput):
-    """A policy file was not trained for the scenario. Whoever knows how that was named says so."""
+    """A policy file was not trained for the scenario. Whoever knows how that was named says so.
 
-    def __init__(self, cause: str, arguments: str = "SCENARIO") -> None:
-        super().__init__(cause, arguments)  # As given, so that it survives pickling.
-        self.cause, self.arguments = cause, arguments
+    `settings` are the `key=value` texts that a command added to the user's own, as a sweep does.
+    """
+
+    def __init__(
+        self, cause: str, arguments: str = "SCENARIO", settings: Sequence[str] = ()
+    ) -> None:
+        super().__init__(cause, arguments, settings)  # As given, so that it survives pickling.
+        self.cause, self.arguments, self.settings = cause, arguments, settings
 
     def __str__(self) -> str:
         return (

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import json
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -28,10 +29,19 @@ def resolve(
     return load_scenario(scenario, settings, {k: v for k, v in options.items() if v is not None})
 
 
+def _as_typed(value: object) -> str:
+    """Python prints None and tuples in ways that YAML reads as text."""
+    return (
+        json.dumps(value, default=str)
+        if isinstance(value, tuple | list | dict | None)
+        else str(value)
+    )
+
+
 def setting_texts(settings: Settings) -> list[str]:
     """As `--set` takes them."""
     if isinstance(settings, Mapping):
-        return [f"{key}={value}" for key, value in settings.items()]
+        return [f"{key}={_as_typed(value)}" for key, value in settings.items()]
     return list(settings)
 
 
@@ -49,7 +59,8 @@ def runs_policy(function: Callable[P, Result]) -> Callable[P, Result]:
             return function(*args, **kwargs)
         except UnfitPolicy as refusal:
             given = inspect.signature(function).bind(*args, **kwargs).arguments
-            words = scenario_arguments(given["scenario"], given.get("settings", ()))
+            texts = [*setting_texts(given.get("settings", ())), *refusal.settings]
+            words = scenario_arguments(given["scenario"], texts)
             raise UnfitPolicy(refusal.cause, shlex.join(words)) from None
 
     return run

@@ -85,6 +85,7 @@ def reproduce(
     return reproduce(paper, seeds, seed, quick, Cluster(workers, ray), out, resume, progress)
 
 
+@runs_policy
 def sweep(
     scenario: PathLike,
     vary: Mapping[str, Sequence[Any]] | None = None,

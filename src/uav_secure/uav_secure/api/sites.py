@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uav_secure.api.common import PathLike, Progress, quietly, resolve
+from uav_secure.api.common import PathLike, Progress, quietly, resolve, runs_policy
 from uav_secure.missions import Settings
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ def sample_site(out: PathLike = "sample") -> list[Path]:
     return write_sample(claim_folder(out, "sample"))
 
 
+@runs_policy
 def site_coverage(
     scenario: PathLike,
     *,

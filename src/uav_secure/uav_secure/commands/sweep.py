@@ -22,7 +22,7 @@ from uav_secure.jobs import Cluster, Job, Progress, report_progress, run_jobs
 from uav_secure.jobs.engine import RESULT
 from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, users_reward
-from uav_secure.policies import load_policy, policy_path
+from uav_secure.policies import UnfitPolicy, load_policy, policy_path
 from uav_secure.rollout import require_episodes
 from uav_secure.runs.folder import POLICY, SCENARIO, create_run, save_scenario, scenario_of
 from uav_secure.scenario.base import Scenario
@@ -129,6 +129,15 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def _require_fit(scenario: Scenario, chosen: Mapping[str, Any]) -> None:
+    """The training that a refusal suggests must have the varied values too."""
+    try:
+        load_policy(scenario)
+    except UnfitPolicy as refusal:
+        texts = [f"{key}={_text(value)}" for key, value in chosen.items() if key != "policy"]
+        raise UnfitPolicy(refusal.cause, settings=texts) from None
+
+
 def sweep(
     resolve: Callable[[Mapping[str, Any]], Scenario],
     vary: Mapping[str, Sequence[Any]],
@@ -163,7 +172,7 @@ def sweep(
             name = algorithm_named(scenario, chosen.get(ALGO, algorithm), rounds)[0]
             users_reward(scenario)
         else:
-            load_policy(scenario)
+            _require_fit(scenario, chosen)
         files = {path: shared.setdefault(b, b) for path, b in _packed(scenario, trains).items()}
         for seed in range(scenario.seed, scenario.seed + seeds):
             trial = _Trial(files, seed, episodes, name, rounds)
