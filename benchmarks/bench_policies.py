@@ -125,7 +125,7 @@ def wildfire() -> Iterator[Figure]:
 
 def drills() -> Iterator[Figure]:
     for name, others in (
-        ("dual_uav_drill", ("dual_uav", "silent")),
+        ("dual_uav_drill", ("dual_uav_drill", "planner", "silent")),
         ("wildfire_drill", ("fixed",)),
     ):
         policy = api.load_scenario(name).policy
@@ -136,10 +136,10 @@ def drills() -> Iterator[Figure]:
             f"`{policy}` on 100 `{name}` episodes", text, f"`greedy` {greedy.mean():.3f}{baselines}"
         )
     ours, greedy = (
-        scores("dual_uav_drill", p, 100, "random_layout={}") for p in ("dual_uav_drill", "greedy")
+        scores("dual_uav_drill", p, 100, "random_layout={}") for p in ("team", "greedy")
     )
     text = f"{ours.mean():.3f}, {estimate(ours - greedy):+.3f} on `greedy`"
-    yield Figure("`dual_uav_drill` on 100 random layouts", text, f"`greedy` {greedy.mean():.3f}")
+    yield Figure("`team` on 100 random layouts of the drill", text, f"`greedy` {greedy.mean():.3f}")
 
 
 def measure() -> Iterator[Figure]:

@@ -1,7 +1,7 @@
-"""A policy trained on Helsinki beside its baselines, and the simulator's speed on a site's channel.
+"""The shipped `team` policy on Helsinki beside its baselines, and the simulator's speed on a site's channel.
 
-UAV_SECURE_MAP names an OpenStreetMap file of central Helsinki. SITE_POLICY, if set, is a policy
-that was trained there already.
+UAV_SECURE_MAP names an OpenStreetMap file of central Helsinki. SITE_POLICY, if set, is another
+policy to measure there.
 """
 
 import os
@@ -32,11 +32,7 @@ def on_unseen_layouts(scenario: Path, policy: str, **settings: object) -> Rollou
 
 def policies(folder: Path) -> Iterator[Figure]:
     import_helsinki(folder / "helsinki")
-    scenario, policy = folder / "helsinki" / "scenario.yaml", os.environ.get("SITE_POLICY")
-    if policy is None:
-        policy = str(folder / "trained")
-        seconds = run("uav-secure", "train", scenario, "--out", policy).seconds
-        yield Figure("Training on Helsinki", f"{seconds:.0f} s", target="≤ 600 s")
+    scenario, policy = folder / "helsinki" / "scenario.yaml", os.environ.get("SITE_POLICY", "team")
     ours = on_unseen_layouts(scenario, policy)
     blind = {
         h: on_unseen_layouts(
@@ -48,14 +44,15 @@ def policies(folder: Path) -> Iterator[Figure]:
     others = {
         f"the site-blind policy at {best_m} m": (blind[best_m], "≥ 110%"),
         "silent": (on_unseen_layouts(scenario, "silent"), ""),
-        "greedy": (on_unseen_layouts(scenario, "greedy"), "≥ 95%"),
+        "greedy": (on_unseen_layouts(scenario, "greedy"), "above, by the interval"),
+        "planner": (on_unseen_layouts(scenario, "planner"), ""),
     }
     for name, (theirs, target) in others.items():
         lead = estimate(np.mean(ours.scores - theirs.scores, axis=1))
         share = ours.scores.mean() / theirs.scores.mean()
         measured = f"{ours.scores.mean():.2f} bit/s/Hz: {share:.1%}, {lead:+.2f}"
         yield Figure(f"Secrecy against {name}", measured, f"{theirs.scores.mean():.2f}", target)
-    every = [ours, *blind.values(), others["silent"][0], others["greedy"][0]]
+    every = [ours, *blind.values(), *(others[name][0] for name in ("silent", "greedy", "planner"))]
     contacts = sum(rollout.fence_breaches.sum() for rollout in every)
     yield Figure("Building contacts", f"{contacts} in {LAYOUTS * len(every)} episodes", target="0")
     if find_spec("gz"):
@@ -97,7 +94,7 @@ def simulator_speed() -> Figure:
 def measure() -> Iterator[Figure]:
     yield simulator_speed()
     if "UAV_SECURE_MAP" not in os.environ:
-        yield Figure("A policy trained on Helsinki", "not run: set UAV_SECURE_MAP")
+        yield Figure("`team` on Helsinki", "not run: set UAV_SECURE_MAP")
         return
     with scratch() as folder:
         yield from policies(folder)

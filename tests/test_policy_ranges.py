@@ -3,9 +3,11 @@
 import shlex
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
+from test_fitted_scenarios import write_scenario
 
 from uav_secure import api
 from uav_secure.core import shipped
@@ -13,6 +15,7 @@ from uav_secure.core.errors import BadInput
 from uav_secure.learning.policy_file import PolicyFile
 from uav_secure.missions import load_scenario
 from uav_secure.policies import load_policy
+from uav_secure.rollout import episode_scores
 
 QUIET = "channel.noise_dbm=-120"
 
@@ -24,6 +27,10 @@ QUIET = "channel.noise_dbm=-120"
         ("dual_uav", ["channel.frequency_hz=9e8"], "frequency_hz"),
         ("dual_uav", ["slot_s=10", "jammer.speed_mps=15"], "at most 15 and the scenario has 20"),
         ("dual_uav", ["channel.environment=high_rise"], "urban or dense_urban"),
+        ("dual_uav", ["alice.height_m=5"], "alice.height_m: the policy was trained for 10 to 50"),
+        ("dual_uav", ["jammer.height_m=100"], "jammer.height_m: .* 5 to 90"),
+        ("dual_uav", ["site=hills"], "terrain: the policy was trained for none"),
+        ("jammer_ring", ["ceiling_m=400", "alice.height_m=300"], "alice.height_m"),
         ("wildfire", ["channel.rician_k=0"], "rician_k: the policy was trained for 7 to 100"),
         ("wildfire", ["channel.rician_k=null"], "the scenario has null"),
     ],
@@ -34,6 +41,44 @@ def test_a_shipped_policy_is_refused_where_it_would_collapse(name, settings, sai
     words = shlex.split(str(refusal.value).split("`")[1])
     assert words[:3] == ["uav-secure", "train", name] and words[4:-2:2] == settings
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("name", ["dual_uav", "wildfire"])
+def test_a_policy_that_learned_a_models_gains_is_refused_on_a_fit(name):
+    with pytest.raises(BadInput, match=r"channel.measured: .* `uav-secure train plans/mine.yaml"):
+        api.simulate(write_scenario(name), policy=name)
+
+
+def test_the_team_policy_works_on_a_fit():
+    keys = {"slots": 40, "alice.speed_mps": 10, "jammer.speed_mps": 10}
+    scenarios = (
+        load_scenario(write_scenario("dual_uav"), keys, {"policy": p}) for p in ("team", "greedy")
+    )
+    ours, greedy = (episode_scores(each, load_policy(each), 20).mean() for each in scenarios)
+    assert ours > 0.95 * greedy > 0
+
+
+def test_a_users_channel_that_is_far_from_the_trained_one_is_refused():
+    Path("mine.py").write_text("def loss(one, other, channel):\n    return 40.0\n")
+    with pytest.raises(BadInput, match=r"channel: its loss .* the scenario has -3"):
+        api.simulate("dual_uav", settings=["channel.model=mine.py:loss"])
+
+
+@pytest.mark.parametrize(
+    ("run", "added"),
+    [
+        (partial(api.sweep, vary={"channel.noise_dbm": [-97, -120]}), [QUIET]),
+        (partial(api.sweep, vary={"policy": ["greedy", "dual_uav_paper"], "slot_s": [1]}), None),
+        (api.site_coverage, None),
+    ],
+)
+def test_every_command_names_the_users_scenario_in_a_refusal(run, added):
+    settings = {"hidden_eves": None, "bob": (280, 251)} | ({} if added else {"alice.height_m": 99})
+    with pytest.raises(BadInput) as refusal:
+        run("dual_uav", settings=settings)
+    words = shlex.split(str(refusal.value).split("`")[1])
+    assert words[2] == "dual_uav" and set(added or ()) <= set(words)
+    assert load_scenario("dual_uav", words[4:-2:2]).bob == (280, 251)
 
 
 @pytest.mark.parametrize("name", sorted(shipped.scenarios()))

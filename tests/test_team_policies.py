@@ -4,12 +4,16 @@ import re
 
 import numpy as np
 import pytest
+from hills import hilly, saved
 
 from uav_secure import api
 from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
 from uav_secure.missions import load_scenario, mission_of
+from uav_secure.missions.controls import contract_of
+from uav_secure.missions.secrecy.belief import hidden_places
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
+from uav_secure.missions.secrecy.policies.radio_map import RadioMap
 from uav_secure.missions.secrecy.simulator import resting_places
 from uav_secure.policies import load_policy
 from uav_secure.rollout import play_slots
@@ -110,6 +114,53 @@ def test_long_slots_train_the_team_policy_which_then_serves_another_team():
         1,
         5,
     )
+
+
+@pytest.mark.parametrize("policy", ["greedy", "placement", "planner", "team"])
+def test_a_policy_scores_on_a_plateau_as_on_flat_ground(policy, tmp_path):
+    plateau = hilly(lambda x, y: np.interp(x, (540, 570), (200, 0)), size_m=600.0)
+    level = {"slots": 16, "jammer.start": [230, 200]}
+    flat, high = (
+        flown("dual_uav", policy, 1, level | keys)
+        for keys in ({}, {"site": saved(plateau, tmp_path / "plateau")})
+    )
+    assert high.truth.positions[0, :, 2] == pytest.approx([215, 220], abs=0.5)
+    assert high.score == pytest.approx(flat.score, abs=0.15)
+
+
+def test_the_team_policy_is_no_worse_than_silence_where_jamming_gains_nothing():
+    radio = {"noise_dbm": -85, "frequency_hz": 6e9, "environment": "high_rise"}
+    keys = {"channel": radio, "slot_s": 10, "slots": 8, "random_layout": {}}
+    silent, ours = (flown("dual_uav", p, 12, keys).score.mean() for p in ("silent", "team"))
+    assert ours >= silent
+
+
+def test_among_buildings_the_team_policy_finds_places_that_single_steps_do_not():
+    climbs = {f"{uav}.height_range_m": [10, 60] for uav in ("alice", "jammer")}
+    keys = climbs | {"channel.model": "site", "margins": "field", "random_layout": {}}
+    greedy, ours = (flown("dual_uav", p, 12, keys).score.mean() for p in ("greedy", "team"))
+    assert ours > greedy + 0.5
+
+
+def test_the_radio_map_answers_alike_whatever_it_was_asked_before():
+    scenario = load_scenario("dual_uav_drill", {"random_layout": {}})
+    scene = mission_of(scenario).scene(scenario, Draws.of(0, 0, 3))
+    view = scene.sense(scene.starts, 0 * scene.starts, 0)
+    places, used = 2 * np.round(scene.starts.swapaxes(0, 1) / 2), RadioMap(scenario, 8)
+    used.of(view.of_episodes(np.array([2])))(places[:1, 2:] + 0.4)
+    traced_db = view.channel.matrix_db(places, hidden_places(scenario, view.bobs, 8).swapaxes(0, 1))
+    assert used.of(view)(places) == pytest.approx(traced_db, abs=1e-3)
+
+
+def test_the_released_site_policy_runs_and_its_kind_now_trains_the_team_policy():
+    keys = {"hidden_eves": None, "faults": [], "observation": "site", "slots": 12}
+    silent, stored = (
+        flown("dual_uav_drill", p, 1, keys).score for p in ("silent", "dual_uav_drill")
+    )
+    assert stored > silent
+    assert contract_of(load_scenario("dual_uav_drill", keys), "mission").settings == {
+        "observation": "team"
+    }
 
 
 def test_training_is_refused_for_an_alice_who_must_plan_her_whole_flight():

@@ -1,6 +1,6 @@
 # The secrecy mission on the city's own streets, with what goes wrong. See docs/rehearsal.md.
 extends: dual_uav
-policy: dual_uav_drill
+policy: team
 margins: field
 channel: {model: site}
 hidden_eves: {count: 2, range_m: [60, 150]}

@@ -30,6 +30,8 @@ MAX_EVES, MAX_JAMMERS, MAX_BOBS = 64, 8, 8
 LOWEST_M = 5.0
 # How near her end Alice must finish, unless a requirement says otherwise.
 END_WITHIN_M = 5.0
+# The `observation` of a stored site policy of release 0.1.0. In a scenario, `site` now trains `team`.
+RELEASED_SITE = "released_site"
 COLOURS = {"alice": "#1f6fd0", "jammer": "#f08c00", "bob": "#1a9850", "eve": "#d7263d"}
 EveCount = Annotated[int, Field(ge=0, le=MAX_EVES)]
 
@@ -296,10 +298,6 @@ class SecrecyScenario(Scenario):
         return "site" if self.site not in shipped.sites() and self.place.imported else "statistical"
 
     @property
-    def observes_site(self) -> bool:
-        return self.observation == "site" if self.observation else self.is_site_bound
-
-    @property
     def needs_pilots(self) -> bool:
         """Whether a straight and level line is not always the way."""
         return self.among_obstacles or any(uav.height_range_m for uav in self.uavs)
@@ -313,7 +311,8 @@ class SecrecyScenario(Scenario):
         return min(self.floor_m, *(uav.heights_m[0] for uav in self.uavs))
 
     def as_seen_by(self, policy_settings: Mapping[str, Any]) -> Self:
-        return self.model_copy(update={"observation": policy_settings.get("observation", "blind")})
+        kind = policy_settings.get("observation", "blind")
+        return self.model_copy(update={"observation": RELEASED_SITE if kind == "site" else kind})
 
     @property
     def jammers(self) -> tuple[Uav, ...]:

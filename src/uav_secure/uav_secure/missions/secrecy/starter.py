@@ -23,7 +23,7 @@ TEXT = """\
 # A position is [east, north] in metres from the south-west corner, or {{lat: ..., lon: ...}}.
 extends: dual_uav
 site: .
-policy: greedy
+policy: team
 margins: field
 # Each aircraft needs a return height of its own above the tallest obstacle, of {tallest_m:g} m.
 ceiling_m: {ceiling_m}

@@ -14,6 +14,7 @@ from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.belief import View, hidden_places
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners
+from uav_secure.missions.secrecy.policies.radio_map import RadioMap
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, unit_moves
 from uav_secure.radio.secrecy import spectral_efficiency
@@ -28,9 +29,18 @@ DISC = 0.7 * unit_moves(6)
 
 
 class Forecast:
-    """For a batch at one moment. The receivers are Bob, the reported Eves and then the spots."""
+    """For a batch at one moment. The receivers are Bob, the reported Eves and then the spots.
 
-    def __init__(self, scenario: SecrecyScenario, view: View, spots: int = SPOTS) -> None:
+    A `radio_map` stands in for the channel on the links to the spots, which are then its own.
+    """
+
+    def __init__(
+        self,
+        scenario: SecrecyScenario,
+        view: View,
+        spots: int = SPOTS,
+        radio_map: RadioMap | None = None,
+    ) -> None:
         self.scenario, self.channel, self.reported = scenario, view.channel, view.eves
         hidden, eves = scenario.hidden_eves, view.eves
         self.hidden = hidden.count if hidden else 0
@@ -39,14 +49,23 @@ class Forecast:
         for point in points[1:]:
             off_centre = view.eves.positions + view.eves.within_m[..., None] * point
             eves = eves.joined(replace(view.eves, positions=off_centre))
+        self._mapped = None
         if hidden:
-            spots = spots * min(len(scenario.bobs), 2) // (4 if view.channel.map_db else 1)
-            places = hidden_places(scenario, view.bobs, spots)
-            eves = eves.joined(Eves.standing(places, hidden.antenna_gain_db))
+            if radio_map and view.channel.map_db:
+                spots, self._mapped = radio_map.spots, radio_map.of(view)
+            else:
+                spots = spots * min(len(scenario.bobs), 2) // (4 if view.channel.map_db else 1)
+                places = hidden_places(scenario, view.bobs, spots)
+                eves = eves.joined(Eves.standing(places, hidden.antenna_gain_db))
             worth = hidden.count * (HUNTERS_WORTH if hidden.hunt_mps else 1)
             self._chances = np.diff(np.linspace(0, 1, spots + 1) ** worth).astype(np.float32)
-        self.losses_from = Listeners(scenario, view.channel, view.bob, eves).losses_from
+        self._listeners = Listeners(scenario, view.channel, view.bob, eves)
         self.uncancelled = float(linear(-scenario.channel.jamming_cancelled_db))
+
+    def losses_from(self, uav: Floats) -> Floats:
+        """(receivers, ..., episodes) in dB, for (..., episodes, 3) positions."""
+        losses_db = self._listeners.losses_from(uav)
+        return np.concatenate([losses_db, self._mapped(uav)]) if self._mapped else losses_db
 
     def heard(self, losses_db: Floats) -> Floats:
         """The signal-to-noise ratio that a milliwatt gives. Sorting is faster in single precision."""
@@ -147,13 +166,33 @@ class Trial:
         if len(self._at) == JAMMER:
             return np.subtract(*self._rates(uav, {}))[0]
         tuned = max(uav, JAMMER)
-        levels = np.arange(len(self._mw[tuned]))[:, None] + 0 * self._episodes
-        if levels_apart is not None:
-            near = self.levels[tuned] + np.arange(-levels_apart, levels_apart + 1)[:, None]
-            levels = near.clip(0, len(levels) - 1)
+        levels = self._levels_near(tuned, levels_apart)
         margins = np.subtract(*self._rates(uav, {tuned: self._mw[tuned][levels][:, None]}))
         self._last = tuned, levels, margins
         return margins.max(axis=0)
+
+    def pairs(self, jammer: int, levels_apart: int | None) -> Floats:
+        """(Alice's options, the jammer's, episodes): as `margins`, for each pair of their places."""
+        forecast, mw = self._forecast, self._mw[jammer][self._levels_near(jammer, levels_apart)]
+        alice, noise = self._places[ALICE], np.float32(1)
+        for uav in reversed(range(JAMMER, len(self._at))):
+            heard = (self._heard if uav == jammer else self._held)[uav][:, None, None]
+            if forecast.scenario.channel.jamming_at_bob == "jammer_to_alice":
+                at = (self._places if uav == jammer else self._at)[uav]
+                at_bob = forecast.heard(forecast.channel.loss_db(at, alice[:, None]))
+                heard = np.repeat(heard, len(alice), axis=2)
+                heard[0] = at_bob * forecast.uncancelled
+            sent = mw[:, None, None] if uav == jammer else self._mw[uav][self.levels[uav]]
+            noise = noise + (heard * sent).astype(np.float32)
+        signal = (self._heard[ALICE] * self._mw[ALICE].max()).astype(np.float32)
+        return np.subtract(*forecast.rates(signal[:, None, :, None] / noise)).max(axis=0)
+
+    def _levels_near(self, uav: int, apart: int | None) -> Ints:
+        """(levels, episodes) indices."""
+        if apart is None:
+            return np.arange(len(self._mw[uav]))[:, None] + 0 * self._episodes
+        near = self.levels[uav] + np.arange(-apart, apart + 1)[:, None]
+        return near.clip(0, len(self._mw[uav]) - 1)
 
     def move(self, uav: int, options: Ints) -> None:
         """Puts a UAV at those of its places."""

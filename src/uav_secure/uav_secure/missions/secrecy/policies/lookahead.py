@@ -1,13 +1,14 @@
 """What each step would do to the expected secrecy. Policies that look ahead choose from this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions.secrecy.belief import View
+from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
 from uav_secure.missions.secrecy.policies.pilot import Pilot
@@ -15,6 +16,7 @@ from uav_secure.missions.secrecy.policies.search import walked
 from uav_secure.missions.secrecy.policies.zones import Zones
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, Commands, resting_places
+from uav_secure.sites.ground import on_ground
 
 # The first step follows the way to the UAV's station, and the second is to hover. Others follow.
 ONWARDS, HOVER = 0, 1
@@ -27,6 +29,14 @@ EPISODES_AT_ONCE = 32
 def later(scenario: SecrecyScenario, view: View, slots: float) -> View:
     """The belief about a moment so many slots on, if the reported Eves keep straight on."""
     return replace(view, eves=walked(scenario, view.eves, slots))
+
+
+def side_by_side(moments: Sequence[View], copies: int = 1) -> View:
+    """One batch of (moments, copies, episodes) rows."""
+    views = [view for view in moments for _ in range(copies)]
+    parts = zip(*(vars(view.eves).values() for view in views), strict=True)
+    bob, bobs = (np.concatenate([getattr(v, name) for v in views]) for name in ("bob", "bobs"))
+    return replace(views[0], bob=bob, bobs=bobs, eves=Eves(*map(np.concatenate, parts)))
 
 
 def once_each(
@@ -42,6 +52,35 @@ def once_each(
     few = np.split(distinct, range(EPISODES_AT_ONCE, len(distinct), EPISODES_AT_ONCE))
     results = [work(view.of_episodes(some), *(part[some] for part in given)) for some in few]
     return tuple(np.concatenate(parts)[copies] for parts in zip(*results, strict=True))
+
+
+def stations_of(
+    scenario: SecrecyScenario, pilots: Sequence[Pilot], view: View, rest: Floats
+) -> Floats:
+    """(episodes, UAVs, 3). Alice's is by Bob, and the jammers' by the Eves who hear that best.
+
+    Any jammers that are left over stand round Bob, evenly from the first one's bearing.
+    """
+    eves, count = view.eves, scenario.jammer.count
+    by_bob = pilots[ALICE].stations(view.bob)
+    heard_db = Listeners(scenario, view.channel, view.bob, eves).losses_from(by_bob)[1:].T
+    threats = np.where(eves.present, heard_db, np.inf).argsort(axis=1, kind="stable")[:, :count]
+    rows, followed = np.arange(len(rest))[:, None], threats.shape[1]
+    there, posts = eves.present[rows, threats, None], eves.positions[rows, threats]
+    if followed < count or not there.all():
+        hidden, (east, north, _) = scenario.hidden_eves, (rest[:, 1] - view.bob).T
+        radius_m = np.interp(RING_SHARE, (0, 1), hidden.range_m) if hidden else RING_M
+        angles = np.arctan2(north, east)[:, None] + 2 * np.pi * np.arange(count) / count
+        way = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
+        ring = on_ground(scenario.place, view.bob[:, None] * (1, 1, 0) + radius_m * way)
+        ring[:, :followed] = np.where(there, posts, ring[:, :followed])
+        posts = ring
+    pairs = zip(pilots[1:], posts.swapaxes(0, 1), strict=True)
+    stations = np.stack([by_bob, *(pilot.stations(post) for pilot, post in pairs)])
+    if scenario.in_field:  # A station inside a zone moves to the side that its UAV comes from.
+        nudged = stations + 1e-4 * (rest.swapaxes(0, 1) - stations)
+        stations = Zones(scenario, view).outside(nudged)
+    return stations.swapaxes(0, 1)
 
 
 @dataclass(frozen=True)
@@ -63,8 +102,6 @@ class Lookahead(ABC):
     """A policy that lays out each UAV's steps. A subclass decides among them."""
 
     foresight_slots = 1
-    shares_work = True
-    """Whether episodes that are alike are decided once. A learner must be asked about them all."""
 
     def __init__(self, scenario: SecrecyScenario) -> None:
         self.scenario = scenario
@@ -78,30 +115,8 @@ class Lookahead(ABC):
         """(moves, 3) velocities, of which the first is to hover."""
 
     def stations(self, view: View, rest: Floats) -> Floats:
-        """(episodes, UAVs, 3). Alice's is by Bob, and the jammers' by the Eves who hear that best.
-
-        Any jammers that are left over stand round Bob, evenly from the first one's bearing.
-        """
-        scenario, eves, count = self.scenario, view.eves, self.scenario.jammer.count
-        by_bob = self.pilots[ALICE].stations(view.bob)
-        heard_db = Listeners(scenario, view.channel, view.bob, eves).losses_from(by_bob)[1:].T
-        threats = np.where(eves.present, heard_db, np.inf).argsort(axis=1, kind="stable")[:, :count]
-        rows, followed = np.arange(len(rest))[:, None], threats.shape[1]
-        there, posts = eves.present[rows, threats, None], eves.positions[rows, threats]
-        if followed < count or not there.all():
-            hidden, (east, north, _) = scenario.hidden_eves, (rest[:, 1] - view.bob).T
-            radius_m = np.interp(RING_SHARE, (0, 1), hidden.range_m) if hidden else RING_M
-            angles = np.arctan2(north, east)[:, None] + 2 * np.pi * np.arange(count) / count
-            way = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
-            ring = view.bob[:, None] + radius_m * way
-            ring[:, :followed] = np.where(there, posts, ring[:, :followed])
-            posts = ring
-        pairs = zip(self.pilots[1:], posts.swapaxes(0, 1), strict=True)
-        stations = np.stack([by_bob, *(pilot.stations(post) for pilot, post in pairs)])
-        if scenario.in_field:  # A station inside a zone moves to the side that its UAV comes from.
-            nudged = stations + 1e-4 * (rest.swapaxes(0, 1) - stations)
-            stations = Zones(scenario, view).outside(nudged)
-        return stations.swapaxes(0, 1)
+        """(episodes, UAVs, 3): where they are heading, from where they are."""
+        return stations_of(self.scenario, self.pilots, view, rest)
 
     def steps(self, view: View, stations: Floats) -> list[Steps]:
         """Each UAV's options."""
@@ -127,7 +142,7 @@ class Lookahead(ABC):
         scenario = self.scenario
         stations = self.stations(view, resting_places(scenario, view))
         view = later(scenario, view, self.foresight_slots) if self.foresight_slots else view
-        if scenario.hidden_eves and self.shares_work:
+        if scenario.hidden_eves:
             return Commands(*once_each(self.decide, view, stations))
         return Commands(*self.decide(view, stations))
 

@@ -10,7 +10,6 @@ import numpy as np
 from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.baselines import Greedy
 from uav_secure.missions.secrecy.belief import View
-from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.policies.forecast import SPOTS, Forecast, Trial
 from uav_secure.missions.secrecy.policies.lookahead import (
     ONWARDS,
@@ -18,6 +17,7 @@ from uav_secure.missions.secrecy.policies.lookahead import (
     Steps,
     later,
     once_each,
+    side_by_side,
 )
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.policies.search import GOLDEN_TURN
@@ -63,14 +63,6 @@ def _guesses(scenario: SecrecyScenario, view: View) -> Floats:
     return np.stack(guesses)
 
 
-def _side_by_side(moments: Sequence[View], copies: int) -> View:
-    """One batch of (moments, copies, episodes) rows."""
-    views = [view for view in moments for _ in range(copies)]
-    parts = zip(*(vars(view.eves).values() for view in views), strict=True)
-    bob, bobs = (np.concatenate([getattr(v, name) for v in views]) for name in ("bob", "bobs"))
-    return replace(views[0], bob=bob, bobs=bobs, eves=Eves(*map(np.concatenate, parts)))
-
-
 class Search:
     """Moves one UAV at a time, while each moment of the mission has its own best powers."""
 
@@ -98,8 +90,8 @@ class Search:
         """From (UAVs, rows, 3) places to better ones, with each row's value."""
         scenario, rows = self._scenario, np.arange(places.shape[1])
         copies = len(rows) // len(moments[0].bob)
-        forecast = Forecast(scenario, _side_by_side(moments, copies), spots)
-        zones, levels = Zones(scenario, _side_by_side(moments[:1], copies)), None
+        forecast = Forecast(scenario, side_by_side(moments, copies), spots)
+        zones, levels = Zones(scenario, side_by_side(moments[:1], copies)), None
         for turn, stride_m in enumerate(strides_m):
             angles = 2 * np.pi * (np.arange(HEADINGS) / HEADINGS + turn * GOLDEN_TURN)
             ways = np.vstack(

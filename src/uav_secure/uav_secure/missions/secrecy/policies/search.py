@@ -16,6 +16,7 @@ from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.units import levels_dbm, linear
+from uav_secure.sites.ground import LEVEL, above_ground, ground_of, heights_at, on_ground
 
 # From (candidates, starts, episodes, 2, 2) pairs to those pairs made lawful, and their values.
 Judge = Callable[[Floats], tuple[Floats, Floats]]
@@ -29,6 +30,7 @@ class Secrecy:
         self, scenario: SecrecyScenario, channel: ChannelModel, bob: Floats, eves: Eves
     ) -> None:
         self._listeners = Listeners(scenario, channel, bob, eves)
+        self._ground = ground_of(scenario.place)
         self._heights = [uav.height_m for uav in scenario.uavs]
         self.alice_dbm = levels_dbm(scenario.alice.powers_dbm).max()
         self.jammer_dbm = levels_dbm(scenario.jammer.powers_dbm)
@@ -38,6 +40,8 @@ class Secrecy:
         places = np.empty((2, 3, *pairs.shape[:-2]))
         places[:, :2] = np.moveaxis(pairs, (-2, -1), (0, 1))
         places[ALICE, 2], places[JAMMER, 2] = self._heights
+        if self._ground is not LEVEL:
+            places[:, 2] += np.moveaxis(heights_at(self._ground, pairs), -1, 0)
         links = self._listeners.links(*np.moveaxis(places, 1, -1))
         signal = linear(self.alice_dbm - links.noise_dbm - links.alice_db)
         jamming = linear(-links.noise_dbm - links.jammer_db)
@@ -52,6 +56,9 @@ def walked(scenario: SecrecyScenario, eves: Eves, slots: float) -> Eves:
     """Where the Eves will be if they keep straight on."""
     positions = eves.positions + eves.velocities * slots * scenario.slot_s
     positions[..., :2] = np.clip(positions[..., :2], 0, scenario.extent_m)
+    if scenario.place.terrain:  # They keep their heights above the ground.
+        positions[..., 2] = above_ground(scenario.place, eves.positions)[..., 2]
+        positions = on_ground(scenario.place, positions)
     return replace(eves, positions=positions)
 
 

@@ -1,9 +1,12 @@
-"""A policy that sees the site. Each of four networks scores the options of one decision alike."""
+"""Runs the site policies that release 0.1.0 trained, on the features that they were trained with.
+
+Each of four networks scores the options of one decision alike. `team` has replaced them in training.
+"""
 
 import numpy as np
 
 from uav_secure.core.arrays import Floats, Ints
-from uav_secure.learning.network import BestChoice, Chooser, Head, Network
+from uav_secure.learning.network import Chooser, Head, Network
 from uav_secure.learning.policy_file import Contract
 from uav_secure.missions.secrecy.policies.forecast import Trial
 from uav_secure.missions.secrecy.policies.lookahead import (
@@ -18,6 +21,7 @@ from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, View, unit_moves
 from uav_secure.radio.path_loss import free_space_at_1m_db
 from uav_secure.radio.units import levels_dbm
+from uav_secure.sites.ground import above_ground
 
 VERSION = 1
 HEADINGS = 8
@@ -30,10 +34,6 @@ STEP_FEATURES = (
     *("station_log_range", "station_approach", "bob_log_range", "bob_approach"),
 )
 POWER_FEATURES = ("shortfall", "secrecy", "bob_rate", "level")
-
-GAIN_PER_BIT, ONWARDS_PER_STEP = 4.0, 0.15
-# Between these ranges from its station, the reward for pressing on gives way to that for secrecy.
-TRAVELLING_M = ((3.0, 9.0), (50.0, 70.0))
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
@@ -64,13 +64,10 @@ class SiteLearned(InTurn):
     foresight_slots = 0
 
     def __init__(self, scenario: SecrecyScenario, choose: Chooser) -> None:
-        scenario.require_pair("a policy with `observation: site`")
+        scenario.require_pair("a site policy of release 0.1.0")
         super().__init__(scenario)
-        self.choose, self.shares_work = choose, isinstance(choose, BestChoice)
+        self.choose = choose
         self.levels = [levels_dbm(uav.powers_dbm) for uav in scenario.uavs]
-        self.earned: dict[str, Floats] = {}
-        """By network, the shaped reward of its last decision."""
-        self.taken: dict[str, Ints] = {}
 
     def moves(self, pilot: Pilot) -> Floats:
         return np.vstack([unit_moves(HEADINGS) * pilot.speed_mps, UP_AND_DOWN * pilot.climb_mps])
@@ -84,10 +81,8 @@ class SiteLearned(InTurn):
             trial.levels[uav] = self._level(uav, *trial.rates_by_level(uav))
         return taken
 
-    def _chosen(self, network: str, features: list[Floats], rewards: Floats) -> Ints:
-        taken = self.taken[network] = self.choose(network, _by_episode(features))
-        self.earned[network] = np.take_along_axis(rewards.T, taken, axis=1)
-        return taken[:, 0]
+    def _chosen(self, network: str, features: list[Floats]) -> Ints:
+        return self.choose(network, _by_episode(features))[:, 0]
 
     def _step(self, uav: int, view: View, steps: Steps, trial: Trial) -> Ints:
         pilot, episodes, losses = self.pilots[uav], np.arange(len(view.bob)), trial.losses_db[uav]
@@ -118,23 +113,19 @@ class SiteLearned(InTurn):
             option == HOVER,
             steps.barred,
             moved[..., 2] / step_m,
-            np.log1p((steps.places[HOVER, :, 2] - pilot.low[2]) / 5),
+            np.log1p(
+                (above_ground(self.scenario.place, steps.places[HOVER])[:, 2] - pilot.low[2]) / 5
+            ),
             np.log(station_m[HOVER] / 12),
             (station_m[HOVER] - station_m) / step_m,
             np.log(bob_m[HOVER] / 30),
             (bob_m[HOVER] - bob_m) / step_m,
         ]
-        travelling = np.interp(steps.away_m, TRAVELLING_M[uav], (0.0, 1.0))
-        # Along the way, reflections come and go, and should not hold a UAV back.
-        rewards = (1 - travelling) * GAIN_PER_BIT * gain.clip(-2, 2)
-        rewards += (
-            travelling * ONWARDS_PER_STEP * (onwards.clip(None, 1) + (option == ONWARDS) / 2 - 1.5)
-        )
-        return self._chosen(self.scenario.vehicle_names[uav], features, rewards)
+        return self._chosen(self.scenario.vehicle_names[uav], features)
 
     def _level(self, uav: int, bob_rates: Floats, leaked: Floats) -> Ints:
         if len(bob_rates) == 1:
             return np.zeros(bob_rates.shape[1], np.int64)
         shortfall, level = _shortfall(bob_rates - leaked), self.levels[uav].clip(-40, 60)[:, None]
         features = [shortfall, (bob_rates - leaked) / 8, bob_rates / 8, level / 20]
-        return self._chosen(f"{self.scenario.vehicle_names[uav]}_power", features, shortfall)
+        return self._chosen(f"{self.scenario.vehicle_names[uav]}_power", features)

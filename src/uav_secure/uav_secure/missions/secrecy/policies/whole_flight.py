@@ -18,6 +18,7 @@ from uav_secure.missions.spec import Policy
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.secrecy import leaked_rate
 from uav_secure.radio.units import decibels, linear
+from uav_secure.sites.ground import above_ground, on_ground
 
 # She plans again when she or an Eve is this far from where the plan has them, but only so often.
 ADRIFT_M, MOST_PLANS = 10.0, 20
@@ -51,12 +52,13 @@ class _Forecast:
         times_s = (slots + 1)[:, None] * self.scenario.slot_s
         places = self.eves.positions[:, None] + self.eves.velocities[:, None] * times_s
         places[..., :2] = np.clip(places[..., :2], 0, self.scenario.extent_m)
-        return places
+        places[..., 2] = above_ground(self.scenario.place, self.eves.positions)[:, None, 2]
+        return on_ground(self.scenario.place, places)
 
     def gains(self, slots: Floats, places: Floats) -> tuple[Floats, Floats]:
         """A `trajectory.Gains`. An Eve who is known within a disc is taken to be at its near edge."""
         scenario, eves = self.scenario, self.eves
-        alice = np.insert(places, 2, scenario.alice.height_m, axis=-1)
+        alice = on_ground(scenario.place, np.insert(places, 2, scenario.alice.height_m, axis=-1))
         served = (self.slot + slots.astype(int)) // scenario.turn_slots % len(self.bobs)
         bob = linear(self.channel.gain_db(alice, self.bobs[served]))
         if not eves.present.any():
@@ -163,6 +165,7 @@ class WholeFlight:
         self._revise(view, rest[:, :2])
         ages = [(plan, view.slot - plan.forecast.slot) for plan in self._plans]
         goals = np.array([(*plan.path[age + 1], scenario.alice.height_m) for plan, age in ages])
+        goals = on_ground(scenario.place, goals)
         velocities, speed_mps = (goals - rest) / scenario.slot_s, scenario.alice.speed_mps
         velocities *= speed_mps / np.maximum(np.hypot(*velocities.T[:2]), speed_mps)[:, None]
         powers_dbm = np.array([plan.powers_dbm[age] for plan, age in ages])

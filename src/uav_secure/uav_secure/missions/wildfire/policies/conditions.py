@@ -19,6 +19,7 @@ def conditions(scenario: WildfireScenario, family: str) -> Conditions:
     noise_dbm = round(keys.noise_dbm + 20 * math.log10(keys.frequency_hz / 2e9), 1)
     k, hz = keys.rician_k, keys.bandwidth_hz
     return ground | {
+        "channel.measured": Condition.exactly("a fit" if keys.measured else "none"),
         "channel.rician_k": (
             Condition.exactly("null") if k is None else Condition(k, Range(0.7 * k, 10 * k))
         ),
