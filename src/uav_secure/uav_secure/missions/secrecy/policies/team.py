@@ -155,7 +155,9 @@ class TeamLearned:
         return total
 
     def _forecast(self, view: View) -> Forecast:
-        return Forecast(self.scenario, view, SPOTS, self._radio_map)
+        # Hunters find the gaps between spots, so there must be more.
+        hunted = self.scenario.hidden_eves and self.scenario.hidden_eves.hunt_mps
+        return Forecast(self.scenario, view, SPOTS * (4 if hunted else 1), self._radio_map)
 
     def choice(self, view: View, goals: Floats) -> Choice:
         """What Alice and the jammer whose turn it is choose, given the (episodes, UAVs, 3) goals."""

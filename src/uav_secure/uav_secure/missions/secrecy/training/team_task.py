@@ -36,7 +36,7 @@ from uav_secure.sites.ground import on_ground
 
 HYPERPARAMETERS = Hyperparameters(
     "dqn",
-    rounds=90,
+    rounds=200,
     # A reward already spans the flight to come. The discount is for what later choices add to it.
     gamma=0.1,
     n_envs=24,
