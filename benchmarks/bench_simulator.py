@@ -17,7 +17,7 @@ WIDE = "site=forest_large", "fire_radius_m=80"
 CASES: tuple[tuple[str, str, tuple[str, ...], str], ...] = (
     ("4 Eves", "dual_uav", (), "≥ 1,000,000"),
     ("40 Eves", "dual_uav", ("random_layout={eves: [40, 40]}",), ""),
-    ("12 UEs", "wildfire", (), "≥ 200,000"),
+    ("12 UEs", "wildfire", (), "≥ 200,000 alone, ≥ 120,000 with it"),
     ("20 UEs", "wildfire_large", (), "about linear"),
     ("48 UEs", "wildfire", (*WIDE, "max_fires=12", "arrivals.per_slot=0.16"), "about linear"),
 )
@@ -33,6 +33,7 @@ def slots_a_second(scenario: Any, decide: Callable[[Any], Any]) -> float:
 
 
 def measure() -> Iterator[Figure]:
+    rates = {}
     for size, name, settings, target in CASES:
         scenario = api.load_scenario(name, settings)
         policy, commands = load_policy(scenario), []
@@ -49,6 +50,11 @@ def measure() -> Iterator[Figure]:
             return next(replay)
 
         alone = slots_a_second(scenario, replaying)
+        rates[size] = np.array([alone, with_policy])
         what = "with observations" if scenario.mission == "secrecy" else "alone"
         text = f"{np.round(alone, -3):,.0f} {what}, {np.round(with_policy, -3):,.0f} with the shipped policy"
         yield Figure(f"Slots a second, {size}", text, "", target)
+    text = "{:.1f}× alone, {:.1f}× with the shipped policy".format(
+        *rates["12 UEs"] / rates["48 UEs"]
+    )
+    yield Figure("Cost of 48 UEs against 12", text, "", "≤ 5×")

@@ -25,8 +25,10 @@ P0_DBM, ALPHA = -67.5, 1.0
 
 def picked(options: Floats, choices: Ints) -> Floats:
     """From (..., options, 3) positions, those of the (...) choices."""
-    rows = options.reshape(-1, *options.shape[-2:])
-    return rows[np.arange(len(rows)), choices.ravel()].reshape(*choices.shape, -1)
+    # `take` is several times quicker than an index, and `ravel_multi_index` checks each choice.
+    shape = choices.size, options.shape[-2]
+    rows = np.ravel_multi_index((np.arange(choices.size), choices.ravel()), shape)
+    return options.reshape(-1, options.shape[-1]).take(rows, axis=0).reshape(*choices.shape, -1)
 
 
 class Fixed:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, merged
 from uav_secure.missions.wildfire.fires import BERTH, STATIONS
 from uav_secure.missions.wildfire.scenario import (
     CREW,
@@ -52,19 +52,19 @@ class Shape(NamedTuple):
         )
 
 
-@inlined
+@merged
 def ground_m(shape: Shape, x: float, y: float) -> float:
     """The ground's z in `map`."""
     return facet(shape.ground, x, y)[0]
 
 
-@inlined
+@merged
 def spreads(layout: Floats, b: int, place: int) -> bool:
     """Whether the fire in that place of a `Fires.layout` does."""
     return layout.shape[2] > BERTH and not math.isnan(layout[b, place, BERTH])
 
 
-@inlined
+@merged
 def box(
     shape: Shape, layout: Floats, b: int, post: int
 ) -> tuple[float, float, float, float, float]:
@@ -81,7 +81,7 @@ def box(
     return x, y, half_x, half_y, height_m
 
 
-@inlined
+@merged
 def entry(
     shape: Shape, layout: Floats, b: int, post: int, x: float, y: float
 ) -> tuple[float, float, float]:
