@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 LENS, FRAMES_PER_S = Lens(640, 360, live=True), 5
 # The gimbal keeps the horizon level, and hangs under the rotors.
 TILT_RAD, BELOW_M = 0.12, 0.3
-# On terrain it tilts to the ground this far ahead, which is about where a fire's middle is.
-AHEAD_M = 350.0
 COUNTED_FRAMES = 25
 
 
@@ -115,7 +113,7 @@ class Filming:
 
         self._why_not = ""
         self._transmission = transmission = self._transmission or Transmission()
-        scene = _scene(now, odometry.pose.pose, picture.scenario.place)
+        scene = _scene(now, odometry.pose.pose, picture.scenario.place, picture.display.sight_m())
         rgb = await self._in_thread(self._shoot, *scene)
         delivery = await self._in_thread(transmission.send, rgb, now.time_ns / SECOND_NS, stream)
         if take == self._take:
@@ -158,13 +156,13 @@ class Filming:
         self._thread.shutdown(wait=False)
 
 
-def _scene(now: Glimpse, pose: Any, site: Site) -> tuple[Any, ...]:
+def _scene(now: Glimpse, pose: Any, site: Site, ahead_m: float) -> tuple[Any, ...]:
     """The camera's pose, the vehicles' and the props' positions: the truth, as a lens sees it."""
     at, turn = pose.position, pose.orientation
     yaw, tilt = yaw_of((turn.w, turn.x, turn.y, turn.z)), TILT_RAD
     if site.terrain:
-        ahead = np.array([at.x + AHEAD_M * math.cos(yaw), at.y + AHEAD_M * math.sin(yaw)])
-        tilt = math.atan2(at.z - float(heights_at(ground_of(site), ahead)), AHEAD_M) - TILT_RAD
+        ahead = np.array([at.x + ahead_m * math.cos(yaw), at.y + ahead_m * math.sin(yaw)])
+        tilt = math.atan2(at.z - float(heights_at(ground_of(site), ahead)), ahead_m) - TILT_RAD
     eye = [at.x, at.y, at.z - BELOW_M, 0.0, tilt, yaw]
     vehicles = np.hstack([np.nan_to_num(now.positions()), np.zeros((now.vehicles, 3))])
     scenery = now.last("/scenery")

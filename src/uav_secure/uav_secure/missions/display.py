@@ -151,6 +151,10 @@ class Display(ABC, Generic[S]):
     def cameras(self) -> list[str]:
         return []
 
+    def sight_m(self) -> float:
+        """On terrain a camera tilts to the ground this far ahead, which is about where its subject is."""
+        return 350.0
+
     def stream(self, moment: Moment, camera: str) -> Stream | None:
         return None
 

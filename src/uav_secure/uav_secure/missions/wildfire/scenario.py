@@ -319,7 +319,7 @@ class WildfireScenario(Scenario):
             if fire.start_slot >= self.slots:
                 remedy = f"the mission has only {self.slots} slots; start it sooner"
                 yield IdleKey(f"fires.{index}.start_slot", "slots", remedy)
-            if not fire.spreads:
+            if fire.age_s and not fire.spreads:
                 yield IdleKey(f"fires.{index}.age_s", f"fires.{index}.spreads", "add spreads: true")
         if not any(fire.spreads for fire in self.listed):
             yield IdleKey("spread", "fires", "list a fire with spreads: true or a perimeter")

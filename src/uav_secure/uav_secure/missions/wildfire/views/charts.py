@@ -151,7 +151,7 @@ def charts(
     fires, fronts = burns(scenario, table), list(perimeters(scenario, table))
     yield Chart(
         "Map",
-        "Every fire of the episode, with its safety zone and regions. "
+        "Every fire of the episode, with its safety zone and, if it stays put, its regions. "
         "A track runs from a hollow dot to a filled one.",
         _map(scenario, table, fires, fronts),
     )

@@ -146,6 +146,12 @@ class WildfireDisplay(Display[WildfireScenario]):
     def cameras(self) -> list[str]:
         return list(self.scenario.senders)
 
+    def sight_m(self) -> float:
+        """A front is nearer than the middle of a fire that stays put."""
+        scenario = self.scenario
+        front_m = scenario.safe_distance_m + 1.5 * scenario.region_depth_m
+        return front_m if scenario.spreading else super().sight_m()
+
     def stream(self, moment: Moment, camera: str) -> Stream | None:
         """As in the last slot that was scored, since a slot's fading is drawn at its end."""
         message, state = moment.last(self.slot_topic), moment.last("/mission/state")
