@@ -48,7 +48,7 @@ class Fires:
 
     @property
     def spreading(self) -> Bools:
-        return np.isfinite(self.layout[..., 3:]).any(axis=2)
+        return np.asarray(np.isfinite(self.layout[..., 3:]).any(axis=2))
 
     def discs(self, radius_m: float) -> Floats:
         """(episodes, places, discs, 3) x, y and radius. A fire that stays put has one, of `radius_m`."""
