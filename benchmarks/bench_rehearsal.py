@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from measuring import Figure, run, scratch, summary_of
 
-STATISTICAL = "--set", "channel.model=statistical", "--policy", "dual_uav"
+STATISTICAL = "--set", "channel.model=statistical"
 GO_OR_NOT, FLOWN_OR_ABANDONED = (0, 3), (0, 1)
 UNCONFIRMED = "--confirm", 0
 FLIGHTS = 10
