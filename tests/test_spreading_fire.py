@@ -157,3 +157,12 @@ def test_a_flight_has_the_fire_that_was_simulated():
         assert flown[column][-1] > flown[column][0]
     assert flown["qoe"].mean() == pytest.approx(simulated["qoe"].mean(), abs=0.1)
     assert (flown["fire0_gap_m"] > 5).all() and summary_of("flown")["fence_breaches"] == 0
+
+
+def test_being_overtaken_by_a_zone_is_one_breach_and_being_caught_by_a_new_one_is_none():
+    audit, vehicles = NewZones(grass()), np.array([(210.0, 0, 50), (20, 0, 50), (900, 0, 50)])
+    counts = []
+    for slot, radius_m in enumerate((200.0, 205.0, 215.0, 225.0)):
+        audit.audited(np.array([(0.0, 0.0, radius_m)]), 5.0 * slot, vehicles)
+        counts.append(audit.overtaken[0])
+    assert counts == [0, 0, 1, 0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints, compiled, inlined, uncounted
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined, uncounted
 from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.frames import Vector
 from uav_secure.flight.reasons import Contact
@@ -189,8 +189,30 @@ def _births(zones: Floats, was: Floats, known: Floats, positions: Floats, time_s
     return births
 
 
+@uncounted
+def _is_inside(zone: Floats, position: Floats) -> bool:
+    return (position[0] - zone[0]) ** 2 + (position[1] - zone[1]) ** 2 < zone[2] ** 2
+
+
+@compiled
+def _overtaken(zones: Floats, was: Floats, old: Bools, positions: Floats) -> Ints:
+    """(episodes,): the vehicles that were in no zone, and are in one of the `old` ones now."""
+    counts = np.zeros(len(zones), np.int64)
+    for b, vehicle in np.ndindex(positions.shape[:2]):
+        inside, at = False, positions[b, vehicle]
+        for zone in range(zones.shape[1]):
+            inside |= old[b, zone] and _is_inside(zones[b, zone], at)
+        for zone in range(was.shape[1] * inside):
+            inside &= not _is_inside(was[b, zone], at)
+        counts[b] += inside
+    return counts
+
+
 class NewZones:
-    """A zone may appear over a vehicle, or too near ahead for it to stop. That is being caught."""
+    """A zone may appear over a vehicle, or too near ahead for it to stop. That is being caught.
+
+    To be overtaken by a zone that was there already is a breach.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         airframe, speed_mps = scenario.airframe, scenario.airframe.max_speed_mps
@@ -200,6 +222,8 @@ class NewZones:
         self._zones = NO_ZONES
         # For each zone, when it appeared and how deep in it a vehicle then was.
         self._births: Floats = np.empty((0, 0, 2))
+        self.overtaken: Ints = np.zeros(1, np.int64)
+        """(episodes,): the vehicles that a zone grew over, between the last two calls."""
 
     def audited(self, zones: Floats, time_s: float, positions: Floats) -> Floats:
         """The (..., zones, 3) that it is a breach to enter, for (..., vehicles, 3) true positions.
@@ -207,13 +231,14 @@ class NewZones:
         Until there has been time to stop, a new zone is smaller by the way that this takes.
         """
         if not zones.size:
-            self._zones = zones
+            self._zones, self.overtaken = zones, np.zeros(1, np.int64)
             return zones
         now, was, vehicles = (
             np.ascontiguousarray(rows, float).reshape(math.prod(zones.shape[:-2]), *rows.shape[-2:])
             for rows in (zones, self._zones, positions)
         )
         self._births = _births(now, was, self._births, vehicles, float(time_s))
+        self.overtaken = _overtaken(now, was, self._births[..., 0] < time_s, vehicles)
         self._zones, audited = zones, zones.copy()
         births = self._births.reshape(*zones.shape[:-1], 2)
         young = time_s - births[..., 0] < self._stopping_s

@@ -98,9 +98,8 @@ class Recorder(FlightNode):
         positions, velocities = now = read_traffic(message)
         (before, was_mps), self._before = self._before or now, now
         zones = self._new_zones.audited(self._zones, self.now_ns / wire.SECOND_NS, before)
-        self._summary.add_audit(
-            *audit(self._world, before, positions, was_mps, zones, self._contacts)
-        )
+        least_m, breaches = audit(self._world, before, positions, was_mps, zones, self._contacts)
+        self._summary.add_audit(least_m, breaches + int(self._new_zones.overtaken[0]))
         self._meter.note(positions, velocities)
 
     def _on_faults(self, message: Any) -> None:

@@ -239,6 +239,7 @@ class CalmFleet:
             self._slot_s,
             _Rows(order, np.empty(count, bool), contacts, here, speeds, commands, before, planes),
         )
+        self.fence_breaches += self._new_zones.overtaken
 
     def land(self) -> Landing:
         """Flies the way to the stations, and from the last slot's end to the ground."""

@@ -190,4 +190,5 @@ class Fleet:
             duties=self.duties,
         )
         self._air = air
+        self.fence_breaches += self._new_zones.overtaken
         return legs.fly_leg(self._rules, self._world, self._dynamics, self._bodies, leg, self._room)
