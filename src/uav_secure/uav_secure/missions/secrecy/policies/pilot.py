@@ -144,8 +144,8 @@ class Pilot:
 
     def flight_s(self, places: Floats, goals: Floats) -> Floats:
         """About how long it takes from (episodes, 3) places to (options, episodes, 3) goals."""
-        ends = (np.array(np.broadcast_to(x, goals.shape)).reshape(-1, 3) for x in (places, goals))
-        times_s = _flight_s(self._solids, self._ground, *ends, self._limits, self.climb_mps)
+        here, there = (np.array(x).reshape(-1, 3) for x in np.broadcast_arrays(places, goals))
+        times_s = _flight_s(self._solids, self._ground, here, there, self._limits, self.climb_mps)
         return times_s.reshape(goals.shape[:-1])
 
     def within_limits(self, places: Floats) -> Floats:

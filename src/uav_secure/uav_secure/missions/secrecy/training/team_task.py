@@ -1,5 +1,6 @@
 """Training the team policy, on a new kind of scenario in each round."""
 
+import contextlib
 import math
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,8 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats
 from uav_secure.core.draws import Draws
+from uav_secure.core.errors import BadInput
+from uav_secure.flight.margins import require_room
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
@@ -73,9 +76,10 @@ def varied(scenario: SecrecyScenario, random: np.random.Generator) -> SecrecySce
         return math.exp(random.uniform(math.log(least), math.log(most)))
 
     layout = scenario.random_layout or RandomLayout(start_range_m=(10.0, random.uniform(60, 250)))
-    changes: dict[str, object] = {"random_layout": layout, "secret_rate": None}
+    own: dict[str, object] = {"random_layout": layout, "secret_rate": None}
     if random.random() < OWN_SHARE:
-        return scenario.model_copy(update=changes)
+        return scenario.model_copy(update=own)
+    changes = dict(own)
     radio = {
         "noise_dbm": random.uniform(*conditions.NOISE_DBM),
         "environment": Environment.model_validate(str(random.choice(conditions.ENVIRONMENTS))),
@@ -113,7 +117,18 @@ def varied(scenario: SecrecyScenario, random: np.random.Generator) -> SecrecySce
     }
     if not changes["hidden_eves"] and not layout.eves[0]:
         changes["random_layout"] = layout.model_copy(update={"eves": (1, max(layout.eves[1], 1))})
-    return scenario.model_copy(update=changes)
+    return _with_room(scenario.model_copy(update=changes)) or scenario.model_copy(update=own)
+
+
+def _with_room(scenario: SecrecyScenario) -> SecrecyScenario | None:
+    """With only as many of its jammers as have a return height under the ceiling, if any has."""
+    for count in range(scenario.jammer.count, -1, -1):
+        jammer = scenario.jammer.model_copy(update={"count": count})
+        fewer = scenario.model_copy(update={"jammer": jammer})
+        with contextlib.suppress(BadInput):
+            require_room(fewer, [uav.envelope for uav in fewer.uavs])
+            return fewer
+    return None
 
 
 class TeamTask:
