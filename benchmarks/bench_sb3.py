@@ -37,15 +37,16 @@ OWN = {
         "exploration_fraction": [0.4, 0.1],
     },
 }
-# As ours has them, where the library's defaults suit far longer trainings.
+# The defaults of these suit far longer trainings.
 FIXED = {
+    "ours": {"buffer_size": 30_000},
     "DQN": {
         "train_freq": 1,
         "learning_starts": 0,
         "buffer_size": 30_000,
         "target_update_interval": 800,
         "exploration_initial_eps": 0.6,
-    }
+    },
 }
 Runner = Callable[[float, int, dict], Race]
 RUNNERS: dict[str, Runner] = {"ours": ours} | {n: partial(theirs, n) for n in ("PPO", "DQN")}
