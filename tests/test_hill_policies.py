@@ -45,6 +45,7 @@ def test_the_bs_climbs_to_where_it_sees_the_crew(tmp_path, policy):
     outcomes, _ = flown(over_the_ridge(tmp_path, policy=policy))
     assert (outcomes[0].places < 0).all()  # Behind the ridge every UE is muted.
     assert outcomes[0].score == 0
+    assert outcomes[0].columns()["fire0_muted"] == 4
     assert (outcomes[-1].rates_bps > 3e6).all()
     assert outcomes[-1].score > 3.5
     heights_m = above_ground(RIDGE, np.array([one.positions for one in outcomes]))[..., 2]

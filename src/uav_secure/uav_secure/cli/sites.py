@@ -115,7 +115,7 @@ def coverage(
     settings: o.Settings = None,
     out: o.Out = None,
 ) -> None:
-    """Map SINR and secrecy, and where an undetected Eve could listen."""
+    """Map where an undetected Eve could listen, or where video and orders reach."""
     from uav_secure.api import sites
 
     with progress_bar("Mapping") as progress:

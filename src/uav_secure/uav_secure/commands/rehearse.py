@@ -248,6 +248,8 @@ def _unassessed(scenario: Scenario) -> list[str]:
         )
         if scenario.airframe.descent_mps is None:
             lines.append("A descent that is slower than the climb; airframe.descent_mps sets one.")
+        if not scenario.control_station:
+            lines.append("Whether ridges cut a vehicle off from the crew: set control_station.")
         if not terrain.layers.canopy_m.any():
             lines.append("Forest: the site has no canopy, so all level ground counts as open.")
     else:

@@ -93,7 +93,7 @@ def coverage(
     progress: Progress,
 ) -> Coverage:
     mission = mission_of(scenario)
-    mapper = mission.require(mission.coverage, "coverage maps; name a secrecy scenario")()
+    mapper = mission.require(mission.coverage, "coverage maps")()
     slot = scenario.slots - 1 if slot is None else slot
     if not 0 <= slot < scenario.slots:
         raise BadInput(f"--slot: use 0 to {scenario.slots - 1}")

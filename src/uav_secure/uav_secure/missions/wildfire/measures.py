@@ -12,7 +12,7 @@ from uav_secure.missions.measuring import Measure, Measures, Setback, Table
 from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 
-COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps)|bs_[xyz]|receiver|qoe")
+COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps|muted)|bs_[xyz]|receiver|qoe")
 # A fire that burns for less of an episode than this may be out before any UE can reach it.
 REACHABLE_S = 120.0
 MOST_FIRES_NAMED = 5
@@ -27,6 +27,11 @@ ON_THE_WAY = Setback(
     "Raise ues.speed_mps, or move bs.start nearer to the fires.",
 )
 NO_RELAY = Setback("no_relay", "its stream had broken off")
+MUTED = Setback(
+    "muted",
+    "its UEs were on their posts but muted, as when a ridge hides them from the BS",
+    "Raise ceiling_m or bs.speed_mps, or move bs.start to higher ground; `site coverage` maps the shadows.",
+)
 POOR_LINK = Setback(
     "poor_link",
     "the radio link was too weak for usable video",
@@ -38,7 +43,7 @@ LOW_BITRATE = Setback(
     "Give the links more room with channel.access: ofdma or a wider channel.bandwidth_hz, or take "
     "the unusable rungs out of ladder_bps and train again.",
 )
-SETBACKS = LEFT, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, POOR_LINK, LOW_BITRATE
+SETBACKS = LEFT, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, MUTED, POOR_LINK, LOW_BITRATE
 
 
 def _usable_bps(scenario: WildfireScenario) -> float:
@@ -102,6 +107,10 @@ def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
     left = np.isnan(table["receiver"]) if scenario.watch else table[m.LEFT]
     cut_off = unseen & ~left & m.beyond_backhaul(scenario, table, "bs")
     rest = unseen & ~left & ~cut_off
+    muted = np.zeros_like(rest)
+    if "fire0_muted" in table:
+        muted = rest & (_by_place(scenario, table, "muted") > 0)
+        rest &= ~muted
     # Ids count up, so this is the newest fire of each place that has been seen.
     seen_before = np.fmax.accumulate(np.where(seen_bps > 0, ids, np.nan), axis=-1) == ids
     poor = (seen_bps > 0) & (seen_bps < _usable_bps(scenario))
@@ -112,6 +121,7 @@ def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
         NO_CREW: rest & (crew == 0),
         ON_THE_WAY: rest & (crew > 0) & ~seen_before,
         NO_RELAY: rest & (crew > 0) & seen_before,
+        MUTED: muted,
         POOR_LINK: poor & ~whole_rung,
         LOW_BITRATE: poor & whole_rung,
     }
@@ -174,9 +184,10 @@ def unassessed(scenario: WildfireScenario) -> list[str]:
     spread = "Fire spread"
     if scenario.spreading:
         spread = "Crown fire, spotting and changes in the weather (the spread is no forecast)"
+    rest = "reflections from slopes" if scenario.channel.feels_terrain(scenario.place) else "trees"
     return [
         f"{spread}, and a fire's heat and updraught.",
-        "What smoke, trees and buildings do to the radio and to the picture.",
+        f"What smoke, {rest} and buildings do to the radio and to the picture.",
     ]
 
 

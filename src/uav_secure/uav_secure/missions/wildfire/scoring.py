@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints
+from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.core.draws import Draws
 from uav_secure.missions.spec import position_columns
 from uav_secure.missions.wildfire.fires import NONE, Fires
@@ -36,6 +36,8 @@ class Outcome:
     experience: Experience
     logs_losses: bool
     """Whether the positions alone do not give them."""
+    muted: Bools | None
+    """On terrain, the UEs that are on their posts and send nothing."""
 
     @property
     def score(self) -> Floats:
@@ -70,6 +72,9 @@ class Outcome:
             crew = (self.posts // CREW == place).sum(axis=1)
             cells[f"fire{place}_id"] = np.where(burning[:, place], self.fires.ids[:, place], np.nan)
             cells[f"fire{place}_crew"] = np.where(burning[:, place], crew, np.nan)
+            if self.muted is not None:
+                muted = (self.muted & (self.posts // CREW == place)).sum(axis=1)
+                cells[f"fire{place}_muted"] = np.where(burning[:, place], muted, np.nan)
             seen_bps = (shown_bps * (self.places == place)).max(axis=1)
             cells[f"fire{place}_seen_bps"] = np.where(burning[:, place], seen_bps, np.nan)
         cells |= self.fires.front_columns(self.positions)
@@ -92,6 +97,7 @@ class Scorer:
         self._scenario, self._draws, self._shape = scenario, draws, Shape.of(scenario)
         keys = scenario.channel
         self._logs_losses = keys.differs_from_belief or keys.feels_terrain(scenario.place)
+        self._hilly = scenario.place.terrain is not None
         self._viewer = Viewer(scenario.qoe, len(draws), scenario.max_fires, scenario.ue_count)
 
     def score(
@@ -105,11 +111,9 @@ class Scorer:
     ) -> Outcome:
         """A UE streams if it was told to and is still in its region at the slot's end."""
         channel, ues = self._scenario.channel, positions[:, 1:]
-        streaming = (
-            on_post(self._shape, fires.layout, posts, ues)
-            & np.isfinite(powers_dbm)
-            & (bitrates_bps > 0)
-        )
+        posted = on_post(self._shape, fires.layout, posts, ues)
+        streaming = posted & np.isfinite(powers_dbm) & (bitrates_bps > 0)
+        muted = posted & ~streaming if self._hilly else None
         powers_dbm = np.minimum(powers_dbm, self._scenario.ues.powers_dbm[-1])
         fading = np.ones(posts.shape)
         if channel.rician_k is not None:
@@ -128,4 +132,6 @@ class Scorer:
         places = np.where(streaming, posts // CREW, NONE)
         experience = self._viewer.watch(fires.ids, places, rates_bps, bitrates_bps)
         radio = powers_dbm, losses_db, fading, sinr, rates_bps, bitrates_bps
-        return Outcome(positions, fires, posts, places, *radio, experience, self._logs_losses)
+        return Outcome(
+            positions, fires, posts, places, *radio, experience, self._logs_losses, muted
+        )

@@ -42,7 +42,9 @@ def hyperparameters(scenario: WildfireScenario) -> dict[str, Hyperparameters]:
         learning_rate=3e-3,
         ent_coef=0.02,
     )
-    dqn = replace(actor_critic, algorithm="dqn", double_q=False, exploration_eps=(0.6, 0.05))
+    dqn = replace(
+        actor_critic, algorithm="dqn", rounds=24, double_q=False, exploration_eps=(0.6, 0.05)
+    )
     return {"actor-critic": actor_critic, "dqn": dqn}
 
 
@@ -102,6 +104,7 @@ class HillTask:
             "area_m": None,
             "control_station": None,
             "faults": (),
+            "relief": None,
             "airframe": usual.airframe.model_copy(update={"battery_wh": None}),
             "fires": None,
             "max_fires": fires,
