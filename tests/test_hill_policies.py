@@ -40,7 +40,7 @@ def flown(scenario):
     ], simulator.fleet
 
 
-@pytest.mark.parametrize("policy", ["planner"])
+@pytest.mark.parametrize("policy", ["planner", "wildfire_hills", "wildfire_hills_dqn"])
 def test_the_bs_climbs_to_where_it_sees_the_crew(tmp_path, policy):
     outcomes, _ = flown(over_the_ridge(tmp_path, policy=policy))
     assert (outcomes[0].places < 0).all()  # Behind the ridge every UE is muted.
@@ -85,7 +85,7 @@ def test_a_way_leads_round_a_hills_shadow(tmp_path):
     assert here == pytest.approx(goal, abs=1)
 
 
-@pytest.mark.parametrize(("scenario", "policy"), [("wildfire_hills", "wildfire")])
+@pytest.mark.parametrize(("scenario", "policy"), [("wildfire_hills", "wildfire"), ("wildfire", "wildfire_hills")])
 def test_a_policy_for_other_ground_is_refused(scenario, policy):
     with pytest.raises(BadInput, match="terrain: the policy was trained"):
         load_policy(load_scenario(scenario, {"policy": policy}))

@@ -3,7 +3,7 @@
 format: 1
 mission: wildfire
 site: hills
-policy: planner
+policy: wildfire_hills
 slots: 120
 slot_s: 5
 ceiling_m: 120

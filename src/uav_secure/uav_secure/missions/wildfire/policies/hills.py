@@ -81,7 +81,7 @@ class HillGreedy:
     def per_fire(self, view: View, worths: Floats, places: Ints) -> Floats:
         """(episodes, options), from (episodes, UEs, options) worths."""
         fires = np.maximum(view.fires.burning.sum(axis=1, keepdims=True), 1)
-        return total_worth(worths, places, self.scenario.max_fires) / fires
+        return total_worth(worths, places, self.scenario.max_fires, self.scenario.crew) / fires
 
     def crews(self, view: View) -> Crews:
         """Each UE's choices, and the best of them."""

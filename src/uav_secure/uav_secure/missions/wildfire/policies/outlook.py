@@ -13,7 +13,7 @@ import numpy as np
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways, map_key
 from uav_secure.radio.units import linear
 from uav_secure.sites.site import Site
@@ -31,7 +31,7 @@ PROMINENCE_PLACES = 10
 
 def worth_of(scenario: WildfireScenario, gains_db: Floats) -> Floats:
     """Of links with these gains at full power, each on an equal share of the band."""
-    shares, ladder_bps = CREW * scenario.max_fires, scenario.ladder_bps
+    shares, ladder_bps = scenario.crew * scenario.max_fires, scenario.ladder_bps
     snr = shares * linear(gains_db + scenario.ues.powers_dbm[-1])
     rates_bps = MARGIN * scenario.channel.bandwidth_hz / shares * np.log2(1 + snr)
     utilities = np.log1p(np.minimum(rates_bps, ladder_bps[-1]) / REFERENCE_BPS)
@@ -39,14 +39,14 @@ def worth_of(scenario: WildfireScenario, gains_db: Floats) -> Floats:
 
 
 @compiled
-def total_worth(worths: Floats, places: Ints, fires: int) -> Floats:
+def total_worth(worths: Floats, places: Ints, fires: int, crew: int) -> Floats:
     """(episodes, options), from (episodes, UEs, options) worths and each UE's fire or NONE."""
     totals, best = np.zeros((len(places), worths.shape[2])), np.empty(worths.shape[2])
     for b, fire in np.ndindex(len(places), fires):
         best[:] = 0.0
         for ue in range(places.shape[1]):
             for option in range(len(best) if places[b, ue] == fire else 0):
-                totals[b, option] += worths[b, ue, option] / CREW
+                totals[b, option] += worths[b, ue, option] / crew
                 best[option] = max(best[option], worths[b, ue, option])
         totals[b] += BEST_LINK_WEIGHT * best
     return totals

@@ -16,7 +16,7 @@ from uav_secure.missions.wildfire.baselines import picked
 from uav_secure.missions.wildfire.policies.hills import HORIZON_S, HillGreedy, Options
 from uav_secure.missions.wildfire.policies.hills_learned import features
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
-from uav_secure.missions.wildfire.scenario import WildfireScenario
+from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 
 SIDE_M = 4000.0
@@ -108,6 +108,7 @@ class HillTask:
             "airframe": usual.airframe.model_copy(update={"battery_wh": None}),
             "fires": None,
             "max_fires": fires,
+            "crew": CREW,
             "bs": usual.bs.model_copy(update={"start": None}),
             "ues": usual.ues.model_copy(update={"count": None}),
         }
