@@ -85,7 +85,9 @@ def test_a_way_leads_round_a_hills_shadow(tmp_path):
     assert here == pytest.approx(goal, abs=1)
 
 
-@pytest.mark.parametrize(("scenario", "policy"), [("wildfire_hills", "wildfire"), ("wildfire", "wildfire_hills")])
+@pytest.mark.parametrize(
+    ("scenario", "policy"), [("wildfire_hills", "wildfire"), ("wildfire", "wildfire_hills")]
+)
 def test_a_policy_for_other_ground_is_refused(scenario, policy):
     with pytest.raises(BadInput, match="terrain: the policy was trained"):
         load_policy(load_scenario(scenario, {"policy": policy}))
