@@ -32,8 +32,8 @@ channel:
   access: ofdma
 
 requirements:
-  video_share: {at_least: 0.5, usable_bps: 300e3, share: 0.85}  # 240p
-  unwatched_s: {at_most: 240, share: 0.9}
+  video_share: {at_least: 0.5, usable_bps: 300e3, share: 0.9}  # 240p
+  unwatched_s: {at_most: 180, share: 0.95}
   battery_left: {at_least: 0.1, share: 0.99}
   separation_m: {at_least: 5, share: 0.99}
   fence_breaches: {at_most: 0, share: 0.99}
