@@ -116,7 +116,12 @@ def _map(scenario: WildfireScenario, found: Survey, link: str) -> Figure:
         _reached(scenario, found.maps, link),
     )
     draw_site(axes, scenario)
-    shades = {"levels": [0.5, 1.5, 2.5], "colors": [DOUBTFUL, LOST], "alpha": OPACITY, "zorder": 2}
+    shades: dict[str, Any] = {
+        "levels": [0.5, 1.5, 2.5],
+        "colors": [DOUBTFUL, LOST],
+        "alpha": OPACITY,
+        "zorder": 2,
+    }
     axes.contourf(found.maps["x_m"], found.maps["y_m"], np.where(high, ~low, 2), **shades)
     for x, y, radius_m in found.moment.fires.zones(scenario.zone_m)[0]:
         if np.isfinite(x + radius_m):
