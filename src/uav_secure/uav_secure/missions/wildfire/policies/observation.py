@@ -248,9 +248,9 @@ def ue_features(
 @compiled
 def _clipped(features: Floats, most: float) -> Floats:
     """In place, and in one long loop."""
-    flat, least, most = features.reshape(-1), np.float32(-8.0), np.float32(most)
+    flat, low, high = features.reshape(-1), np.float32(-8.0), np.float32(most)
     for index in range(len(flat)):
-        flat[index] = min(max(flat[index], least), most)
+        flat[index] = min(max(flat[index], low), high)
     return features
 
 
