@@ -65,6 +65,9 @@ def shrunk(function):
         # To give a sweep rounds is to make it train.
         for key in MOST.keys() & given.keys() - (set() if trains else {"rounds"}):
             given[key] = MOST[key] if given[key] is None else min(given[key], MOST[key])
+        if given.get("slot"):
+            assert given["slot"] < scenario.slots
+            given["slot"] = min(given["slot"], SLOTS - 1)
         if "cell_m" in given:
             given["cell_m"] = scenario.extent_m[0] / MAP_CELLS
         if given.get("vary"):
