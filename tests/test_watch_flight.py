@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
+from console_support import fly, needs_console, press, start
 from support import (
     needs,
     needs_gazebo,
@@ -107,3 +108,19 @@ def test_a_real_aircraft_waits_for_the_crew_and_never_relaunches_after_a_pilot(
         "flight-2.ulg",
         "flight.ulg",
     ]
+
+
+@needs_console
+def test_the_console_shows_spares_and_return_all_stands_them_down(programs, browse):
+    from playwright.sync_api import expect
+
+    settings = NEARBY | {"slots": 200, "ues.count": 3, "watch.battery_change_s": 600}
+    process, links = fly(programs, "wildfire", *set_options(settings), "--speed", 15)
+    page = browse(links.crew)
+    start(page)
+    expect(page.locator("#fleet-note")).to_have_text("1 on duty, 2 standing by")
+    expect(page.locator("#fleet")).to_contain_text("its battery is being changed")
+    press(page, "Return all", agreeing=True)
+    assert process.wait(120) == 0, process.output()
+    assert "the crew ended it" in summary_of("run")["reason"]
+    assert [phases_of("run", f"ue{n}")[-1] for n in range(3)] == ["landed"] * 3

@@ -36,9 +36,9 @@ class Rollout:
     @property
     def abandoned(self) -> Bools:
         """Whether failsafes had taken every vehicle out for good before the last slot."""
-        return (
-            self.logbook.abandoned if self.logbook else np.isfinite(self.landing.left_s).all(axis=1)
-        )
+        if self.logbook:
+            return self.logbook.abandoned
+        return np.asarray(np.isfinite(self.landing.left_s).all(axis=1))
 
     @property
     def battery_left(self) -> Floats:

@@ -28,7 +28,7 @@ from uav_secure.rollout import BATCH_EPISODES, require_episodes
 from uav_secure.runs.folder import SCENARIO, keep_inputs
 from uav_secure.scenario.base import Scenario
 
-BATCH_SLOTS = 200_000
+BATCH_SLOTS = 300_000
 # Where each stage begins and ends on the progress bar, before the flights take their half.
 STAGES = {"episodes": (0.0, 0.7), "sample": (0.7, 0.8), "whole": (0.8, 0.9), "needs": (0.9, 1.0)}
 FLIGHTS, EXCERPTS = 3, 1

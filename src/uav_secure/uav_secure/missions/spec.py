@@ -50,7 +50,9 @@ class Outcome(Protocol):
 class Simulator(Protocol):
     """A batch of episodes in flight."""
 
-    fleet: Fleet | CalmFleet
+    @property
+    def fleet(self) -> Fleet | CalmFleet:
+        """The vehicles."""
 
     def view(self) -> Any:
         """The belief: all that a policy may know now."""

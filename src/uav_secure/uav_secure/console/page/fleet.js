@@ -110,6 +110,6 @@ export class Fleet {
     });
     const working = vehicles.filter(({ phase }) => phase === "mission").length;
     const spares = vehicles.filter(({ phase }) => phase === "standby").length;
-    write($("fleet-note"), `${working} of ${vehicles.length} in the mission${spares ? `, ${spares} standing by` : ""}`);
+    write($("fleet-note"), spares ? `${working} on duty, ${spares} standing by` : `${working} of ${vehicles.length} in the mission`);
   }
 }
