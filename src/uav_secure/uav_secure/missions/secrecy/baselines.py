@@ -6,6 +6,7 @@ from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.policies.forecast import Trial
 from uav_secure.missions.secrecy.policies.lookahead import ONWARDS, UP_AND_DOWN, InTurn, Steps
 from uav_secure.missions.secrecy.policies.pilot import Pilot
+from uav_secure.missions.secrecy.policies.zones import station_off_m
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     JAMMER,
@@ -59,7 +60,7 @@ class Loud:
         powers_dbm = np.tile(self.powers_dbm, (len(goals), 1))
         if self._pilots:
             led = [
-                p.heading_for(rest[:, u], p.stations(goals[:, u]))
+                p.heading_for(rest[:, u], p.stations(goals[:, u], station_off_m(self.scenario)))
                 for u, p in enumerate(self._pilots)
             ]
             return Commands(np.stack(led, axis=1), powers_dbm)

@@ -78,7 +78,10 @@ class SideBySide(MissionGame):
         self._extra = np.repeat([variant.distance_weight - 1 for variant in variants], seeds)
         self._energies = [PAPER_ENERGY_PER_MW * linear(uav.powers_dbm[0]) for uav in fastest.uavs]
         layouts = [vars(draw_layout(scenario, Draws.of(0, 0, seeds))) for scenario in scenarios]
-        self._layout = {name: np.concatenate([one[name] for one in layouts]) for name in layouts[0]}
+        arrays = layouts[0].keys() - {"ground"}  # The paper's ground is level.
+        self._layout: dict[str, Any] = {
+            name: np.concatenate([one[name] for one in layouts]) for name in arrays
+        }
 
     def new_simulator(self, draws: Draws) -> Simulator:
         return SecrecyScene(self._fastest, draws, Layout(**self._layout)).simulator()

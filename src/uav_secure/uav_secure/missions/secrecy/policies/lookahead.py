@@ -13,7 +13,7 @@ from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.policies.search import walked
-from uav_secure.missions.secrecy.policies.zones import Zones
+from uav_secure.missions.secrecy.policies.zones import Zones, station_off_m
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, Commands, resting_places
 from uav_secure.sites.ground import on_ground
@@ -62,7 +62,8 @@ def stations_of(
     Any jammers that are left over stand round Bob, evenly from the first one's bearing.
     """
     eves, count = view.eves, scenario.jammer.count
-    by_bob = pilots[ALICE].stations(view.bob)
+    off_m = station_off_m(scenario)
+    by_bob = pilots[ALICE].stations(view.bob, off_m)
     heard_db = Listeners(scenario, view.channel, view.bob, eves).losses_from(by_bob)[1:].T
     threats = np.where(eves.present, heard_db, np.inf).argsort(axis=1, kind="stable")[:, :count]
     rows, followed = np.arange(len(rest))[:, None], threats.shape[1]
@@ -76,7 +77,7 @@ def stations_of(
         ring[:, :followed] = np.where(there, posts, ring[:, :followed])
         posts = ring
     pairs = zip(pilots[1:], posts.swapaxes(0, 1), strict=True)
-    stations = np.stack([by_bob, *(pilot.stations(post) for pilot, post in pairs)])
+    stations = np.stack([by_bob, *(pilot.stations(post, off_m) for pilot, post in pairs)])
     if scenario.in_field:  # A station inside a zone moves to the side that its UAV comes from.
         nudged = stations + 1e-4 * (rest.swapaxes(0, 1) - stations)
         stations = Zones(scenario, view).outside(nudged)

@@ -26,7 +26,9 @@ ROUND_TIMES, ROUND_M = 2.0, 40.0
 
 
 @compiled
-def _stations(solids: Solids, ground: Surface, people: Floats, limits: Record) -> Floats:
+def _stations(
+    solids: Solids, ground: Surface, people: Floats, limits: Record, off_m: float
+) -> Floats:
     stations = np.empty(people.shape)
     low, high = (limits.west, limits.south, limits.low), (limits.east, limits.north, limits.high)
     for i in range(len(people)):
@@ -34,8 +36,8 @@ def _stations(solids: Solids, ground: Surface, people: Floats, limits: Record) -
         feet_m = height_at(ground, x, y)
         z = max(people[i, 2], feet_m + HEAD_M)
         stations[i, 0], stations[i, 1], stations[i, 2] = x, y, feet_m + high[2]
-        for spot in range(1 + 8 * len(RINGS_M)):
-            radius_m = RINGS_M[(spot - 1) // 8] if spot else 0.0
+        for spot in range(-7 if off_m else 0, 1 + 8 * len(RINGS_M)):
+            radius_m = off_m + (RINGS_M[(spot - 1) // 8] if spot > 0 else 0.0)
             if radius_m**2 + max(feet_m + low[2] - z, 0.0) ** 2 >= least_m2:
                 break
             sx = min(max(x + radius_m * math.cos(spot * math.pi / 4), low[0]), high[0])
@@ -133,9 +135,10 @@ class Pilot:
         self.speed_mps = envelope.speed_mps
         self.climb_mps = min(envelope.speed_mps, scenario.airframe.climb_mps)
 
-    def stations(self, people: Floats) -> Floats:
-        """For (episodes, 3) people, the nearest place to each that is free and in their sight."""
-        return _stations(self._solids, self._ground, np.ascontiguousarray(people), self._limits)
+    def stations(self, people: Floats, off_m: float = 0.0) -> Floats:
+        """For (episodes, 3) people, the nearest free place in their sight that is `off_m` aside."""
+        people = np.ascontiguousarray(people)
+        return _stations(self._solids, self._ground, people, self._limits, off_m)
 
     def heading_for(self, places: Floats, stations: Floats) -> Floats:
         """The (episodes, 3) velocities for a slot of the way from places to stations."""

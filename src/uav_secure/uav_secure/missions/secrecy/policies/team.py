@@ -129,7 +129,8 @@ class TeamLearned:
         levels_apart = 1 if scenario.hidden_eves else None
         margins = along_the_way(forecast(side_by_side(views)), places, jammer, levels_apart)
         margins = margins.reshape(*margins.shape[:2], len(moments), len(bobs), -1)
-        return np.moveaxis(sum(np.moveaxis(margins, 3, 0)) / len(bobs), 2, 0)
+        by_bob = np.moveaxis(margins, 3, 0)
+        return np.moveaxis(sum(by_bob[1:], by_bob[0]) / len(bobs), 2, 0)
 
     def worth(
         self,
@@ -245,7 +246,8 @@ class TeamLearned:
         fading = math.exp(-scenario.slot_s / lag_s) if lag_s else 0.0
         final = velocities + (view.velocities - velocities) * fading
         ends = resting_places(scenario, view) + velocities * scenario.slot_s - lag_s * final
-        trial = Trial(self._forecast(later(scenario, view, 1)), ends.swapaxes(0, 1)[:, None], 0)
+        places = list(ends.swapaxes(0, 1)[:, None])
+        trial = Trial(self._forecast(later(scenario, view, 1)), places, 0)
         trial.tune()
         return (trial.powers_dbm,)
 

@@ -11,6 +11,18 @@ from uav_secure.missions.secrecy.scenario import SecrecyScenario
 SPARE_M = 0.3
 
 
+def _radius_m(scenario: SecrecyScenario) -> float:
+    return scenario.failsafes.off_people_m + scenario.kept.edge_m + SPARE_M
+
+
+def station_off_m(scenario: SecrecyScenario) -> float:
+    """How far from a person to look for a station.
+
+    In the open any side of a zone will do. Among buildings, most sides may be walled in or out of sight.
+    """
+    return _radius_m(scenario) if scenario.in_field and scenario.is_site_bound else 0.0
+
+
 class Zones:
     """Those of the Bobs and the reported Eves. Under tight margins there are none."""
 
@@ -19,7 +31,7 @@ class Zones:
         if scenario.in_field:
             eves = np.where(view.eves.present[..., None], view.eves.positions, -1e9)
             self._circles = np.concatenate([view.bobs, eves], axis=1)
-            self._circles[..., 2] = scenario.failsafes.off_people_m + scenario.kept.edge_m + SPARE_M
+            self._circles[..., 2] = _radius_m(scenario)
 
     def _deepest(self, places: Floats) -> tuple[Floats, Floats]:
         """How far each place is inside the zone that it is deepest in, and the way out of that."""
