@@ -1,6 +1,6 @@
 """`wildfire_hills` on real mountains: 1,000 rehearsed episodes, and the first ten flown in Gazebo.
 
-UAV_SECURE_SITES names imported sites of 4 km, separated by colons. Without it, `hills` is used.
+UAV_SECURE_TERRAINS names imported sites of 4 km, separated by colons. Without it, `hills` is used.
 """
 
 import csv
@@ -18,7 +18,7 @@ EPISODES = 1000
 
 def measure() -> Iterator[Figure]:
     slots = api.load_scenario("wildfire_hills").slots
-    for site in os.environ.get("UAV_SECURE_SITES", "hills").split(":"):
+    for site in os.environ.get("UAV_SECURE_TERRAINS", "hills").split(":"):
         name = f"wildfire_hills` on `{Path(site).name}"
         # The scenario's control station stands on a lookout that only `hills` has.
         settings = "--set", f"site={site}", "--set", "control_station=null"
