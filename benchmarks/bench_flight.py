@@ -11,6 +11,7 @@ from measuring import Figure, run, scratch, summary_of
 FLIGHTS = (
     ("dual_uav", 2, "≥ 2×, under 1.5 GB", "within 3%"),
     ("wildfire", 13, "≥ 2×, under 2 GB", "within 0.1, ≥ 5 m, no breach"),
+    ("wildfire_hills", 9, "≥ 5×, under 2 GB", "within 0.1"),
     ("wildfire_large", 21, "real time", ""),
 )
 

@@ -8,7 +8,15 @@ from pathlib import Path
 import numpy as np
 from measuring import Figure, run, scratch, summary_of
 
-STATISTICAL = "--set", "channel.model=statistical"
+# With the paper's policy, which knows nothing of hidden Eves.
+STATISTICAL = (
+    "--set",
+    "channel.model=statistical",
+    "--set",
+    "hidden_eves=null",
+    "--policy",
+    "dual_uav",
+)
 GO_OR_NOT, FLOWN_OR_ABANDONED = (0, 3), (0, 1)
 UNCONFIRMED = "--confirm", 0
 FLIGHTS = 10

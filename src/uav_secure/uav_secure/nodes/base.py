@@ -67,6 +67,7 @@ class Outlet:
         """`send`, for a stamped message that changes only when `contents` does.
 
         The message is converted only then, which saves a quarter of the cost of sending a small one.
+        It must hold no `float64[]`: for an empty one, rclpy leaves bytes at the end that readers refuse.
         """
         if not self._data or contents != self._contents:
             self._contents, self._data = contents, serialize_message(self.message)

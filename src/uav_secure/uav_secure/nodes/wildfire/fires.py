@@ -62,7 +62,7 @@ class FireGenerator(FlightNode):
     def __init__(self, host: Host, flight: Flight, spec: NodeSpec) -> None:
         super().__init__(host, flight, spec)
         self._source = FireSource(self.scenario, flown_draws(self.scenario))
-        self._out, self._announced_ns = self.outlet("/fires"), -1
+        self._out = self.outlet("/fires")
         self._next: Fires | None = next(self._source)
         self._faults, self._placed = FaultWatch(self), PlacedFaults(self)
         self._mission = self.inbox("/mission/state", driving=True)
@@ -75,8 +75,8 @@ class FireGenerator(FlightNode):
         if self._next:
             self._announce(self._next)
             self._placed.report(self._source.fault_states())
-            self._next, self._announced_ns = None, now_ns
-        self._out.repeat(now_ns, self._announced_ns)
+            self._next = None
+        self._out.send(now_ns)
 
     def _announce(self, fires: Fires) -> None:
         was, burning = {fire.id for fire in self._out.message.fires}, []
