@@ -12,7 +12,8 @@ def test_a_loop_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
     package = tmp_path / "uav_secure"
     (package / "core").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(Path(uav_secure.__file__).with_name("core") / "arrays.py", package / "core")
+    for name in ("arrays.py", "compiling.py"):
+        shutil.copy(Path(uav_secure.__file__).with_name("core") / name, package / "core")
     (package / "outer.py").write_text(LOOP.format("from uav_secure.inner import a", "b", "a()"))
     answers = []
     for value in (1, 22, 22):

@@ -27,8 +27,8 @@ QUIET = "channel.noise_dbm=-120"
         ("dual_uav", ["channel.frequency_hz=9e8"], "frequency_hz"),
         ("dual_uav", ["slot_s=10", "jammer.speed_mps=15"], "at most 15 and the scenario has 20"),
         ("dual_uav", ["channel.environment=high_rise"], "urban or dense_urban"),
-        ("dual_uav", ["alice.height_m=5"], "alice.height_m: the policy was trained for 10 to 50"),
-        ("dual_uav", ["jammer.height_m=100"], "jammer.height_m: .* 5 to 90"),
+        ("dual_uav", ["alice.height_m=4"], "alice.height_m: the policy was trained for 5 to 105"),
+        ("dual_uav", ["jammer.height_m=4"], "jammer.height_m: .* 5 to 120"),
         ("dual_uav", ["site=hills"], "terrain: the policy was trained for none"),
         ("jammer_ring", ["ceiling_m=400", "alice.height_m=300"], "alice.height_m"),
         ("wildfire", ["channel.rician_k=0"], "rician_k: the policy was trained for 7 to 100"),
@@ -73,7 +73,7 @@ def test_a_users_channel_that_is_far_from_the_trained_one_is_refused():
     ],
 )
 def test_every_command_names_the_users_scenario_in_a_refusal(run, added):
-    settings = {"hidden_eves": None, "bob": (280, 251)} | ({} if added else {"alice.height_m": 99})
+    settings = {"hidden_eves": None, "bob": (280, 251)} | ({} if added else {"alice.height_m": 110})
     with pytest.raises(BadInput) as refusal:
         run("dual_uav", settings=settings)
     words = shlex.split(str(refusal.value).split("`")[1])

@@ -158,11 +158,14 @@ def test_trials_are_run_folders_that_do_not_depend_on_the_worker_count():
 MOODY = """
 import pathlib, time
 from uav_secure.missions.secrecy.baselines import Silent
+from uav_secure.missions import load_scenario
+def told(seed):
+    return load_scenario("dual_uav", {"seed": seed}).as_briefed().seed
 class Moody(Silent):
     def __call__(self, view):
         if len(view.bob) > 1 and pathlib.Path("bad mood").exists():
-            assert self.scenario.seed != 1, "not on this seed"
-            time.sleep(600 * (self.scenario.seed == 3) * pathlib.Path("sleepy").exists())
+            assert self.scenario.seed != told(1), "not on this seed"
+            time.sleep(600 * (self.scenario.seed == told(3)) * pathlib.Path("sleepy").exists())
         return super().__call__(view)
 """
 

@@ -56,7 +56,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
         ("slot_s: 1 s", "with no unit"),
         ("slot_s: 0,5", "write a plain number"),
         ("alice: {start: [600, 0]}", "alice.start: (600, 0) is outside the area"),
-        ("eves: []", "eves: has 0 items; list at least 1"),
+        ("eves: []", "eves: list at least 1, or set hidden_eves"),
         ("alice:\n\tstart: [1, 1]", "indent with spaces"),
         ("slots:\xa05\nseed: 1", "no-break spaces"),
         ("format: 2", "upgrade uav_secure"),

@@ -175,8 +175,9 @@ def test_gazebo_flies_out_of_a_courtyard_and_back_without_contact(scenario):
     places = [message.pose.pose.position for message in recorded("run", "/truth/alice/odom")]
     track = np.array([(place.x, place.y, place.z) for place in places])
     assert clearance_m(load_scenario(scenario).place, track) >= 2
-    # She leaves the block, which ends at 112 m, and stops 10 m short of Bob.
-    assert 110 < track[:, 1].min() < 111 and track[-1] == pytest.approx((54, 146, 0), abs=0.6)
+    # She leaves the block, which ends at 112 m, and keeps 10 m from Bob.
+    assert 10 < np.hypot(*(track[:, :2] - (54, 100)).T).min() < 15
+    assert track[:, 1].min() < 111 and track[-1] == pytest.approx((54, 146, 0), abs=0.6)
     simulated = api.simulate(scenario, settings=settings).summary.mean_score
     assert simulated > 1
     assert summary_of("run")["mean_secrecy"] == pytest.approx(simulated, rel=0.05)

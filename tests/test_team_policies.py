@@ -154,6 +154,7 @@ def test_the_radio_map_answers_alike_whatever_it_was_asked_before():
 
 def test_the_released_site_policy_runs_and_its_kind_now_trains_the_team_policy():
     keys = {"hidden_eves": None, "faults": [], "observation": "site", "slots": 12}
+    keys["margins"] = "tight"  # As it was trained.
     silent, stored = (
         flown("dual_uav_drill", p, 1, keys).score for p in ("silent", "dual_uav_drill")
     )

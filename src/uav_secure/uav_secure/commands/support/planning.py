@@ -13,6 +13,7 @@ from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.core.files import write_whole
 from uav_secure.missions import changed
 from uav_secure.nodes.graph import Flight
+from uav_secure.nodes.network import dds_environment
 from uav_secure.nodes.options import OPTIONS_FILE, FlightOptions
 from uav_secure.policies import load_policy
 from uav_secure.runs.folder import create_run
@@ -116,6 +117,8 @@ def require_ros() -> None:
 
 
 def plan_flight(scenario: Scenario, options: FlightOptions, out: Path | str | None) -> Flight:
+    # Before rclpy is loaded, as that ends the process if the middleware is not installed.
+    dds_environment(options.lan, os.environ.get("RMW_IMPLEMENTATION"))
     require_ros()
     flight = Flight(Path(), scenario, options)
     flight.environment()  # Refuses a middleware that cannot be kept on loopback.

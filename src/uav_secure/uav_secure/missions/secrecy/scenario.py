@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, TypeAdapter, WrapValidator, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, model_validator
 
 from uav_secure.core import shipped
 from uav_secure.core.errors import BadInput
@@ -158,10 +158,11 @@ def _rate_or_risk(value: Any, _either: Any) -> Any:
 
 
 def _one_or_several(value: Any, _either: Any) -> Any:
+    finite = ConfigDict(allow_inf_nan=False)
     if not (isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple)):
-        return TypeAdapter(Point).validate_python(value)
+        return TypeAdapter(Point, config=finite).validate_python(value)
     several: Any = Annotated[tuple[Point, ...], Field(max_length=MAX_BOBS)]
-    points = TypeAdapter(several).validate_python(value)
+    points = TypeAdapter(several, config=finite).validate_python(value)
     return points if len(points) > 1 else points[0]
 
 
