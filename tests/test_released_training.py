@@ -76,6 +76,26 @@ def test_a_stored_checkpoint_resumes_to_the_same_weights(monkeypatch, name, algo
     np.testing.assert_allclose(scores_in(resumed), scores_in(finished), rtol=1e-6)
 
 
+def test_a_stored_training_of_the_site_policy_resumes_to_the_same_weights(monkeypatch):
+    monkeypatch.setattr(train, "algorithm_named", shrunk)
+    resumed, finished = "site/interrupted", "site/finished"
+    assert np.abs(weights_in(resumed) - weights_in(finished)).max() > 1e-3
+    settings = {"slots": 12, "channel.model": "site"}
+    api.train("dual_uav", rounds=2, settings=settings, out=resumed, resume=True)
+    np.testing.assert_allclose(weights_in(resumed), weights_in(finished), atol=2e-5)
+    np.testing.assert_allclose(scores_in(resumed), scores_in(finished), rtol=1e-6)
+
+
+def test_a_stored_training_resumes_on_its_own_scenario_if_the_shipped_one_has_changed(monkeypatch):
+    monkeypatch.setattr(train, "algorithm_named", shrunk)
+    folder, options = "drill/interrupted", {"rounds": 2, "resume": True}
+    first = weights_in(folder)
+    with pytest.raises(BadInput, match=r"as it was then, which is .*interrupted/scenario\.yaml"):
+        api.train("dual_uav_drill", settings={"slots": 12}, out=folder, **options)
+    assert len(api.train(f"{folder}/scenario.yaml", out=folder, **options).curve) == 2
+    assert 1e-3 < np.abs(weights_in(folder) - first).max() < 0.1
+
+
 def test_a_stored_sweep_resumes_to_the_same_table():
     table = Path("sweep/sweep.csv").read_text()
     for lost in ("sweep.csv", "trials/0000/result.npz"):

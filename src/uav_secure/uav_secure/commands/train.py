@@ -15,7 +15,7 @@ from uav_secure.missions import mission_of
 from uav_secure.missions.algorithms import algorithm_named, training_loop
 from uav_secure.missions.controls import contract_of, learning_part, policy_of, ranges_served
 from uav_secure.rollout import episode_scores
-from uav_secure.runs.folder import POLICY, save_scenario, scenario_of
+from uav_secure.runs.folder import POLICY, SCENARIO, save_scenario, scenario_of
 from uav_secure.scenario.base import Scenario
 
 PLAN = "training.json"
@@ -112,7 +112,10 @@ def _unfinished(scenario: Scenario, plan: dict[str, object], out: Path | str | N
     changed = [key for key in ours if ours[key] != theirs.get(key)]
     changed += ["site"] if began.place != scenario.place else []
     if changed:
-        raise BadInput(f"{folder}: {changed[0]}: differs from when it began; give the same options")
+        raise BadInput(
+            f"{folder}: {changed[0]}: differs from when it began; give the same options, or name "
+            f"the scenario as it was then, which is {folder / SCENARIO}"
+        )
     if (folder / POLICY).exists() and not (folder / CHECKPOINT).exists():
         raise BadInput(f"{folder}: this training has finished; its policy is {folder / POLICY}")
     return folder

@@ -15,7 +15,7 @@ from uav_secure.missions.secrecy.policies import learned, site_learned, team
 from uav_secure.missions.secrecy.policies.conditions import conditions, observation_of
 from uav_secure.missions.secrecy.scenario import RELEASED_SITE, RandomLayout, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
-from uav_secure.missions.secrecy.training import team_task
+from uav_secure.missions.secrecy.training import site_task, team_task
 from uav_secure.missions.secrecy.training.rewards import reward_of
 from uav_secure.missions.secrecy.world.layout import keep_apart, scattered
 from uav_secure.missions.spec import Learning, Policy
@@ -54,10 +54,7 @@ def task(scenario: SecrecyScenario) -> Task:
             "train in the environments, whose agents see both"
         )
     if observation_of(scenario) == RELEASED_SITE:
-        raise BadInput(
-            "--resume: this training began as release 0.1.0's site policy, which `team` has "
-            "replaced. Its policy still runs; train anew, without --resume"
-        )
+        return site_task.SiteTask(scenario)
     if observation_of(scenario) == "blind":
         scenario.require_pair("a policy without `observation: team`")
         return SecrecyTask(scenario)
@@ -70,6 +67,8 @@ def hyperparameters(scenario: SecrecyScenario) -> dict[str, Hyperparameters]:
     """The default learner. The blind policy's power earns its whole reward at once."""
     if observation_of(scenario) == "team":
         return {"ddqn": team_task.HYPERPARAMETERS}
+    if observation_of(scenario) == RELEASED_SITE:
+        return {"ddqn": site_task.hyperparameters(scenario)}
     gammas = {"move": 0.8, "power": 0.0 if scenario.reward == "shaped" else 0.8}
     double = Hyperparameters("dqn", rounds=280, gamma=gammas, n_envs=256, n_steps=40)
     return {"ddqn": replace(double, net_arch=(96, 64), one_round_learning_rate=8e-3)}
