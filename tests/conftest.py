@@ -47,6 +47,7 @@ def px4(request, tmp_path, monkeypatch):
     pytest.importorskip("mavsdk")
     from px4_desk import install_peer
 
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     if request.param == "peer":
         monkeypatch.setenv("PX4_BIN", str(install_peer(tmp_path / "peer")))
     elif not os.environ.get("PX4_BIN"):

@@ -164,7 +164,7 @@ class Reader:
                 assert Path(parsed(words[1:])["run"]).is_dir(), words
             case ["uav-secure", "reproduce", *_]:
                 assert parsed(words[1:])["paper"] in SHIPPED, words
-            case ["uav-secure", "doctor"]:
+            case ["uav-secure", "doctor" | "restore", *_]:
                 parsed(words[1:])
             case ["uav-secure", *arguments]:
                 self._run(arguments)

@@ -33,10 +33,10 @@ from uav_secure import api
 from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.flight.phases import Control
 from uav_secure.missions import load_scenario, mission_of
-from uav_secure.vehicles.px4 import fence, handover
-from uav_secure.vehicles.px4 import pilot as pilot_module
+from uav_secure.vehicles.px4 import checklist, fence, handover
 from uav_secure.vehicles.px4.connection import Connection
 from uav_secure.vehicles.px4.link import Link
+from uav_secure.vehicles.px4.pilot import Pilot
 from uav_secure.vehicles.px4.sources import sources_of
 
 # An aircraft with a pilot, and set to return as its maker's guide advises.
@@ -220,7 +220,7 @@ def piloting(autopilot, settings=FIELD):
     connection = Connection(
         source, scenario, vehicles[0], Path(), step_s=0.01, speed=1.0, watcher=None
     )
-    pilot = pilot_module.Pilot(connection, scenario, vehicles, 0, Path(), 1.0)
+    pilot = Pilot(connection, scenario, vehicles, 0, Path(), 1.0)
 
     def ticked(condition):
         pilot.observe(time.monotonic())
@@ -262,18 +262,87 @@ def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, t
         assert not alice.changes()
 
         pilot.clear_for_takeoff()
-        tick_until(lambda: pilot.estimate[2] > 2)
-        assert not pilot.link.rally_points()
+        tick_until(lambda: pilot.estimate.state[2] > 2)
+        assert not pilot.link.plan("rally points")
         expected = {"RTL_TYPE": [0], "NAV_RCL_ACT": [1], "COM_LOW_BAT_ACT": [2]}
         assert {name: alice.written()[name] for name in expected} == expected
         items = {m.seq: m for m in alice.changes() if m.get_type() == "MISSION_ITEM_INT"}
         assert [(m.command, round(m.param1)) for m in items.values()] == [(5003, 202), (5004, 28)]
-        assert pilot.errors_m == pytest.approx((0.9, 1.8), abs=0.05)
+        assert pilot.estimate.errors_m == pytest.approx((0.9, 1.8), abs=0.05)
         above_home_m = alice.heard["GLOBAL_POSITION_INT"].relative_alt / 1000
-        assert pilot.estimate[2] == pytest.approx(above_home_m, abs=0.4)
+        assert pilot.estimate.state[2] == pytest.approx(above_home_m, abs=0.4)
 
         alice.set_integer("SIM_GPS_USED", 0)
-        tick_until(lambda: pilot.errors_m == (math.inf, math.inf))
+        tick_until(lambda: pilot.estimate.errors_m == (math.inf, math.inf))
+
+
+OWNED = PILOTED | {"RTL_TYPE": 3, "RTL_RETURN_ALT": 47.5}
+
+
+def stored_on(autopilot):
+    """Its parameters that a flight changes, its fence and its rally points."""
+    link = Link(autopilot.address, ORIGIN, None)
+    try:
+        wait_for(link.find_autopilot, "the autopilot")
+        kinds = {"RTL_TYPE": int, "COM_OBL_RC_ACT": int, "RTL_RETURN_ALT": float}
+        values = {name: link.parameter(name, kind) for name, kind in kinds.items()}
+        return values | {name: link.plan(name) for name in ("fence", "rally points")}
+    finally:
+        link.close()
+
+
+def owned_aircraft(desk):
+    alice = desk(PADS["alice"], **OWNED)
+    wait_for(lambda: "HOME_POSITION" in alice.heard, "PX4 to start")
+    alice.store_rally_point((300, 250))
+    link = Link(alice.address, ORIGIN, None)
+    wait_for(link.find_autopilot, "the autopilot")
+    link.upload_fence(
+        [fence.Shape(True, tuple(square(0, 0, 900))), fence.Shape(False, ((9, 9),), 5)]
+    )
+    link.close()
+    return alice, stored_on(alice)
+
+
+def leave_in_the_air(alice):
+    with piloting(alice) as (pilot, tick_until):
+        pilot.clear_for_takeoff()
+        tick_until(lambda: pilot.estimate.state and pilot.estimate.state[2] > 2)
+    assert f"`uav-secure restore {alice.address}`" in pilot.notes[-1][0]
+
+
+def land(alice):
+    alice.pilot_selects(LAND)
+    wait_for(lambda: not alice.armed, "the landing")
+
+
+def test_restore_puts_back_what_a_flight_that_ended_in_the_air_had_changed(desk):
+    alice, before = owned_aircraft(desk)
+    assert len(before["fence"]) == 5 and len(before["rally points"]) == 1
+    leave_in_the_air(alice)
+    with pytest.raises(RunFailure, match="land and disarm it first"):
+        api.restore(alice.address)
+    assert all(value != before[name] for name, value in stored_on(alice).items())
+    land(alice)
+    alice.set_integer("RTL_TYPE", 1)
+    outcome = api.restore(alice.address)
+    assert [name for name, restored in outcome.items() if not restored] == ["RTL_TYPE"]
+    assert stored_on(alice) == before | {"RTL_TYPE": 1}
+    assert api.restore(alice.address) == {}
+
+
+def test_the_next_flight_puts_back_what_the_last_one_could_not(desk):
+    alice, before = owned_aircraft(desk)
+    leave_in_the_air(alice)
+    land(alice)
+    alice.pilot_selects(HOLD)
+    with piloting(alice) as (pilot, tick_until):
+        pilot.clear_for_takeoff()
+        tick_until(lambda: pilot.estimate.state and pilot.estimate.state[2] > 2)
+        assert any("an earlier flight left its" in text for text, _ in pilot.notes)
+        alice.pilot_selects(LAND)
+        tick_until(lambda: not pilot.busy)
+    assert stored_on(alice) == before and not list(Path("state").rglob("*.json"))
 
 
 def test_an_aircraft_whose_pilot_could_not_take_over_is_refused(desk):
@@ -282,13 +351,13 @@ def test_an_aircraft_whose_pilot_could_not_take_over_is_refused(desk):
 
 
 def test_a_missing_ground_station_is_named(desk, monkeypatch):
-    monkeypatch.setattr(pilot_module, "ARMABLE_S", 6.0)
+    monkeypatch.setattr(checklist, "ARMABLE_S", 6.0)
     assert "or set NAV_DLL_ACT to 0" in refusal_of(desk(PADS["alice"], NAV_DLL_ACT=2))
 
 
 @pytest.mark.parametrize("px4", ["peer"], indirect=True)
 def test_a_poor_fix_is_refused(desk, monkeypatch):
-    monkeypatch.setattr(pilot_module, "ARMABLE_S", 3.0)
+    monkeypatch.setattr(checklist, "ARMABLE_S", 3.0)
     refusal = refusal_of(desk(PADS["alice"], PEER_GPS_ERROR=2.4))
     assert "good to 2.4 m and its height to 4.8 m, and take-off needs 2 and 3 m" in refusal
 
@@ -324,7 +393,7 @@ def test_the_checks_outlast_a_spell_with_no_answers(desk, monkeypatch):
 
 
 def test_a_refusal_to_arm_quotes_px4(desk, monkeypatch):
-    monkeypatch.setattr(pilot_module, "ARMABLE_S", 8.0)
+    monkeypatch.setattr(checklist, "ARMABLE_S", 8.0)
     assert '"Preflight Fail: Vehicle is in safety configuration"' in refusal_of(
         desk(PADS["alice"], COM_ARMABLE=0)
     )

@@ -4,6 +4,7 @@ A scenario is a shipped name or a file. `settings` lays dotted keys over it, as 
 input raises `BadInput` before any work starts. Heavy modules load only once the scenario is good.
 """
 
+from uav_secure.api.autopilot import restore
 from uav_secure.api.channel import check_channel, fit_channel
 from uav_secure.api.checking import doctor
 from uav_secure.api.console import replay
@@ -31,6 +32,7 @@ __all__ = [
     "replay",
     "report",
     "reproduce",
+    "restore",
     "sample_site",
     "simulate",
     "site_coverage",

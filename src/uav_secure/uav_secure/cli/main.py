@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from uav_secure.cli import (
+    autopilot,
     channel,
     console,
     doctor,
@@ -56,6 +57,7 @@ for _command in (
     rehearsing.rehearse,
     studying.report,
     console.replay,
+    autopilot.restore,
     doctor.doctor,
 ):
     app.command()(_with_exit_status(_command))

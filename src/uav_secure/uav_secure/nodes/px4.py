@@ -90,18 +90,18 @@ class Px4Link(FlightNode):
             self._await_clearance(mission)
         self._send_notes()
         state.control, state.reason, state.mode = pilot.control.value, pilot.reason, pilot.mode
-        state.age_s, state.battery_fraction = pilot.age_s, pilot.battery_fraction
-        state.horizontal_error_m, state.vertical_error_m = pilot.errors_m
+        state.age_s, state.battery_fraction = pilot.estimate.age_s, pilot.battery_fraction
+        state.horizontal_error_m, state.vertical_error_m = pilot.estimate.errors_m
         for name, value in vars(pilot.settings.limits).items():
             setattr(state, name, value)
         link, foreign = self._connection.link, not self._source.ours
         state.system_id = link.system_id if foreign else 0
         standing = foreign and pilot.control == Control.READY
         state.pad_altitude_m = link.altitude_m if standing else math.nan
-        if pilot.estimate:
-            state.estimate = array("d", pilot.estimate)
-            if pilot.age_s < TICK_S / 2:
-                self._odometry.publish(self._odometry.packed(now_ns, pilot.estimate))
+        if pilot.estimate.state:
+            state.estimate = array("d", pilot.estimate.state)
+            if pilot.estimate.age_s < TICK_S / 2:
+                self._odometry.publish(self._odometry.packed(now_ns, pilot.estimate.state))
         self._state.send(now_ns)
 
     def _follow_watch(self, duties: Any, readiness: Any) -> None:

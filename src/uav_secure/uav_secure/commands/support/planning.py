@@ -79,10 +79,15 @@ def _require_installed(what: str, remedy: str, *modules: str) -> None:
             raise BadInput(f"{what}, and {module} is not installed; {remedy}")
 
 
-def _require_px4(flight: Flight) -> None:
-    options, scenario = flight.options, flight.scenario
+def require_mavlink() -> None:
+    """Refuses a machine that cannot speak to an autopilot."""
     modules = "mavsdk", "pymavlink", "serial"
     _require_installed("PX4 needs MAVLink", "install the px4 extra, or use ./run", *modules)
+
+
+def _require_px4(flight: Flight) -> None:
+    options, scenario = flight.options, flight.scenario
+    require_mavlink()
     if options.uav and options.remote:
         raise BadInput("uav: a companion computer runs one vehicle; give remote to the ground's")
     if options.uav and flight.bridged:

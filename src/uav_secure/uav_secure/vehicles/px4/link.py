@@ -56,6 +56,12 @@ PLACED = (
     | mavlink.ESTIMATOR_PRED_POS_HORIZ_ABS
     | mavlink.ESTIMATOR_POS_VERT_ABS
 )
+# The lists of places that PX4 stores besides a mission, and MAVLink's number for each.
+FENCE, RALLY_POINTS = "fence", "rally points"
+PLANS = {FENCE: mavlink.MAV_MISSION_TYPE_FENCE, RALLY_POINTS: mavlink.MAV_MISSION_TYPE_RALLY}
+# The fields of a MISSION_ITEM_INT that say what and where it is.
+Item = dict[str, int | float]
+_ITEM_FIELDS = "frame", "command", "param1", "param2", "param3", "param4", "x", "y", "z"
 REFUSALS = (
     action.ActionError,
     geofence.GeofenceError,
@@ -181,6 +187,11 @@ class Link:
             it = info.Info(self._system).get_version()
         return it.flight_sw_major, it.flight_sw_minor, it.flight_sw_patch
 
+    def identity(self) -> str:
+        """The board's serial number, and its system id, since all SITLs have the same number."""
+        with _asking("report its serial number"):
+            return f"{info.Info(self._system).get_identification().legacy_uid:x}-{self.system_id}"
+
     def clock_readings_ms(self, seconds: float) -> list[int]:
         """The time since boot in each attitude message that comes meanwhile."""
         heard: list[Any] = []
@@ -303,21 +314,30 @@ class Link:
                     "circles; redraw the site's fences with 16 or fewer"
                 ) from None
 
-    def rally_points(self) -> list[tuple[float, float]]:
-        """The latitude and longitude of those that are stored."""
-        with _asking("list its rally points"):
-            items = mission_raw.MissionRaw(self._system).download_rallypoints()
-        return [(item.x / 1e7, item.y / 1e7) for item in items]
+    def plan(self, name: str) -> list[Item]:
+        """The stored items of one of `PLANS`. Their `x` and `y` are in 1e-7 degrees."""
+        plugin = mission_raw.MissionRaw(self._system)
+        with _asking(f"list its {name}"):
+            items = plugin.download_geofence() if name == FENCE else plugin.download_rallypoints()
+        fields = ({key: getattr(item, key) for key in _ITEM_FIELDS} for item in items)
+        # A field that is not used may be NaN, which JSON cannot hold.
+        return [{key: x if math.isfinite(x) else 0.0 for key, x in item.items()} for item in fields]
 
-    def clear_rally_points(self) -> None:
-        self._tell(
-            "MISSION_CLEAR_ALL",
-            target_system=self.system_id,
-            target_component=1,
-            mission_type=mavlink.MAV_MISSION_TYPE_RALLY,
-        )
-        if self.rally_points():
-            raise Refused("PX4 did not clear its rally points")
+    def store_plan(self, name: str, items: Sequence[Item]) -> None:
+        """In place of the one that is stored."""
+        if not items:
+            to = {"target_system": self.system_id, "target_component": 1}
+            self._tell("MISSION_CLEAR_ALL", **to, mission_type=PLANS[name])
+            if self.plan(name):
+                raise Refused(f"PX4 did not clear its {name}")
+            return
+        plugin = mission_raw.MissionRaw(self._system)
+        numbered = [
+            mission_raw.MissionItem(seq, current=int(seq == 0), mission_type=PLANS[name], **item)
+            for seq, item in enumerate(items)
+        ]
+        with _asking(f"take its {name}"):
+            (plugin.upload_geofence if name == FENCE else plugin.upload_rally_points)(numbered)
 
     def send_setpoint(self, velocity: Vector, acceleration: Vector, yaw_rad: float) -> None:
         """Once. MAVSDK's offboard plugin would repeat it, even after this program had frozen."""

@@ -18,27 +18,21 @@ from uav_secure.flight.frames import Vector, yaw_of
 from uav_secure.flight.phases import Control
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, TICK_S, Scenario
-from uav_secure.sites.ground import ground_of, height_at
 from uav_secure.vehicles.px4 import parameters, preflight
+from uav_secure.vehicles.px4.checklist import Checklist
 from uav_secure.vehicles.px4.connection import Connection
+from uav_secure.vehicles.px4.estimate import Estimate
 from uav_secure.vehicles.px4.link import Refused
+from uav_secure.vehicles.px4.patience import POLL_S, REQUEST_S, WORLD_S, Cancelled, Patience
 from uav_secure.vehicles.px4.settings import Settings
 from uav_secure.vehicles.px4.tracking import Tracker
-from uav_secure.vehicles.world import REST_HEIGHT_M
 
-# On the wall clock.
-CONNECT_S, ARMABLE_S, ARMING_S = 20.0, 25.0, 8.0
-WORLD_S, LOG_S, POLL_S = 120.0, 60.0, 0.05
-# In lockstep the world can outrun MAVSDK's threads, so a tick waits this long for news.
-NEWS_S = 0.3
+LOG_S = 60.0
 STILL = (0.0, 0.0, 0.0)
 MODE_EVERY_S = 0.2
 # How long after COM_OF_LOSS_T PX4 may take to show that it has taken over.
 CONFIRM_S = 1.5
-
-
-class _Cancelled(Exception):
-    """The flight ended before the take-off."""
+ON_PAD = Control.CHECKING, Control.READY, Control.ARMING
 
 
 class Pilot:
@@ -57,24 +51,21 @@ class Pilot:
         With `relaunches` it waits after a landing of ours, for `check_again` or `retire`.
         """
         self.control, self.reason, self.mode = Control.CHECKING, "its autopilot is not heard", ""
-        self.estimate: list[float] | None = None
-        self.age_s, self.battery_fraction = math.inf, math.nan
-        self.errors_m = 0.0, 0.0
-        """The estimate's standard deviations, across and up. Zero until they are reported."""
+        self.battery_fraction = math.nan
         self.notes: deque[tuple[str, str]] = deque()
         """Text and level of events that are yet to be published."""
         self._connection, self.link, self._source = connection, connection.link, connection.source
         self.settings = Settings(self.link, self._source, scenario, vehicles, index)
         self._scenario, self._vehicle = scenario, vehicles[index]
         self._run, self._speed = run, speed
-        self._motion: tuple[float, ...] = ()
-        self._home_m = height_at(ground_of(scenario.place), *map(float, self._vehicle.pad))
-        """The ground's z where it was armed."""
-        self._heard_s = self._mode_asked_s = -math.inf
+        self.estimate, self._patience = Estimate(self.link, scenario, self._vehicle), Patience()
+        known = self.link, self._source, scenario, self._vehicle, self.settings, self.estimate
+        self._checklist = Checklist(*known, self._patience, self.notes)
+        self._mode_asked_s = -math.inf
         self._tracker: Tracker | None = None
         self._flown_s = self._commanded_at = self._sent_at = 0.0
         self._failure: Exception | None = None
-        self._cleared, self._leaving = threading.Event(), threading.Event()
+        self._cleared = threading.Event()
         self._spare = False
         """Whether it belongs to a watch, and has passed its first checks."""
         self._relaunches, self._refitted, self._sorties = relaunches, threading.Event(), 0
@@ -101,12 +92,12 @@ class Pilot:
     def retire(self) -> None:
         """It will not be launched again."""
         self._relaunches = False
-        if self.control in (Control.CHECKING, Control.READY, Control.ARMING):
+        if self.control in ON_PAD:
             self.leave()
 
     def leave(self) -> None:
         """The flight is over. A vehicle that we still fly is left to PX4."""
-        self._leaving.set()
+        self._patience.ended.set()
 
     @property
     def busy(self) -> bool:
@@ -120,8 +111,11 @@ class Pilot:
         link = self.link
         if not link.system_id:
             return
-        self._read_estimate(time.monotonic() * self._speed if self._speed else time_s)
-        self.errors_m = link.errors_m() or self.errors_m
+        self.estimate.update(
+            time.monotonic() * self._speed if self._speed else time_s,
+            on_pad=self.control in ON_PAD,
+            awaits_news=not self._speed and self.control == Control.FLYING,
+        )
         # Read before the mode, so that a mode that we set meanwhile is not taken for another's.
         control = self.control
         self.mode, armed, self.battery_fraction = link.mode, link.armed, link.battery_fraction
@@ -135,7 +129,7 @@ class Pilot:
                 self.notes.append((f"PX4 says: {text}", "warning" if warning else "info"))
             if not armed:
                 self._let_go("", Control.DISARMED)
-            elif self.age_s >= self.settings.lost_after_s - 1e-6:
+            elif self.estimate.age_s >= self.settings.lost_after_s - 1e-6:
                 self._let_go(f"the link to PX4 is lost, so {self._left_alone}")
             elif self.mode != "offboard":
                 self._let_go(f"a pilot or PX4 chose {self.mode.replace('_', ' ')} mode")
@@ -145,31 +139,15 @@ class Pilot:
         holds = self.settings.loss_action == parameters.HOLD
         return "PX4 holds it for its pilot" if holds else "PX4 lands it where it is"
 
-    def _read_estimate(self, clock_s: float) -> None:
-        motion = self.link.motion()
-        if not self._speed and self.control == Control.FLYING:
-            deadline = time.monotonic() + NEWS_S
-            while motion == self._motion and time.monotonic() < deadline:
-                time.sleep(0.001)
-                motion = self.link.motion()
-        if motion != self._motion and (row := self.link.estimate(motion)):
-            # PX4 puts its home where it is armed. Until then that height is only drift.
-            waiting = self.control in (Control.CHECKING, Control.READY, Control.ARMING)
-            if waiting:
-                self._home_m = height_at(ground_of(self._scenario.place), row[0], row[1])
-            row[2] = self._home_m + REST_HEIGHT_M + (0.0 if waiting else row[2])
-            self.estimate, self._motion, self._heard_s = row, motion, clock_s
-        self.age_s = clock_s - self._heard_s
-
     def fly(self, setpoint: Sequence[float], time_s: float) -> Sequence[float] | None:
         """Takes the guard's setpoint for this tick, and returns what it sent PX4, if it flies."""
         step_s = min(max(time_s - self._flown_s, TICK_S), STALE_S)
         self._flown_s, self._commanded_at = time_s, time.monotonic()
         with self._stick:
-            if not (self._tracker and self.estimate):
+            if not (self._tracker and self.estimate.state):
                 return None
             if self.control == Control.FLYING and all(map(math.isfinite, setpoint)):
-                position = self.estimate[:3] if self.age_s < 2 * TICK_S else None
+                position = self.estimate.state[:3] if self.estimate.age_s < 2 * TICK_S else None
                 motion = self._tracker.step(setpoint, position, step_s)
                 return (*motion[0], setpoint[3]) if self._send(*motion) else None
             if self.control in (Control.ARMING, Control.FLYING):
@@ -208,15 +186,15 @@ class Pilot:
 
     def _work(self) -> None:
         try:
-            if not self._wait_for(self._connection.join_world, WORLD_S):
+            if not self._patience.wait_for(self._connection.join_world, WORLD_S):
                 raise RunFailure("its PX4 and Gazebo never met; see the logs of both")
             self._check()
             self._fly_sortie()
             while self._await_battery():
-                self._repeat(self.link.leave_offboard, WORLD_S)
+                self._patience.repeat(self.link.leave_offboard, WORLD_S)
                 self._check()
                 self._fly_sortie()
-        except _Cancelled:
+        except Cancelled:
             pass
         except Exception as error:
             if self._spare and self.control != Control.FLYING:
@@ -228,7 +206,7 @@ class Pilot:
     def _fly_sortie(self) -> None:
         self._spare = self._relaunches
         while not self._cleared.wait(POLL_S):
-            self._pause(0)
+            self._patience.pause(0)
             if self._spare:
                 preflight.require_disarmed(self.link)
         self._sorties += 1
@@ -236,15 +214,14 @@ class Pilot:
             self._take_off()
             self._watch()
         finally:
-            if not (self.link.armed or self._source.ours):
-                self._restore_settings()
+            self._restore_settings()
         if self.control == Control.DISARMED and not self._source.ours:
             self._fetch_log()
 
     def _await_battery(self) -> bool:
         """Whether it is to be made ready for another sortie."""
         while self._relaunches and not self._refitted.is_set():
-            self._pause()
+            self._patience.pause()
         if self._relaunches:
             self.control, self._tracker = Control.CHECKING, None
             self.reason = "it is being checked again"
@@ -257,83 +234,36 @@ class Pilot:
         self.reason, self._relaunches = why, False
         self.control = Control.RELEASED if self.link.armed else Control.DISARMED
 
-    def _pause(self, seconds: float = POLL_S) -> None:
-        if self._leaving.wait(seconds):
-            raise _Cancelled
-
-    def _wait_for(self, condition: Callable[[], object], seconds: float) -> bool:
-        # Polls are counted, not seconds, so that a suspended flight resumes without timing out.
-        for _ in range(round(seconds / POLL_S)):
-            if condition():
-                return True
-            self._pause()
-        return False
-
     def _check(self) -> None:
-        link = self.link
-        # Our own SITL's clock waits for the world, and so for the slowest node to start.
-        if not self._wait_for(link.find_autopilot, WORLD_S if self._source.ours else CONNECT_S):
-            raise RunFailure(f"no autopilot was heard at {self._source} in {CONNECT_S:g} s")
-        self.reason = "its failsafe parameters are being read"
-        preflight.require_disarmed(link)
-        starting = self._source.ours or self._sorties  # A new battery starts it afresh.
-        self._repeat(self._read_settings, WORLD_S if starting else ARMING_S)
-        self.reason = "PX4 is not yet ready to arm"
-        if not self._wait_for(lambda: link.armable, ARMABLE_S):
-            raise RunFailure(f"PX4 is not ready to arm: {preflight.why_not_armable(link)}")
-        self._wait_for(self._is_accurate, ARMABLE_S)
-        while not self._wait_for(lambda: self.estimate, ARMING_S):
-            if not link.estimate(link.motion()):  # Else it is only the clock that has not begun.
-                raise RunFailure("PX4 sends no position")
-        self._require_fit()
-        if not (self._source.ours or link.hears_sticks):
-            self.notes.append(("PX4 hears no transmitter, so no pilot can take over", "warning"))
+        for awaited in self._checklist.steps(rebooted=self._sorties > 0):
+            self.reason = awaited
         self.control, self.reason = Control.READY, ""
 
-    def _is_accurate(self) -> bool:
-        if (errors_m := self.link.errors_m()) is None:
-            self._repeat(self.link.ask_for_estimates, ARMING_S)
-        self.reason = preflight.inaccuracy(self._scenario, errors_m)
-        return not self.reason
-
-    def _read_settings(self) -> None:
-        self.link.ask_for_estimates()
-        self.settings.read()
-        version, warnings = ".".join(map(str, self.link.version())), [*self.settings.warnings()]
-        self.notes.append((f"PX4 v{version} at {self._source}, failsafes checked", "info"))
-        self.notes.extend((warning, "warning") for warning in warnings)
-
     def _restore_settings(self) -> None:
-        try:
-            self.settings.restore()
-        except Refused as refusal:
-            self.notes.append((f"its parameters are not all restored: {refusal}", "warning"))
-
-    def _require_fit(self) -> None:
-        assert self.estimate
-        self.link.find_autopilot()
-        if not self._source.ours:
-            preflight.require_alone(self.link)
-        preflight.require_disarmed(self.link)
-        if inaccuracy := preflight.inaccuracy(self._scenario, self.link.errors_m()):
-            raise RunFailure(f"{inaccuracy}; wait for more satellites, or move to open sky")
-        preflight.require_on_pad(self._scenario, self._vehicle, self.estimate)
+        """In the air, the failsafes that keep it apart from the others must stay."""
+        if not self.link.armed:
+            with contextlib.suppress(Refused):
+                # This is tried even though the flight is over, but then only once.
+                over = self._patience.ended.is_set()
+                Patience().repeat(self.settings.restore, 0.0 if over else REQUEST_S)
+        if reminder := self.settings.reminder:
+            self.notes.append((reminder, "warning"))
 
     def _take_off(self) -> None:
         link, scenario = self.link, self._scenario
         # Again, as the operator may have taken minutes to confirm.
-        self._require_fit()
-        self._repeat(self.settings.read, ARMING_S)
-        self._repeat(self.settings.write, ARMING_S)
-        assert self.estimate
-        x, y, z, w, i, j, k = self.estimate[:7]
+        self._checklist.require_fit()
+        self._patience.repeat(self.settings.read)
+        self._patience.repeat(self.settings.write)
+        assert self.estimate.state
+        x, y, z, w, i, j, k = self.estimate.state[:7]
         yaw_rad = yaw_of((w, i, j, k))
         self._tracker = Tracker(scenario.airframe, (x, y, z), yaw_rad)
         self.control = Control.ARMING
         try:
             self._insist(lambda: link.enter_offboard(yaw_rad), lambda: link.mode == "offboard")
             self._insist(self._arm, lambda: link.armed)
-        except (_Cancelled, RunFailure):
+        except (Cancelled, RunFailure):
             self._let_go("it did not take off")
             with contextlib.suppress(Refused):
                 link.disarm()
@@ -346,31 +276,19 @@ class Pilot:
             raise RunFailure(f"a pilot or PX4 chose {self.link.mode} mode, so it was not armed")
         self.link.arm()
 
-    def _repeat(self, request: Callable[[], None], seconds: float) -> None:
-        """A radio drops requests, and a SITL in lockstep answers none while the world waits."""
-        deadline = time.monotonic() + seconds
-        while True:
-            self._pause()
-            try:
-                return request()
-            except Refused:
-                if time.monotonic() > deadline:
-                    raise
-                self._pause(0.2)
-
     def _insist(self, request: Callable[[], None], granted: Callable[[], bool]) -> None:
         """PX4 turns requests down for a moment after a new fence or a first setpoint."""
         try:
-            self._repeat(request, ARMING_S)
+            self._patience.repeat(request)
         except Refused as refusal:
             raise RunFailure(f"{refusal}: {preflight.why_not_armable(self.link)}") from None
         # What it accepted is not asked for twice, as a pilot may have undone it.
-        if not self._wait_for(granted, ARMING_S):
+        if not self._patience.wait_for(granted, REQUEST_S):
             raise RunFailure(f"PX4 agreed, but stayed in {self.link.mode} mode or disarmed")
 
     def _watch(self) -> None:
         while self.control != Control.DISARMED:
-            if self._leaving.wait(POLL_S):
+            if self._patience.ended.wait(POLL_S):
                 return self._hand_over("the flight was stopped")
             silent_s = (time.monotonic() - self._commanded_at) * (self._speed or 0)
             if silent_s > STALE_S:

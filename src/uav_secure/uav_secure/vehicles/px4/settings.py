@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, Scenario
 from uav_secure.vehicles.px4 import fence, handover, parameters, preflight
+from uav_secure.vehicles.px4.backup import Backup
 from uav_secure.vehicles.px4.limits import Limits
-from uav_secure.vehicles.px4.link import Link
+from uav_secure.vehicles.px4.link import PLANS, RALLY_POINTS, Link
 from uav_secure.vehicles.px4.sources import Source
 
 
@@ -26,7 +27,8 @@ class Settings:
         """By then PX4's own failsafe has begun, and a returning setpoint would undo it."""
         self._link, self._source, self._scenario = link, source, scenario
         self._vehicles, self._index = vehicles, index
-        self._replaced: dict[str, float] = {}
+        self._backup: Backup | None = None
+        """Once `write` has begun on an autopilot that outlives the flight."""
 
     def read(self) -> None:
         """Refuses failsafes that are not safe."""
@@ -43,26 +45,50 @@ class Settings:
         yield from self.limits.shortfalls(speed_mps, self._scenario.airframe, hilly)
         if self._source.ours:
             return
-        if changes := self._changes():
-            listed = (f"{name} from {old:g} to {new:g}" for name, (old, new) in changes.items())
-            yield f"the start will change {', '.join(listed)}"
-        if points := self._link.rally_points():
-            listed = (f"{latitude:.7f}, {longitude:.7f}" for latitude, longitude in points)
-            yield f"the start will remove its rally points at {'; '.join(listed)}"
+        if left := Backup(self._link).names:
+            yield f"an earlier flight left its {', '.join(left)} changed; this one will put them back"
+        replaced = ["its fence"]
+        for name, (old, new) in self._changes().items():
+            replaced.append(f"{name} from {old:g} to {new:g}")
+        yield f"until it has landed, the start will change {', '.join(replaced)}"
+        if points := self._link.plan(RALLY_POINTS):
+            listed = (f"{point['x'] / 1e7:.7f}, {point['y'] / 1e7:.7f}" for point in points)
+            yield f"until it has landed, the start will remove its rally points at {'; '.join(listed)}"
 
     def write(self) -> None:
         """The fence, no rally points, and the parameters that keep it apart from the others."""
-        self._link.upload_fence(fence.shapes(self._scenario))
+        link = self._link
+        if not (self._source.ours or self._backup):
+            (backup := Backup(link)).restore()
+            self.read()
+            self._backup = backup
+        changes = self._changes()
+        if self._backup:
+            plans = {name: link.plan(name) for name in PLANS}
+            self._backup.keep({**{name: old for name, (old, _) in changes.items()}, **plans})
+        link.upload_fence(fence.shapes(self._scenario))
         # Return prefers any that is nearer than home, and other aircraft may have the same.
-        self._link.clear_rally_points()
-        for name, (old, new) in self._changes().items():
-            self._replaced.setdefault(name, old)
-            self._link.set_parameter(name, new)
+        link.store_plan(RALLY_POINTS, [])
+        for name, (_, new) in changes.items():
+            link.set_parameter(name, new)
+        if self._backup:
+            self._backup.note_changes()
 
     def restore(self) -> None:
         """An aircraft that is next flown alone should return when its owner expects it to."""
-        for name, value in self._replaced.items():
-            self._link.set_parameter(name, value)
+        if self._backup:
+            self._backup.restore()
+            self._backup = None
+
+    @property
+    def reminder(self) -> str:
+        """What its owner must do if the flight ends now; empty if nothing."""
+        if not self._backup:
+            return ""
+        return (
+            "it still has this flight's failsafes and fence; once it has landed, put its own back "
+            f"with `uav-secure restore {self._source}`"
+        )
 
     def _changes(self) -> dict[str, tuple[float, float]]:
         flight = self._scenario, self._vehicles, self._index

@@ -41,7 +41,8 @@ class Source:
         return self.kind if self.ours else f"{self.kind}://{self.place}:{self.number}"
 
 
-def _source(text: str) -> Source:
+def source_of(text: str) -> Source:
+    """From one of `FORMS`."""
     if text == "sitl" or text == "sih":
         return Source("sitl" if text == "sitl" else "sih")
     match = _ADDRESS.fullmatch(text)
@@ -61,7 +62,7 @@ def sources_of(
             raise BadInput(f"autopilot: no vehicle '{name}' flies here; {suggestion(name, names)}")
         if name in chosen:
             raise BadInput(f"autopilot: {name or 'the default'} is given twice; keep one")
-        chosen[name] = _source(text)
+        chosen[name] = source_of(text)
     sources = {name: chosen.get(name) or chosen.get("") or Source("sitl") for name in here}
     users: dict[tuple[str, int], str] = {}
     for name, source in sources.items():
