@@ -1,4 +1,4 @@
-"""The wildfire mission among ridges: the command link's shadow, the policies and the coverage maps."""
+"""The missions among ridges: the command link's shadow, the policies and the coverage maps."""
 
 import numpy as np
 import pytest
@@ -107,3 +107,25 @@ def test_coverage_shows_the_ridges_shadow(tmp_path):
     assert {"video.png", "command.png", "backhaul.png"} < {
         file.name for file in found.folder.iterdir()
     }
+
+
+@pytest.mark.parametrize("policy", ["silent", "greedy", "planner", "team"])
+def test_secrecy_policies_stop_short_of_the_shadow(tmp_path, policy):
+    # The station is west of the ridge, the UAVs start on its crest, and Bob is behind it.
+    keys = {"site": saved(RIDGE, tmp_path), "policy": policy, "slots": 50, "margins": "field"}
+    keys |= {
+        "bob": [1500, 1200],
+        "eves": [{"at": [1500, 1300]}],
+        "faults": [{"gps": {"error_m": 1}}],
+    }
+    for name, north_m in (("alice", 1200), ("jammer", 1260)):
+        keys[name] = {"start": [1000, north_m], "speed_mps": 10, "height_m": 40}
+    _, heedless = flown(load_scenario("dual_uav", keys))
+    scenario = load_scenario("dual_uav", keys | {"control_station": {"at": [500, 1200]}})
+    assert margin_db(scenario, "command", heedless.positions[0, 0]) < 0
+    _, fleet = flown(scenario)
+    assert (
+        fleet.positions[0, 0, 0] > 1050
+        and (margin_db(scenario, "command", fleet.positions) > 0).all()
+    )
+    assert np.isnan(fleet.land().left_s).all()

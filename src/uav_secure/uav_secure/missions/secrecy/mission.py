@@ -14,6 +14,7 @@ from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordina
 from uav_secure.missions.secrecy.policies import whole_flight
 from uav_secure.missions.secrecy.policies.placement import Placement
 from uav_secure.missions.secrecy.policies.planner import planner
+from uav_secure.missions.secrecy.policies.shadow import out_of_shadow
 from uav_secure.missions.secrecy.scenario import END_WITHIN_M, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import steering, task
@@ -88,7 +89,10 @@ MISSION = Mission(
     unit="bit/s/Hz",
     scenario=SecrecyScenario,
     scene=SecrecyScene,
-    baselines={name: partial(whole_flight.paced, make=make) for name, make in BASELINES.items()},
+    baselines={
+        name: out_of_shadow(partial(whole_flight.paced, make=make))
+        for name, make in BASELINES.items()
+    },
     learning=task.LEARNING,
     agents={
         "agents": steering.discrete,
@@ -99,7 +103,7 @@ MISSION = Mission(
     },
     paper_algorithms=ALGORITHMS,
     commitments=_commitments,
-    planner=partial(whole_flight.planner, stepwise=planner),
+    planner=out_of_shadow(partial(whole_flight.planner, stepwise=planner)),
     ceiling=ceiling,
     measures=MEASURES,
     charts=_charts,

@@ -13,6 +13,7 @@ from uav_secure.learning.task import Feedback, Task
 from uav_secure.missions.secrecy.baselines import nearest_eve
 from uav_secure.missions.secrecy.policies import learned, site_learned, team
 from uav_secure.missions.secrecy.policies.conditions import conditions, observation_of
+from uav_secure.missions.secrecy.policies.shadow import out_of_shadow
 from uav_secure.missions.secrecy.scenario import RELEASED_SITE, RandomLayout, SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import site_task, team_task
@@ -107,4 +108,4 @@ class SecrecyTask:
         return Feedback(dict(zip(scenario.vehicle_names, rewards, strict=True)), outcome.score)
 
 
-LEARNING = Learning(contract, policy, task, hyperparameters, conditions=conditions)
+LEARNING = Learning(contract, out_of_shadow(policy), task, hyperparameters, conditions=conditions)
