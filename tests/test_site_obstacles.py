@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+from shapely import affinity
 from support import cli
 from towns import Osm, box, degrees, geojson_file
 
@@ -162,6 +163,22 @@ def test_a_fire_is_never_a_building(side_m, properties):
         read_site(geojson_file("a.geojson", fire))
     found = read(geojson_file("b.geojson", fire, (shapely.box(190, 190, 210, 210), {})))
     assert (len(found.site.buildings), len(found.left_out)) == (1, 1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_polygon_that_says_nothing_is_a_building_only_if_it_looks_like_one(seed):
+    rng = np.random.default_rng(seed)
+    corners, radius_m = rng.integers(5, 60), rng.uniform(10, 200)
+    angles = 2 * np.pi * (np.arange(corners) + rng.uniform(0, 0.5, corners)) / corners
+    outline = radius_m * rng.uniform(0.8, 1, corners) * np.array([np.cos(angles), np.sin(angles)])
+    fire = shapely.Polygon(200 + outline.T)
+    wing = shapely.box(190, 190, 200, 200 + rng.uniform(5, 40))
+    house = affinity.rotate(shapely.box(190, 190, 210, 200) | wing, rng.uniform(0, 90))
+    for shape in (fire, shapely.box(0, 0, 90, 90)):
+        with pytest.raises(BadInput, match="does not look like a building"):
+            read_site(geojson_file("a.geojson", (shape, {"id": 7})))
+    for feature in ((fire, {"building": "yes"}), (fire, {"height": 9}), (house, {})):
+        assert len(read(geojson_file("a.geojson", feature)).site.buildings) == 1
 
 
 def test_the_command_lists_guesses_and_says_that_it_raised_the_ceiling():

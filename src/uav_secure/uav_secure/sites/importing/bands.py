@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from uav_secure.core.arrays import Floats
 from uav_secure.core.errors import BadInput
 from uav_secure.sites.importing.raster import Raster
 
@@ -123,31 +124,32 @@ def _unit(raster: Raster, band: int, layer: str, given: str | None) -> Unit | No
 def unsure_of_elevation(raster: Raster, doubt: str) -> BadInput:
     return BadInput(
         f"{raster.path}: does not say whether its elevation is in metres or feet, and {doubt}; "
-        "add --elevation-unit ft or --elevation-unit m"
+        "look that up where you got it, and add --elevation-unit m or --elevation-unit ft"
     )
 
 
 def elevation_unit(raster: Raster, band: int, given: str | None) -> Unit:
+    """One that is `assumed` must yet be checked against the slope band."""
     if unit := _unit(raster, band, "elevation", given):
         return unit
-    across = raster.crs.axis_info[0]
-    if raster.crs.is_projected and across.unit_conversion_factor != 1:
-        raise unsure_of_elevation(raster, f"its CRS has the unit '{across.unit_name}'")
-    if raster.dataset.dtypes[band - 1] == "uint8" and raster.dataset.scales[band - 1] == 1:
-        raise unsure_of_elevation(raster, "its values are bytes, as those of a picture are")
-    return Unit(1.0, "as the file names no unit; if they are feet, add --elevation-unit ft", True)
+    if "slope" not in layers_of(raster):
+        raise unsure_of_elevation(raster, "nothing else in it tells")
+    return Unit(1.0, "as its slope band confirms", assumed=True)
 
 
-def canopy_unit(raster: Raster, band: int, given: str | None, most: float, ground: Unit) -> Unit:
-    """`most` is the band's greatest value on the site, and `ground` the unit of its elevation."""
+def canopy_unit(raster: Raster, band: int, given: str | None, values: Floats, ground: Unit) -> Unit:
+    """`values` are the band's on the site, and `ground` is the unit of its elevation."""
     if unit := _unit(raster, band, "canopy", given):
         return unit
     if raster.dataset.scales[band - 1] != 1 and ground.metres == 1:
         return Unit(1.0, "after the band's scale", True)
-    # Up to 60, the values could as well be the metres of a tall forest.
-    if most > 0 and (most <= 60 or ground.metres != 1):
+    # LANDFIRE stores the middles of its classes of height, which in m × 10 are multiples of 5.
+    # Up to 60, such values could as well be the metres of a tall forest.
+    as_landfire = values.max() > 60 and not (values % 5).any() and ground.metres == 1
+    if values.any() and not as_landfire:
         raise BadInput(
-            f"{raster.path}: does not give the unit of its canopy height, which reaches {most:g} "
-            "on the site; add --canopy-unit m10 (metres × 10, as in LANDFIRE), m, ft10 or ft"
+            f"{raster.path}: does not give the unit of its canopy height, which reaches "
+            f"{values.max():g} on the site; add --canopy-unit m10 (metres × 10, as in LANDFIRE), "
+            "m, ft10 or ft"
         )
-    return Unit(0.1, "as is usual in a landscape file; --canopy-unit changes that", True)
+    return Unit(0.1, "as LANDFIRE stores them; --canopy-unit changes that", True)

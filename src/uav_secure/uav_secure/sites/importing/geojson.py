@@ -1,6 +1,5 @@
 """Reads GeoJSON. A polygon is a building and a line a street, unless its properties say otherwise."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +11,13 @@ from shapely.geometry import shape as shape_of
 
 from uav_secure.core.errors import BadInput
 from uav_secure.sites.importing.features import KEYS, Feature, Map, is_area, kinds_of
-from uav_secure.sites.importing.heights import Tags, height_of
+from uav_secure.sites.importing.heights import Tags
 from uav_secure.sites.importing.obstacles import obstacle_of
 from uav_secure.sites.importing.osm import CREDIT
+from uav_secure.sites.importing.outlines import not_a_building, require_buildings
 from uav_secure.sites.importing.projections import offline
-from uav_secure.sites.importing.properties import is_fire, tags_of
-from uav_secure.sites.importing.window import METRES_PER_DEGREE
+from uav_secure.sites.importing.properties import tags_of
 
-# A larger polygon that neither says it is a building nor has a height is some other outline.
-LARGEST_BUILDING_M2 = 200_000
-FIRE = "fire perimeters"
-OUTLINE = f"outlines of over {LARGEST_BUILDING_M2 // 10_000} ha with no height"
 _GEOMETRIES = ("Point", "LineString", "Polygon", "GeometryCollection")
 _DIMENSIONS = {"tree": 0, "street": 1, "tree_row": 1, "wood": 2, "grass": 2, "water": 2, "part": 2}
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, shapely.errors.ShapelyError)
@@ -51,7 +46,7 @@ def read_geojson(path: Path, documents: list[Any]) -> Map:
             except _DAMAGE:
                 unreadable.append(f"feature {number}, whose geometry is damaged")
         for feature in _in_degrees(path, features, document.get("crs")):
-            if reason := _not_a_building(path, feature):
+            if reason := not_a_building(path, feature):
                 found.left_out.append(reason)
             else:
                 found.features.append(feature)
@@ -60,6 +55,7 @@ def read_geojson(path: Path, documents: list[Any]) -> Map:
     if "openstreetmap" in found.credit.lower():
         found.credit = CREDIT
     if found.features:
+        require_buildings(path, found.features)
         found.bounds = tuple(shapely.total_bounds([f.shape for f in found.features]).tolist())
     elif found.left_out:
         raise BadInput(
@@ -97,20 +93,6 @@ def _kinds(tags: Tags, dimensions: int) -> list[str]:
     if obstacle and (dimensions < 2 or obstacle.kind != "structure"):
         return ["obstacle"]
     return [("left_out", "street", "building")[dimensions]]
-
-
-def _not_a_building(path: Path, feature: Feature) -> str | None:
-    """What a shape is instead, if it was taken for a building or a street only for want of tags."""
-    if feature.kind not in ("building", "street") or not KEYS.isdisjoint(feature.tags):
-        return None
-    if is_fire(feature.tags):
-        return FIRE
-    if height_of(feature.tags):
-        return None
-    if "perimeter" in path.name.lower():
-        return FIRE
-    scale = METRES_PER_DEGREE**2 * math.cos(math.radians(feature.shape.bounds[1]))
-    return OUTLINE if feature.shape.area * scale > LARGEST_BUILDING_M2 else None
 
 
 def _in_degrees(path: Path, features: list[Feature], crs: Any) -> list[Feature]:

@@ -19,6 +19,8 @@ USUAL_SIDE_M = 4000.0
 FINEST_CELL_M, COARSEST_CELL_M, MOST_CELLS_A_SIDE = 2.0, 30.0, 512
 # The shore of the Dead Sea, and Everest. A value beyond them marks a hole.
 LOWEST_M, HIGHEST_M = -450.0, 8900.0
+# A slope band holds whole degrees, so it says little of ground that is flatter than this.
+LEAST_SLOPE = 0.02
 TALLEST_CANOPY_M, GUESSED_CANOPY_M = 120.0, 25.0
 NO_CANOPY = "No raster gives a canopy, so only mapped trees stand here; allow for any forest"
 # Anderson's 13, and Scott and Burgan's 40 with the five that do not burn.
@@ -131,15 +133,19 @@ def _require_plausible(raster: Raster, grid: Grid, elevation_m: Floats, unit: ba
             f"{rest_m.min():,.0f} m or higher. Use a raster without holes, or avoid them with "
             "--center and --size"
         )
-    if not unit.assumed:
-        return
-    slopes = np.hypot(*np.gradient(elevation_m, grid.cell_m))
-    if np.median(slopes) > 1:
-        raise bands.unsure_of_elevation(raster, "as metres, most of it would be steeper than 45°")
-    if band := bands.layers_of(raster).get("slope"):
-        told = np.tan(np.radians(raster.sampled(band, grid, _between(-1, math.inf)).clip(0, 80)))
-        if slopes.mean() > 1.7 * told.mean() > 0.02:
-            raise bands.unsure_of_elevation(raster, "its slope band suggests feet")
+    if unit.assumed:
+        _require_metres(raster, grid, elevation_m)
+
+
+def _require_metres(raster: Raster, grid: Grid, elevation_m: Floats) -> None:
+    """Feet that are read as metres make the ground 3.3 times as steep as its slope band says."""
+    degrees = raster.sampled(bands.band_of(raster, "slope"), grid, _between(-1, math.inf))
+    told = np.tan(np.radians(degrees.clip(0, 80))).mean()
+    found = np.hypot(*np.gradient(elevation_m, grid.cell_m)).mean()
+    if told < LEAST_SLOPE:
+        raise bands.unsure_of_elevation(raster, "the site is too flat for its slope band to tell")
+    if not told / 1.7 < found < 1.7 * told:
+        raise bands.unsure_of_elevation(raster, "its slope band does not fit metres")
 
 
 def _elevation(raster: Raster, grid: Grid, unit: bands.Unit) -> Floats:
@@ -181,7 +187,7 @@ def _forest(
         note = f"{raster.path.name} has no canopy height, so {GUESSED_CANOPY_M:g} m is guessed"
         return GUESSED_CANOPY_M * (cover > 0), cover, note
     heights = raster.sampled(layers["canopy"], grid, _between(0, 4000))
-    unit = bands.canopy_unit(raster, layers["canopy"], given, heights.max(), ground)
+    unit = bands.canopy_unit(raster, layers["canopy"], given, heights, ground)
     canopy_m = unit.metres * heights
     if canopy_m.max() > TALLEST_CANOPY_M:
         raise BadInput(
