@@ -24,6 +24,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from uav_secure([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 announce_compiling()
+# Once glibc has taken back a block this large, it keeps smaller ones for reuse. Otherwise each slot's
+# arrays come fresh from the kernel, and their page faults take a fifth of a batch's time.
+np.empty(16 << 20, np.uint8)
 
 
 @cache
@@ -50,7 +53,10 @@ def compiled(function: Function, **options: Any) -> Function:
     """Compiles on first use, and keeps the result on disk until any of its sources changes."""
     loop = numba.njit(cache=True, error_model="numpy", **options)(function)
     # By itself numba watches only the file that defines the loop, and not those that it calls.
-    loop._cache._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+    index = loop._cache._cache_file
+    index._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+    # It compares versions before it unpickles a stale index, which may name a class that is gone.
+    index._version = f"{index._version} {index._source_stamp}"
     return cast(Function, loop)
 
 
