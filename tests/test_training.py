@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 
 import numpy as np
@@ -193,6 +194,30 @@ def test_slots_do_not_depend_on_the_batch_size(monkeypatch, scenario, policy, se
         swept = api.sweep(scenario, policy=policy, episodes=5, settings=SHORT | settings, workers=1)
         texts.append((swept.folder / "trials/0000/slots.csv").read_text())
     assert len(set(texts)) == 1 and texts[0].count("\n") == 1 + 5 * 12
+
+
+@pytest.mark.parametrize("hidden", [(), (5,), (48, 48), (70, 17, 33)])
+@pytest.mark.parametrize("per_option", [False, True])
+def test_a_policy_takes_the_options_that_the_learners_score_best(hidden, per_option):
+    heads = (Head("first", 70),) if per_option else (Head("first", 3), Head("second", 19))
+    network = Network("any", tuple("abcdefg"), heads, per_option)
+    random, layers = np.random.default_rng(0), []
+    for shape in itertools.pairwise((7, *hidden, network.outputs)):
+        layers += [random.normal(size=shape), random.normal(size=(1, shape[1]))]
+    features = random.normal(size=(31, 5, *network.row_shape))
+    if per_option:  # Of equal options the first is taken.
+        features[..., 35:, :] = features[..., :35, :]
+    active = random.random((31, 5)) < 0.7
+    best = np.stack([one.round(9).argmax(axis=-1) for one in network.scores(layers, features)], -1)
+    choose = BestChoice([network], {"any": layers})
+    assert np.array_equal(choose("any", features), best)
+    assert np.array_equal(choose("any", features, active), best * active[..., None])
+
+
+def test_rounding_does_not_break_a_tie():
+    network = Network("tie", ("a", "b"), (Head("pick", 2),), per_option=True)
+    choose = BestChoice([network], {"tie": (np.ones((2, 1)), np.zeros((1, 1)))})
+    assert 0.1 + 0.2 > 0.3 and choose("tie", np.array([[[0.3, 0.0], [0.1, 0.2]]])).item() == 0
 
 
 @pytest.mark.parametrize("rows", [1, 5000])

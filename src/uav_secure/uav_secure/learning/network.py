@@ -1,20 +1,18 @@
-"""What a policy's networks read and decide, and the one forward pass that NumPy and PyTorch share."""
+"""What a policy's networks read and decide, and the forward pass that the learners share."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled
+from uav_secure.learning.perceptron import Perceptron, choose
 
 # Weights and biases in turn, as NumPy arrays or as tensors.
 Layers = Sequence[Any]
-# So many rows' activations stay in the processor's cache from one layer to the next.
-BLOCK = 2048
-# Scores that differ by this share are a tie for single precision, which errs fifty times less.
-CLOSE, FEW_ROWS = 1e-4, 32
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,11 @@ class Network:
         width = len(self.features)
         return (self.heads[0].options, width) if self.per_option else (width,)
 
+    @cached_property
+    def ends(self) -> Ints:
+        """Where each head's options end, among those of all heads."""
+        return np.cumsum([head.options for head in self.heads])
+
     def scores(self, layers: Layers, features: Any) -> list[Any]:
         """(..., options) scores for each head, from (..., *row_shape) NumPy features."""
         outputs = (
@@ -58,7 +61,7 @@ class Network:
         )
         if self.per_option:
             return [outputs[..., 0]]
-        ends = np.cumsum([head.options for head in self.heads]).tolist()
+        ends = self.ends.tolist()
         return [outputs[..., a:b] for a, b in zip([0, *ends], ends, strict=False)]
 
 
@@ -103,54 +106,28 @@ class BestChoice:
 
     def __init__(self, networks: Sequence[Network], weights: Mapping[str, Layers]) -> None:
         self._networks = {network.name: network for network in networks}
-        self._weights: dict[tuple[str, type], Layers] = {
-            (name, precision): [np.asarray(layer, precision) for layer in layers]
-            for name, layers in weights.items()
-            for precision in (np.float32, np.float64)
+        self._weights = {name: list(map(np.asarray, layers)) for name, layers in weights.items()}
+        self._perceptrons = {
+            name: [Perceptron.of(layers, precision) for precision in (np.float32, np.float64)]
+            for name, layers in self._weights.items()
+            if not self._networks[name].cells
         }
 
     def __call__(self, network: str, features: Floats, active: Bools | None = None) -> Ints:
         spec = self._networks[network]
-        asked = features if active is None else _rows_of(features, active)
-        rows = asked.reshape(-1, *spec.row_shape)
-        choices = np.empty((len(rows), len(spec.heads)), np.int64)
-        # Single precision is twice as fast, but its rounding varies with the size of the batch.
-        # So double precision settles whatever that could tip, and any batch chooses alike.
-        unsure = np.full(len(rows), len(rows) < FEW_ROWS)
-        if not unsure.all():
-            self._choose(spec, rows, np.float32, choices, unsure)
-        if unsure.any():
-            settled = choices[unsure]
-            self._choose(spec, rows[unsure], np.float64, settled, unsure[unsure])
-            choices[unsure] = settled
-        leading = asked.shape[: -len(spec.row_shape)]
-        return spread(choices.reshape(*leading, len(spec.heads)), active)
-
-    def _choose(
-        self, spec: Network, rows: Floats, precision: type, choices: Ints, unsure: Bools
-    ) -> None:
-        layers, size = self._weights[spec.name, precision], BLOCK // math.prod(spec.row_shape[:-1])
-        for block in (slice(at, at + size) for at in range(0, len(rows), size)):
-            for head, scores in enumerate(spec.scores(layers, np.asarray(rows[block], precision))):
-                _best(np.ascontiguousarray(scores, float), choices[block], head, unsure[block])
-
-
-@compiled
-def _best(scores: Floats, choices: Ints, head: int, unsure: Bools) -> None:
-    """Fills in each row's first best option, and marks the rows in which another is close."""
-    for row in range(len(scores)):
-        best, second, size, choices[row, head] = -np.inf, -np.inf, 1.0, 0
-        for option in range(scores.shape[1]):
-            score = scores[row, option]
-            second, size = max(second, min(best, score)), max(size, abs(score))
-            if score > best:
-                best, choices[row, head] = score, option
-        unsure[row] |= not best - second > CLOSE * size
-
-
-def _rows_of(features: Floats, active: Bools) -> Floats:
-    """`features[active]`, at a third of its cost."""
-    return features.reshape(-1, *features.shape[active.ndim :]).compress(active.ravel(), axis=0)
+        if spec.cells:
+            scores = spec.scores(self._weights[network], features[() if active is None else active])
+            return spread(np.stack([one.argmax(axis=-1) for one in scores], axis=-1), active)
+        leading = features.shape[: -len(spec.row_shape)]
+        shape = math.prod(leading), math.prod(spec.row_shape[:-1]), len(spec.features)
+        rows, ends = np.ascontiguousarray(features).reshape(shape), spec.ends
+        choices = np.zeros((len(rows), len(spec.heads)), np.int64)
+        asked = np.arange(len(rows)) if active is None else np.flatnonzero(active)
+        # Single precision is twice as fast. Double precision settles whatever its rounding could
+        # tip, so that every processor chooses alike.
+        for perceptron in self._perceptrons[network]:
+            asked = choose(perceptron, rows, ends, asked, choices)
+        return choices.reshape(*leading, len(spec.heads))
 
 
 def spread(choices: Ints, active: Bools | None) -> Ints:
