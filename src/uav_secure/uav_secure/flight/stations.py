@@ -1,13 +1,16 @@
 """Where each vehicle takes off and where it starts, with room for its margins."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from uav_secure.core.arrays import Floats, Record, Records, compiled
 from uav_secure.core.errors import BadInput
+from uav_secure.core.schema import Point
 from uav_secure.flight.limits import LIMITS, limits_for
 from uav_secure.flight.margins import LESS_ERROR, obstacles_on, require_room
 from uav_secure.flight.spots import SLACK_M, free_spot
@@ -15,6 +18,7 @@ from uav_secure.flight.terrain import Relief, corridor_m, ground_m, relief_of
 from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.ground import above_ground
+from uav_secure.sites.site import Site
 from uav_secure.sites.solids import Solids
 
 # In the field a pad has room for this GPS error, so that it lies where a rehearsal put it.
@@ -71,29 +75,51 @@ def _placed(
     return spots
 
 
-def _pads(scenario: Scenario, wishes: Floats, zones: Floats) -> Floats:
+class _PadRoom(NamedTuple):
+    """All that the search for pads reads of a scenario, so that its results can be kept."""
+
+    site: Site
+    in_field: bool
+    limits: bytes
+    """One `LIMITS` record."""
+    apart_m: float
+
+    @classmethod
+    def of(cls, scenario: Scenario, count: int) -> "_PadRoom":
+        kept = scenario.kept_with((), PAD_ERRORS_M) if scenario.in_field else scenario.kept
+        anywhere = Envelope(0.0, scenario.ceiling_m, scenario.airframe.max_speed_mps)
+        spare = PASSAGE if scenario.in_field and count > 2 else PAD_SPARE
+        apart_m = max(PAD_SEPARATIONS * scenario.separation_m, spare * kept.apart_m)
+        limits = limits_for(scenario, anywhere, kept).tobytes()
+        return cls(scenario.place, scenario.in_field, limits, apart_m)
+
+
+def _pads(room: _PadRoom, wishes: Floats, zones: Floats) -> Floats:
     """The nearest spots to (episodes, vehicles, 2) wishes that have room for a pad, or NaN."""
-    kept, count = scenario.kept, wishes.shape[1]
-    if scenario.in_field:
-        kept = scenario.kept_with((), PAD_ERRORS_M)
-    anywhere = Envelope(0.0, scenario.ceiling_m, scenario.airframe.max_speed_mps)
-    limits = np.array([limits_for(scenario, anywhere, kept)] * count, LIMITS)
-    spare = PASSAGE if scenario.in_field and count > 2 else PAD_SPARE
-    apart_m = max(PAD_SEPARATIONS * scenario.separation_m, spare * kept.apart_m)
-    site = obstacles_on(scenario.place, scenario.in_field), relief_of(scenario.place, kept.beside_m)
+    limits = np.frombuffer(bytearray(room.limits * wishes.shape[1]), LIMITS)
+    site = obstacles_on(room.site, room.in_field), relief_of(room.site, limits["beside_m"][0])
     on_ground = np.ascontiguousarray(np.pad(wishes, ((0, 0), (0, 0), (0, 1))), float)
-    return _placed(*site, limits, on_ground, zones, apart_m)[..., :2]
+    return _placed(*site, limits, on_ground, zones, room.apart_m)[..., :2]
 
 
-def level_pads(scenario: Scenario, wishes: Floats) -> Floats:
-    """The nearest open, level ground to (episodes, vehicles, 2) wishes. Refuses a site with too little."""
-    pads = _pads(scenario, wishes, np.empty((len(wishes), 0, 3)))
+@lru_cache(maxsize=64)
+def _level_pads(room: _PadRoom, wishes: tuple[Point, ...]) -> tuple[Point, ...]:
+    pads = _pads(room, np.array([wishes]), np.empty((1, 0, 3)))[0]
     if np.isnan(pads).any():
         raise BadInput(
-            f"site: it has no open ground within 10° of level for {wishes.shape[1]} pads; "
+            f"site: it has no open ground within 10° of level for {len(wishes)} pads; "
             "import one that takes in a clearing or the valley floor"
         )
-    return pads
+    return tuple((x, y) for x, y in pads.tolist())
+
+
+def level_pads(scenario: Scenario, wishes: Iterable[Point]) -> tuple[Point, ...]:
+    """The nearest open, level ground to each wished pad, in `map`. Refuses a site with too little.
+
+    Such ground may be far off, so the search is made once and kept.
+    """
+    wishes = tuple((x, y) for x, y in wishes)
+    return _level_pads(_PadRoom.of(scenario, len(wishes)), wishes)
 
 
 def place_vehicles(
@@ -113,10 +139,10 @@ def place_vehicles(
     starts = _placed(solids, relief, limits, wishes, zones, kept.apart_m + SLACK_M)
 
     pads = np.broadcast_to(pads, (*starts.shape[:2], 2))
-    if relief.hilly:  # Level ground may be far off, so it is looked for once for equal wishes.
-        distinct, rows = np.unique(pads, axis=0, return_inverse=True)
-        pads = level_pads(scenario, distinct)[rows.ravel()]
-    pads = _pads(scenario, pads, zones)
+    room = _PadRoom.of(scenario, len(envelopes))
+    if relief.hilly:
+        pads = np.array([_level_pads(room, tuple(map(tuple, wished))) for wished in pads.tolist()])
+    pads = _pads(room, pads, zones)
     for what, spots in (("start", starts), ("pad", pads)):
         for index in np.nonzero(np.isnan(spots[..., 0]))[1][:1]:
             raise BadInput(
