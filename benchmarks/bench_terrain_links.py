@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from measuring import Figure, best_seconds
 
-from uav_secure.radio.terrain import excess_db, relief_of
+from uav_secure.radio.terrain import excess_db, radio_terrain
 from uav_secure.sites.ground import on_ground
 from uav_secure.sites.site import load_site
 
@@ -21,8 +21,8 @@ def measure() -> Iterator[Figure]:
         on_ground(site, np.column_stack([middles + side * halves, np.full(LINKS, height_m)]))
         for side, height_m in zip((1, -1), HEIGHTS_M, strict=True)
     ]
-    relief = relief_of(site, FREQUENCY_HZ)
-    seconds = best_seconds(lambda: excess_db(relief, *ends))
+    terrain = radio_terrain(site, FREQUENCY_HZ)
+    seconds = best_seconds(lambda: excess_db(terrain, *ends))
     yield Figure(
         "Terrain links of 3 km, with their profiles and foliage",
         f"{LINKS / seconds:,.0f} a second",

@@ -15,7 +15,7 @@ from uav_secure.core.arrays import Floats
 from uav_secure.core.draws import Draws
 from uav_secure.core.intervals import estimate
 from uav_secure.missions import load_scenario
-from uav_secure.missions.wildfire.scenario import USABLE_BPS
+from uav_secure.missions.wildfire.keys import USABLE_BPS
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.policies import load_policy
 

@@ -13,7 +13,7 @@ from uav_secure.faults.schedule import Schedule
 from uav_secure.flight.reasons import Reason
 from uav_secure.missions import load_scenario
 from uav_secure.missions.secrecy.link import believed_channel_of, channel_of
-from uav_secure.radio.terrain import excess_db, ground_at, relief_of
+from uav_secure.radio.terrain import excess_db, ground_at, radio_terrain
 from uav_secure.sites.ground import ground_of, heights_at, on_ground
 from uav_secure.sites.site import load_site
 
@@ -52,13 +52,13 @@ def test_diffraction_is_that_of_the_itu(length_m, first_m, last_m, hz, loss_db, 
     along_m = np.linspace(0, length_m, len(ground_m))
     site = hilly(lambda x, y: np.interp(x, along_m, ground_m), length_m - 1e-3, along_m[1])
     ends = on_ground(site, np.array([[0, 50, first_m], [length_m, 50, last_m]]))
-    both_ways = excess_db(relief_of(site, hz), ends, ends[::-1])
+    both_ways = excess_db(radio_terrain(site, hz), ends, ends[::-1])
     assert both_ways == pytest.approx([loss_db] * 2, abs=0.01)
 
 
 def test_the_radio_stands_on_the_one_ground():
     site = load_site("hills")
-    planes, points = relief_of(site, 2e9).planes, np.linspace((0, 310), (4020, 2900), 200)
+    planes, points = radio_terrain(site, 2e9).planes, np.linspace((0, 310), (4020, 2900), 200)
     ground_m = [ground_at(planes, *point) for point in points / site.terrain.cell_m]
     assert ground_m == pytest.approx(heights_at(ground_of(site), points), abs=0.01)
 
@@ -68,10 +68,10 @@ def test_foliage_counts_the_crowns_on_the_ray():
     bob, uavs = np.array([600, 600, 0.0]), np.array([[600, 600, 90.0], [750, 600, 151.5]])
     # The crowns are 16 m deep and cover 60%. The second ray rises at 45 degrees.
     expected_db = 2**0.284 * 0.45 * 16 * 0.6 * np.array([1, math.sqrt(2)])
-    assert excess_db(relief_of(site, 2e9), uavs, bob) == pytest.approx(expected_db, abs=0.01)
-    assert not excess_db(relief_of(site, 2e9, False), uavs, bob).any()
-    assert excess_db(relief_of(site, 2e9), uavs[0], uavs[1]) == 0
-    assert np.isnan(excess_db(relief_of(site, 2e9), np.full(3, np.nan), bob))
+    assert excess_db(radio_terrain(site, 2e9), uavs, bob) == pytest.approx(expected_db, abs=0.01)
+    assert not excess_db(radio_terrain(site, 2e9, False), uavs, bob).any()
+    assert excess_db(radio_terrain(site, 2e9), uavs[0], uavs[1]) == 0
+    assert np.isnan(excess_db(radio_terrain(site, 2e9), np.full(3, np.nan), bob))
 
 
 @pytest.mark.parametrize("model", ["statistical", "site"])

@@ -8,7 +8,7 @@ from towns import box, saved, site_of
 from uav_secure import api
 from uav_secure.core.draws import Draws
 from uav_secure.flight.audit import NewZones, Surroundings, audit
-from uav_secure.missions.wildfire.scenario import regions_overlap
+from uav_secure.missions.wildfire.keys import regions_overlap
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.policies import load_policy
 from uav_secure.rollout import episode_scores, roll_out

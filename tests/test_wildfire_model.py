@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from uav_secure.core.draws import Draws
+from uav_secure.missions.wildfire.keys import Channel
 from uav_secure.missions.wildfire.link import channel_of
 from uav_secure.missions.wildfire.qoe import Viewer
-from uav_secure.missions.wildfire.scenario import Channel
 from uav_secure.radio.fading import rician_power, rician_spread
 from uav_secure.radio.units import linear
 from uav_secure.radio.uplink import uplink

@@ -107,7 +107,7 @@ def coverage(
     policy = load_policy(scenario)
     folder = claim_folder(out, "coverage")
     survey = mapper.survey(scenario, policy, slot, cell_m, progress)
-    np.savez_compressed(folder / "coverage.npz", format=1, **survey.maps)
+    np.savez_compressed(folder / "coverage.npz", format=1, **survey.maps)  # type: ignore[arg-type]
     told = {"format": 1, "slot": slot, "cell_m": cell_m, "credit": scenario.place.credit}
     write_whole(folder / "coverage.json", json.dumps(told | survey.figures, indent=1) + "\n")
     charts = list(mapper.charts(scenario, survey))

@@ -151,13 +151,15 @@ def audit(
             hard = -velocities[one, 2] > HARD_LANDING_MPS or skid_mps > SKID_MPS
             contacts[one] = Contact.GROUND if hard or slope > TIPPING_SLOPE else Contact.RESTING
 
-    touching_m2 = (2 * world.body_m) ** 2
+    touching_m2, longest_m = (2 * world.body_m) ** 2, math.sqrt(longest_m2)
     for one in range(len(before)):
         dx, dy, dz = _step(before, after, one)
+        # One that is farther off cannot have touched it, or come nearer than another pair did.
+        far_m = math.sqrt(max(least_m2, touching_m2)) + math.sqrt(dx * dx + dy * dy) + longest_m
         for other in range(one):
             x, y = before[one, 0] - before[other, 0], before[one, 1] - before[other, 1]
-            if x * x + y * y > 2 * (max(least_m2, touching_m2) + 4 * longest_m2):
-                continue  # They cannot have touched, or come nearer than another pair did.
+            if x * x + y * y > far_m * far_m:
+                continue
             z, (wx, wy, wz) = before[one, 2] - before[other, 2], _step(before, after, other)
             x, y, z = nearest_on_segment(x, y, z, dx - wx, dy - wy, dz - wz)
             least_m2 = min(least_m2, x * x + y * y + z * z)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from uav_secure.missions.display import Display
     from uav_secure.missions.reproduction import Paper
 
+Moment = TypeVar("Moment")
 S = TypeVar("S", bound=Scenario)
 Part = TypeVar("Part")
 # From the belief about a batch of episodes, the mission's `View`, to its `Commands` for them.
@@ -109,11 +110,28 @@ class Ceiling(Protocol):
         """(episodes, slots)."""
 
 
+@dataclass(frozen=True)
+class Survey(Generic[Moment]):
+    """The coverage maps of one episode, as (north, east) arrays, and what they show."""
+
+    slot: int
+    moment: Moment
+    """The outcome of that slot."""
+    tracks: Floats
+    """(slots, vehicles, 3) in `map`."""
+    maps: dict[str, Floats]
+    figures: dict[str, float]
+    findings: list[str]
+    caveats: list[str]
+
+
 class Coverage(Protocol):
     """Maps of one episode's radio over the ground."""
 
-    def survey(self, scenario: Any, policy: Policy, slot: int, cell_m: float, progress: Any) -> Any:
-        """Has the `maps`, `figures`, `findings` and `caveats`."""
+    def survey(
+        self, scenario: Any, policy: Policy, slot: int, cell_m: float, progress: Any
+    ) -> Survey[Any]:
+        """Flies the episode, and maps that slot in cells of `cell_m`."""
 
     def charts(self, scenario: Any, found: Any) -> Iterable[tuple[str, Chart]]:
         """Each with the name of its picture's file."""

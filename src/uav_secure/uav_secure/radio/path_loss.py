@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, compiled
+from uav_secure.core.arrays import Floats, compiled, inlined, uncounted
 from uav_secure.radio.environments import Environment
 
 LIGHT_MPS = 299_792_458.0
@@ -42,9 +42,45 @@ def free_space_at_1m_db(frequency_hz: float) -> float:
     return 20 * math.log10(4 * math.pi * frequency_hz / LIGHT_MPS)
 
 
+@inlined
+def _squared_range(one: Floats, other: Floats, k: int, m: int, at: tuple[int, ...]) -> float:
+    east = one[0, at[0], at[1], k] - other[0, at[2], at[3], m]
+    north = one[1, at[0], at[1], k] - other[1, at[2], at[3], m]
+    up = one[2, at[0], at[1], k] - other[2, at[2], at[3], m]
+    total = east * east + north * north + up * up
+    return NEAREST_M**2 if total < NEAREST_M**2 else total
+
+
+@uncounted
+def _squared_ranges(one: Floats, other: Floats, out: Floats) -> None:
+    """Between (3, ...) points, whose other three axes broadcast to those of `out`."""
+    (_, rows, columns, first), (_, their_rows, their_columns, second) = one.shape, other.shape
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            at = i * (rows > 1), j * (columns > 1), i * (their_rows > 1), j * (their_columns > 1)
+            if first == second:  # This loop runs in SIMD.
+                for k in range(first):
+                    out[i, j, k] = _squared_range(one, other, k, k, at)
+            else:
+                for k in range(out.shape[2]):
+                    out[i, j, k] = _squared_range(one, other, k * (first > 1), k * (second > 1), at)
+
+
 def power_law_db(one: Floats, other: Floats, at_1m_db: float, exponent: float = 2.0) -> Floats:
     """A loss that grows from `at_1m_db` by 10 × `exponent` dB for each tenfold range."""
-    return _spreading_db(*_squared_offsets(one, other)) * (exponent / 2) + at_1m_db
+    loss_db = np.empty(np.broadcast(one[..., 0], other[..., 0]).shape)
+    if loss_db.ndim > 3:
+        return _spreading_db(*_squared_offsets(one, other)) * (exponent / 2) + at_1m_db
+    one, other = (
+        np.array(end[(None,) * (4 - end.ndim)].transpose(3, 0, 1, 2), float, order="C")
+        for end in (one, other)
+    )
+    out = loss_db[(None,) * (3 - loss_db.ndim)]
+    _squared_ranges(one, other, out)
+    np.log(out, out=out)
+    out *= 5 * exponent / math.log(10)
+    out += at_1m_db
+    return loss_db[()]
 
 
 def los_probability(elevation_deg: Floats, environment: Environment) -> Floats:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from uav_secure.core.arrays import Floats
-from uav_secure.radio.terrain import excess_db, relief_of
+from uav_secure.radio.terrain import excess_db, radio_terrain
 from uav_secure.scenario.base import Scenario
 from uav_secure.sites.ground import on_ground
 
@@ -36,5 +36,7 @@ def margin_db(scenario: Scenario, link: Link, positions: Floats, terrain: bool =
         away_m = np.linalg.norm(positions - antenna, axis=-1)
         spare_db = 20 * np.log10(range_m / np.maximum(away_m, 1e-9))
     if terrain and scenario.place.terrain:
-        spare_db -= excess_db(relief_of(scenario.place, station.frequency_hz), antenna, positions)
+        spare_db -= excess_db(
+            radio_terrain(scenario.place, station.frequency_hz), antenna, positions
+        )
     return spare_db

@@ -29,7 +29,7 @@ FARTHEST_M = 1e9
 Vector = tuple[float, float, float]
 
 
-class Relief(NamedTuple):
+class RadioTerrain(NamedTuple):
     """A site's ground and forest at one frequency, as compiled code reads them."""
 
     ground: Surface
@@ -52,14 +52,14 @@ def _planes(heights_m: Floats) -> Floats:
 
 
 @lru_cache(maxsize=8)
-def relief_of(site: Site, frequency_hz: float, foliage: bool = True) -> Relief:
+def radio_terrain(site: Site, frequency_hz: float, foliage: bool = True) -> RadioTerrain:
     """For a site that has terrain."""
     assert site.terrain
     canopy, cover = canopy_of(site), Surface(site.terrain.layers.cover, site.terrain.cell_m)
     tallest_m = float(canopy.heights_m.max()) if foliage else 0.0
     waves = LIGHT_MPS / frequency_hz, foliage_factor(frequency_hz)
     ground = ground_of(site)
-    return Relief(ground, canopy, cover, tallest_m, *waves, _planes(ground.heights_m))
+    return RadioTerrain(ground, canopy, cover, tallest_m, *waves, _planes(ground.heights_m))
 
 
 @inlined
@@ -72,13 +72,13 @@ def _bullington_db(nu: float, length_m: float) -> float:
 
 
 @inlined
-def _in_crowns(relief: Relief, x: float, y: float, low_m: float, high_m: float) -> float:
+def _in_crowns(terrain: RadioTerrain, x: float, y: float, low_m: float, high_m: float) -> float:
     """The share that is in leaves, of a piece of ray between these heights above the ground."""
-    top_m = facet(relief.canopy, x, y)[0]
+    top_m = facet(terrain.canopy, x, y)[0]
     inside_m = min(high_m + 1e-6, top_m) - max(low_m, TRUNK * top_m)
     if inside_m <= 0:
         return 0.0
-    return facet(relief.cover, x, y)[0] * inside_m / (high_m + 1e-6 - low_m)
+    return facet(terrain.cover, x, y)[0] * inside_m / (high_m + 1e-6 - low_m)
 
 
 @inlined
@@ -91,9 +91,11 @@ def ground_at(planes: Floats, u: float, v: float) -> float:
 
 
 @partial(compiled, fastmath=True, _nrt=False)
-def _along(relief: Relief, start: Vector, way: Vector, length_m: float) -> tuple[float, float]:
+def _along(
+    terrain: RadioTerrain, start: Vector, way: Vector, length_m: float
+) -> tuple[float, float]:
     """The diffraction parameter of one edge that stands for all, and the ray's share in leaves."""
-    planes, cell_m, tallest_m = relief.planes, relief.ground.cell_m, relief.tallest_m
+    planes, cell_m, tallest_m = terrain.planes, terrain.ground.cell_m, terrain.tallest_m
     steps = math.ceil(min(max(length_m / max(cell_m, LEAST_STEP_M) - 1e-6, 1.0), MOST_STEPS))
     step, bulge_m = 1 / steps, length_m * length_m / (2 * EARTH_RADIUS_M)
     (x, y, z), (dx, dy, dz) = start, way
@@ -103,7 +105,7 @@ def _along(relief: Relief, start: Vector, way: Vector, length_m: float) -> tuple
     # The steepest rise of the ground over the ray, seen from each end, for the whole length; and,
     # should it nowhere rise, the least square of its clearance for the Fresnel zone's width there.
     from_one, from_other, clearance = 0.0, 0.0, 1e20
-    wooded, before_m = 0.0, z - facet(relief.ground, x, y)[0]
+    wooded, before_m = 0.0, z - facet(terrain.ground, x, y)[0]
     for index in range(1, steps + 1):
         at = index * step
         column, row = u + at * du, v + at * dv
@@ -119,44 +121,44 @@ def _along(relief: Relief, start: Vector, way: Vector, length_m: float) -> tuple
         low_m, high_m, before_m = min(above_m, before_m), max(above_m, before_m), above_m
         if (low_m < tallest_m) & (high_m > 0):
             middle = at - step / 2
-            wooded += _in_crowns(relief, x + middle * dx, y + middle * dy, low_m, high_m)
-    scale = 2 / (relief.wavelength_m * max(length_m, 1e-3))
+            wooded += _in_crowns(terrain, x + middle * dx, y + middle * dy, low_m, high_m)
+    scale = 2 / (terrain.wavelength_m * max(length_m, 1e-3))
     if from_one > 0:  # The edge is where the two steepest rays meet.
         return math.sqrt(from_one * from_other * scale), wooded * step
     return -math.sqrt(clearance * scale), wooded * step
 
 
 @uncounted
-def link_excess_db(relief: Relief, one: Vector, other: Vector) -> float:
+def link_excess_db(terrain: RadioTerrain, one: Vector, other: Vector) -> float:
     """Between two points of `map`. An antenna is never lower than one that is held in the hand."""
     x, y, dx, dy = one[0], one[1], other[0] - one[0], other[1] - one[1]
     if not abs(x) + abs(y) + abs(dx) + abs(dy) + abs(one[2]) + abs(other[2]) < FARTHEST_M:
         return math.nan
-    z = max(one[2], facet(relief.ground, x, y)[0] + HELD_M)
-    dz = max(other[2], facet(relief.ground, other[0], other[1])[0] + HELD_M) - z
+    z = max(one[2], facet(terrain.ground, x, y)[0] + HELD_M)
+    dz = max(other[2], facet(terrain.ground, other[0], other[1])[0] + HELD_M) - z
     length_m = math.sqrt(dx * dx + dy * dy)
-    nu, wooded = _along(relief, (x, y, z), (dx, dy, dz), length_m)
+    nu, wooded = _along(terrain, (x, y, z), (dx, dy, dz), length_m)
     depth_m = wooded * math.sqrt(length_m * length_m + dz * dz)
-    return _bullington_db(nu, length_m) + foliage_db(depth_m, relief.foliage)
+    return _bullington_db(nu, length_m) + foliage_db(depth_m, terrain.foliage)
 
 
 @compiled
-def _excess_db(relief: Relief, ones: Floats, others: Floats) -> Floats:
+def _excess_db(terrain: RadioTerrain, ones: Floats, others: Floats) -> Floats:
     losses_db = np.empty(len(ones))
     for i in range(len(ones)):
         one, other = (
             (ones[i, 0], ones[i, 1], ones[i, 2]),
             (others[i, 0], others[i, 1], others[i, 2]),
         )
-        losses_db[i] = link_excess_db(relief, one, other)
+        losses_db[i] = link_excess_db(terrain, one, other)
     return losses_db
 
 
-def excess_db(relief: Relief, one: Floats, other: Floats) -> Floats:
+def excess_db(terrain: RadioTerrain, one: Floats, other: Floats) -> Floats:
     """The loss to terrain between (..., 3) points of `map` that broadcast; NaN gives NaN."""
     shape = np.broadcast_shapes(np.shape(one), np.shape(other))
     ends = (np.array(np.broadcast_to(end, shape), float, order="C") for end in (one, other))
-    return _excess_db(relief, *(end.reshape(-1, 3) for end in ends)).reshape(shape[:-1])
+    return _excess_db(terrain, *(end.reshape(-1, 3) for end in ends)).reshape(shape[:-1])
 
 
 def over_terrain(channel: ChannelModel, added_db: LossModel) -> ChannelModel:

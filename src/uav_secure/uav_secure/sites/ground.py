@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from uav_secure.core.arrays import Floats, compiled, inlined
+from uav_secure.core.arrays import Floats, compiled, inlined, merged
 from uav_secure.sites.site import CROWN, Site
 
 
@@ -58,7 +58,7 @@ def facet(surface: Surface, x: float, y: float) -> tuple[float, float, float]:
     return first_m + u * east_m + v * north_m, east_m * per_m, north_m * per_m
 
 
-@compiled
+@merged
 def height_at(surface: Surface, x: float, y: float) -> float:
     """In metres, at a point of `map`."""
     return facet(surface, x, y)[0]

@@ -17,7 +17,7 @@ from uav_secure.radio.fitted import fit_at, fit_caveats, fitted_model, is_at_sta
 from uav_secure.radio.path_loss import air_to_ground_db
 from uav_secure.radio.secrecy import EveRule, leaked_rate, spectral_efficiency
 from uav_secure.radio.site_channel import site_channel
-from uav_secure.radio.terrain import excess_db, over_terrain, relief_of
+from uav_secure.radio.terrain import excess_db, over_terrain, radio_terrain
 
 # The loss to an Eve who is not there, where working out a real one would take time.
 ABSENT_DB = 300.0
@@ -55,13 +55,13 @@ def channel_of(scenario: SecrecyScenario, model: str | None = None) -> ChannelMo
     if not keys.feels_terrain(scenario.place):
         return channel
     fit = fit_at(keys.measured) if model == "measured" and keys.measured else None
-    relief = relief_of(scenario.place, (fit or keys).frequency_hz, keys.foliage)
+    terrain = radio_terrain(scenario.place, (fit or keys).frequency_hz, keys.foliage)
     station_m = station_of(scenario) if fit else None
 
     def added_db(emitters: Floats, receivers: Floats) -> Floats:
         # What terrain does to the links of a fit's own station was measured with them.
         measured = station_m is not None and is_at_station(receivers, station_m)
-        return np.where(measured, 0.0, excess_db(relief, emitters, receivers))
+        return np.where(measured, 0.0, excess_db(terrain, emitters, receivers))
 
     return over_terrain(channel, added_db)
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled
 from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.link import channel_on
 from uav_secure.missions.wildfire.regions import Shape, entry, on_post, spreads, stations
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.sites.ground import on_ground
@@ -100,6 +101,16 @@ def _assign(
             posts[b, best_ue], taken[best_post] = best_post, True
 
 
+@compiled
+def _watched(posts: Ints, streaming: Bools, places: int) -> Bools:
+    """(episodes, places): the fires that any UE streams."""
+    watched = np.zeros((len(posts), places), np.bool_)
+    for b in range(len(posts)):
+        for ue in range(posts.shape[1]):
+            watched[b, posts[b, ue] // CREW] |= streaming[b, ue]
+    return watched
+
+
 class Dispatcher:
     """Starts with the first slot's fires staffed: `starts` are the BS's and the UEs' positions."""
 
@@ -143,8 +154,6 @@ class Dispatcher:
         return View(rest[:, 0].copy(), ues, self._fires, self.posts, streaming, goals, *memory)
 
     def note(self, view: View, commands: Commands) -> None:
-        watched = np.zeros(commands.rungs.shape, bool)
-        episodes, ues = np.nonzero(view.streaming)
-        watched[episodes, view.posts[episodes, ues] // CREW] = True
         self._last_powers_dbm = np.where(view.streaming, commands.powers_dbm, np.nan)
+        watched = _watched(view.posts, view.streaming, self._scenario.max_fires)
         self._last_rungs = np.where(watched, commands.rungs, NONE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.fire.hulls import DISCS
-from uav_secure.missions.wildfire.scenario import CREW
+from uav_secure.missions.wildfire.keys import CREW
 
 NONE = -1
 # The columns of `Fires.layout`, after a top's three. All but the area are metres in `map`.

@@ -10,11 +10,12 @@ from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.fires import BERTH, COLUMNS, ZONE
-from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, ground_m, spreads
-from uav_secure.missions.wildfire.scenario import CREW, FIRE_CLEARANCE_M, WildfireScenario
+from uav_secure.missions.wildfire.keys import CREW, FIRE_CLEARANCE_M
+from uav_secure.missions.wildfire.regions import SLACK_M, Shape, box, for_ues, spreads
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways
 from uav_secure.radio.units import SILENT_DBM
-from uav_secure.sites.ground import on_ground
+from uav_secure.sites.ground import height_at, on_ground
 
 _ANGLES = np.arange(8) * math.pi / 4
 # Hover, eight headings, up and down.
@@ -58,20 +59,23 @@ def _off_front(layout: Floats, b: int, place: int, x: float, y: float) -> tuple[
 
 @compiled
 def _lawful_bs(
-    wanted: Floats,
     feet: Floats,
+    steps: Floats,
     layout: Floats,
     shape: Shape,
     zone_m: float,
     fence_m: tuple[float, float, float],
 ) -> Floats:
-    """Each goal is as high above its own ground as `wanted` is above the ground at `feet`."""
-    goals = np.empty(wanted.shape)
-    for b in range(wanted.shape[0]):
-        foot_m = ground_m(shape, feet[b, 0], feet[b, 1])
-        for option in range(wanted.shape[1]):
-            x = _clip(wanted[b, option, 0], BS_BERTH_M, fence_m[0] - BS_BERTH_M)
-            y = _clip(wanted[b, option, 1], BS_BERTH_M, fence_m[1] - BS_BERTH_M)
+    """(episodes, steps, 3), for each of the steps from each of `feet`.
+
+    A step's rise changes the height above the ground.
+    """
+    goals = np.empty((len(feet), len(steps), 3))
+    for b in range(len(feet)):
+        foot_m = height_at(shape.ground, feet[b, 0], feet[b, 1])
+        for option in range(len(steps)):
+            x = _clip(feet[b, 0] + steps[option, 0], BS_BERTH_M, fence_m[0] - BS_BERTH_M)
+            y = _clip(feet[b, 1] + steps[option, 1], BS_BERTH_M, fence_m[1] - BS_BERTH_M)
             lowest_m = shape.floor_m
             for place in range(layout.shape[1]):
                 if math.isnan(layout[b, place, 0]):
@@ -86,8 +90,8 @@ def _lawful_bs(
                     scale = (zone_m + BS_BERTH_M) / math.hypot(east, north)
                     x, y = layout[b, place, 0] + east * scale, layout[b, place, 1] + north * scale
             goals[b, option, 0], goals[b, option, 1] = x, y
-            height_m = _clip(wanted[b, option, 2] - foot_m, lowest_m, fence_m[2] - 1)
-            goals[b, option, 2] = height_m + ground_m(shape, x, y)
+            height_m = _clip(feet[b, 2] + steps[option, 2] - foot_m, lowest_m, fence_m[2] - 1)
+            goals[b, option, 2] = height_m + height_at(shape.ground, x, y)
     return goals
 
 
@@ -125,7 +129,7 @@ def _ue_options(
                     rest_m = math.sqrt(max(length_m**2 - move_y**2, 0.0))
                     move_x = _clip(math.copysign(rest_m, free_x), west - x, east - x)
                 goals[b, ue, option, 0], goals[b, ue, option, 1] = x + move_x, y + move_y
-                goals[b, ue, option, 2] = height_m + ground_m(shape, x + move_x, y + move_y)
+                goals[b, ue, option, 2] = height_m + height_at(shape.ground, x + move_x, y + move_y)
     return goals
 
 
@@ -152,7 +156,7 @@ def _lawful_ues(
                 goals[b, ue, 1] = _clip(
                     ues[b, ue, 1] + dy * scale, y - half_y + SLACK_M, y + half_y - SLACK_M
                 )
-                foot_m = ground_m(shape, goals[b, ue, 0], goals[b, ue, 1])
+                foot_m = height_at(shape.ground, goals[b, ue, 0], goals[b, ue, 1])
                 goals[b, ue, 2] = _clip(
                     wanted[b, ue, 2], foot_m + height_m, foot_m + shape.ceiling_m - 1
                 )
@@ -189,13 +193,14 @@ class Levers:
         self.levels_dbm = np.array(scenario.ues.powers_dbm)
         self.ladder_bps = np.array(scenario.ladder_bps)
 
-    def bs_options(self, view: View, steps: float = 1.0) -> Floats:
+    def bs_options(self, view: View, slots: float | tuple[float, ...] = 1.0) -> Floats:
         """(episodes, moves, 3): where each move leads, if kept up for that many slots.
 
-        A move across keeps the height above the ground.
+        A move across keeps the height above the ground. With several numbers of slots, each move
+        has a row for each.
         """
-        wanted = view.bs[:, None] + self._bs_steps * steps
-        return _lawful_bs(wanted, view.bs, view.fires.layout, *self._bs_limits)
+        steps = (self._bs_steps[:, None] * np.reshape(slots, (-1, 1))).reshape(-1, 3)
+        return _lawful_bs(view.bs, steps, view.fires.layout, *self._bs_limits)
 
     def ue_options(self, view: View, bs_goal: Floats) -> Floats:
         """(episodes, UEs, steps, 3), for the streaming UEs."""
@@ -211,7 +216,9 @@ class Levers:
         if self.bs_moves and self._bs_ways and self._bs_ways.avoids:
             way = view.bs[:, None], wanted[:, None], view.fires.zones(self._scenario.zone_m)
             wanted = self._bs_ways.hops(*way, self._scenario.bs.speed_mps)[:, 0]
-        bs_goal = _lawful_bs(wanted[:, None], wanted, layout, *self._bs_limits)[:, 0]
+        bs_goal = _lawful_bs(
+            np.ascontiguousarray(wanted), np.zeros((1, 3)), layout, *self._bs_limits
+        )[:, 0]
         ue_goals = view.stations.copy()
         if self.ues_move:
             asked = np.ascontiguousarray(commands.ue_goals, float)
@@ -232,7 +239,7 @@ class Levers:
         # On flat ground a UE in its region must stream, so no request takes it below the lowest level.
         powers_dbm = np.fmin(np.fmax(commands.powers_dbm, self.levels_dbm[0]), self.levels_dbm[-1])
         by_fire = self.ladder_bps.take(commands.rungs, mode="clip")
-        bitrates_bps = np.take_along_axis(by_fire, view.posts // CREW, axis=1) * streaming
+        bitrates_bps = for_ues(by_fire, view.posts // CREW) * streaming
         return Orders(
             bs_goal,
             view.posts,

@@ -3,11 +3,12 @@
 from functools import partial
 
 from uav_secure import plugins
-from uav_secure.missions.wildfire.scenario import Channel, WildfireScenario
+from uav_secure.missions.wildfire.keys import Channel
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.channel import ChannelModel, LossModel, checked
 from uav_secure.radio.fitted import fit_at, fit_caveats, fitted_model
 from uav_secure.radio.path_loss import free_space_at_1m_db, power_law_db
-from uav_secure.radio.terrain import excess_db, over_terrain, relief_of
+from uav_secure.radio.terrain import excess_db, over_terrain, radio_terrain
 from uav_secure.sites.site import Site
 
 
@@ -16,8 +17,8 @@ def channel_on(site: Site, keys: Channel) -> ChannelModel:
     if not keys.feels_terrain(site):
         return channel_of(keys)
     frequency_hz = (fit_at(keys.measured) if keys.measured else keys).frequency_hz
-    relief = relief_of(site, frequency_hz, keys.foliage)
-    return over_terrain(channel_of(keys), partial(excess_db, relief))
+    terrain = radio_terrain(site, frequency_hz, keys.foliage)
+    return over_terrain(channel_of(keys), partial(excess_db, terrain))
 
 
 def channel_of(keys: Channel) -> ChannelModel:

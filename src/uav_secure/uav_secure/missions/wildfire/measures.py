@@ -9,7 +9,8 @@ from uav_secure.core.arrays import Bools, Floats
 from uav_secure.core.draws import Draws
 from uav_secure.missions import measuring as m
 from uav_secure.missions.measuring import Measure, Measures, Setback, Table
-from uav_secure.missions.wildfire.scenario import USABLE_BPS, WildfireScenario
+from uav_secure.missions.wildfire.keys import USABLE_BPS
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 
 COLUMNS = re.compile(r"fire\d+_(id|crew|seen_bps|muted)|bs_[xyz]|receiver|qoe")
@@ -46,14 +47,15 @@ LOW_BITRATE = Setback(
 SETBACKS = LEFT, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, MUTED, POOR_LINK, LOW_BITRATE
 
 
-def _usable_bps(scenario: WildfireScenario) -> float:
+def usable_bps(scenario: WildfireScenario) -> float:
+    """The least bitrate that counts as video."""
     required = scenario.requirements.video_share
     return required.usable_bps if required else USABLE_BPS
 
 
 def measures(scenario: WildfireScenario) -> dict[str, Measure]:
     """By the key that a requirement has."""
-    video = f"Share of a fire's life with video of {_usable_bps(scenario) / 1e3:,g} kb/s"
+    video = f"Share of a fire's life with video of {usable_bps(scenario) / 1e3:,g} kb/s"
     return {
         "qoe": Measure("QoE", "", "the slots with a fire", "lower"),
         "video_share": Measure(video, "%", FIRES, "lower", tolerance=0.15),
@@ -86,7 +88,7 @@ def measure(scenario: WildfireScenario, table: Table) -> dict[str, Floats]:
     np.fmax.at(best_bps, fires, seen_bps[burning])
     np.fmax.at(unwatched_s, fires, m.spells(seen_bps == 0, newly_lit)[burning] * scenario.slot_s)
     np.add.at(burnt, fires, 1.0)
-    np.add.at(usable, fires, (seen_bps[burning] >= _usable_bps(scenario)).astype(float))
+    np.add.at(usable, fires, (seen_bps[burning] >= usable_bps(scenario)).astype(float))
     long_enough = burnt * scenario.slot_s >= _counted_s(scenario)
     return {
         "qoe": np.where(burning.any(axis=0), table["qoe"], np.nan),
@@ -113,7 +115,7 @@ def setbacks(scenario: WildfireScenario, table: Table) -> dict[Setback, Bools]:
         rest &= ~muted
     # Ids count up, so this is the newest fire of each place that has been seen.
     seen_before = np.fmax.accumulate(np.where(seen_bps > 0, ids, np.nan), axis=-1) == ids
-    poor = (seen_bps > 0) & (seen_bps < _usable_bps(scenario))
+    poor = (seen_bps > 0) & (seen_bps < usable_bps(scenario))
     whole_rung = np.isin(seen_bps, scenario.ladder_bps)
     return {
         LEFT: unseen & left,

@@ -7,7 +7,7 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.fires import NONE
-from uav_secure.missions.wildfire.scenario import CREW
+from uav_secure.missions.wildfire.keys import CREW
 
 FRAME_S = 1 / 30
 REFERENCE_BPS = 80e3

@@ -11,17 +11,13 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled, merged
 from uav_secure.missions.wildfire.fires import BERTH, STATIONS
-from uav_secure.missions.wildfire.scenario import (
-    CREW,
-    FIRE_CLEARANCE_M,
-    REGION_INSET_M,
-    WildfireScenario,
-)
-from uav_secure.sites.ground import Surface, facet, ground_of
+from uav_secure.missions.wildfire.keys import CREW, FIRE_CLEARANCE_M, REGION_INSET_M
+from uav_secure.missions.wildfire.scenario import WildfireScenario
+from uav_secure.sites.ground import Surface, ground_of, height_at
 
 # Goals stay this far inside a region, so that a real vehicle's overshoot does not end its stream.
 SLACK_M = 4.0
-OUTWARD = ((0.0, 1.0), (-1.0, 0.0), (0.0, -1.0), (1.0, 0.0))
+OUTWARD = np.array([(0.0, 1.0), (-1.0, 0.0), (0.0, -1.0), (1.0, 0.0)])
 
 
 class Shape(NamedTuple):
@@ -53,12 +49,6 @@ class Shape(NamedTuple):
 
 
 @merged
-def ground_m(shape: Shape, x: float, y: float) -> float:
-    """The ground's z in `map`."""
-    return facet(shape.ground, x, y)[0]
-
-
-@merged
 def spreads(layout: Floats, b: int, place: int) -> bool:
     """Whether the fire in that place of a `Fires.layout` does."""
     return layout.shape[2] > BERTH and not math.isnan(layout[b, place, BERTH])
@@ -69,13 +59,14 @@ def box(
     shape: Shape, layout: Floats, b: int, post: int
 ) -> tuple[float, float, float, float, float]:
     """A post's centre x and y, its half extents in x and y, and its UE's height above the ground."""
-    place, (east, north) = post // CREW, OUTWARD[post % CREW]
+    place, region = post // CREW, post % CREW
+    east, north = OUTWARD[region, 0], OUTWARD[region, 1]
     half_x = shape.half_depth_m if east else shape.half_length_m
     half_y = shape.half_depth_m if north else shape.half_length_m
     height_m = max(layout[b, place, 2] + FIRE_CLEARANCE_M, shape.floor_m)
     x, y = layout[b, place, 0] + east * shape.middle_m, layout[b, place, 1] + north * shape.middle_m
     if spreads(layout, b, place):
-        first = STATIONS + 2 * (post % CREW)
+        first = STATIONS + 2 * region
         x, y = layout[b, place, first], layout[b, place, first + 1]
         half_x = half_y = shape.half_depth_m
     return x, y, half_x, half_y, height_m
@@ -90,7 +81,7 @@ def entry(
     short = min(half_x, half_y)
     x = min(max(x, cx - half_x + short), cx + half_x - short)
     y = min(max(y, cy - half_y + short), cy + half_y - short)
-    return x, y, height_m + ground_m(shape, x, y)
+    return x, y, height_m + height_at(shape.ground, x, y)
 
 
 @compiled
@@ -104,10 +95,22 @@ def on_post(shape: Shape, layout: Floats, posts: Ints, ues: Floats) -> Bools:
                 place = posts[b, ue] // CREW
                 if spreads(layout, b, place):  # It moved during the slot.
                     half_x = half_y = half_x + layout[b, place, BERTH]
-                over = abs(ues[b, ue, 0] - x) <= half_x and abs(ues[b, ue, 1] - y) <= half_y
-                height_m = ues[b, ue, 2] - ground_m(shape, ues[b, ue, 0], ues[b, ue, 1])
-                inside[b, ue] = over and layout[b, place, 2] <= height_m <= shape.ceiling_m
+                over = (abs(ues[b, ue, 0] - x) <= half_x) & (abs(ues[b, ue, 1] - y) <= half_y)
+                height_m = ues[b, ue, 2] - height_at(shape.ground, ues[b, ue, 0], ues[b, ue, 1])
+                inside[b, ue] = (
+                    over & (layout[b, place, 2] <= height_m) & (height_m <= shape.ceiling_m)
+                )
     return inside
+
+
+@compiled
+def for_ues(values: Floats, columns: Ints) -> Floats:
+    """`np.take_along_axis` for (episodes, n) values and (episodes, UEs) columns, five times as fast."""
+    picks = np.empty(columns.shape, values.dtype)
+    for b in range(columns.shape[0]):
+        for ue in range(columns.shape[1]):
+            picks[b, ue] = values[b, columns[b, ue]]
+    return picks
 
 
 @compiled
@@ -121,7 +124,7 @@ def stations(
             x, y, z = homes[ue, 0], homes[ue, 1], homes[ue, 2]
             if posts[b, ue] >= 0 and centres:
                 x, y, _, _, z = box(shape, layout, b, posts[b, ue])
-                z += ground_m(shape, x, y)
+                z += height_at(shape.ground, x, y)
             elif posts[b, ue] >= 0:
                 x, y, z = entry(shape, layout, b, posts[b, ue], ues[b, ue, 0], ues[b, ue, 1])
             goals[b, ue, 0], goals[b, ue, 1], goals[b, ue, 2] = x, y, z

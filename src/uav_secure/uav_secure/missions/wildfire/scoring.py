@@ -8,9 +8,10 @@ from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.core.draws import Draws
 from uav_secure.missions.spec import position_columns
 from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.qoe import FRAME_S, Experience, Viewer
-from uav_secure.missions.wildfire.regions import Shape, on_post
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.regions import Shape, for_ues, on_post
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.fitted import drawn_error_db
@@ -119,7 +120,7 @@ class Scorer:
         if channel.rician_k is not None:
             # Keyed by post, so that a fire's fading is the same whichever UE was sent to it.
             draws = self._draws.uniform("fading", CREW * self._scenario.max_fires, 2, slot=slot)
-            fading = np.take_along_axis(rician_power(channel.rician_k, draws), posts, axis=1)
+            fading = for_ues(rician_power(channel.rician_k, draws), posts)
         losses_db = self._channel.matrix_db(ues.swapaxes(0, 1), positions[None, :, 0])[0].T
         losses_db = losses_db + channel.unknown_loss_db
         if uncertainty := self._channel.uncertainty:

@@ -10,9 +10,10 @@ from uav_secure.flight.stations import Stations, place_vehicles
 from uav_secure.flight.vehicle import Envelope, Vehicle
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
 from uav_secure.missions.wildfire.fires import Fires
+from uav_secure.missions.wildfire.keys import COLOURS, CREW
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
 from uav_secure.missions.wildfire.link import channel_on
-from uav_secure.missions.wildfire.scenario import COLOURS, CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.missions.wildfire.watch.layout import keep_out, seated
 from uav_secure.missions.wildfire.watch.outcome import with_receivers

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uav_secure.missions.starters import USUAL_CEILING_M, base_of, needed_ceiling_m, roomy_spot
-from uav_secure.missions.wildfire.scenario import CREW
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.sites.site import Site
 
 # The shipped fires are made for a square of this side.

@@ -11,8 +11,9 @@ from uav_secure.flight.braking import nearest_on_segment
 from uav_secure.flight.fences import next_stops
 from uav_secure.flight.routing import towards
 from uav_secure.missions.wildfire.fires import Fires
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.regions import Shape, stations
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.station import Link, margin_db
 from uav_secure.sites.ground import Surface, facet, ground_of, heights_at
 from uav_secure.sites.site import Site

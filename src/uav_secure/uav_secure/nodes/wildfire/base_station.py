@@ -9,8 +9,9 @@ from uav_secure.core.arrays import Floats
 from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.dispatch import Commands, Dispatcher, View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.levers import Levers, Orders, velocities_to
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.world.arrivals import FireSource
 from uav_secure.nodes.agent import Agent
 from uav_secure.nodes.base import Host

@@ -7,8 +7,9 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.spec import flown_draws
 from uav_secure.missions.wildfire.fires import NONE, Fires
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.link import channel_on
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome, Scorer
 from uav_secure.missions.wildfire.watch.layout import keep_out, seated
 from uav_secure.missions.wildfire.watch.outcome import with_receivers

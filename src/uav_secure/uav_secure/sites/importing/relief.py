@@ -48,7 +48,7 @@ class Rasters:
 
 
 @dataclass(frozen=True)
-class Relief:
+class ImportedTerrain:
     origin: Origin
     """At the altitude of the lowest ground."""
     terrain: Terrain | None
@@ -198,7 +198,7 @@ def _forest(
     return canopy_m, cover, f"Canopy height was read in {unit}"
 
 
-def read_relief(rasters: Rasters, center: Point, size_m: Point) -> Relief:
+def read_relief(rasters: Rasters, center: Point, size_m: Point) -> ImportedTerrain:
     """The terrain round `center`, which is latitude and longitude. Without elevation it is level."""
     if rasters.elevation_unit and not rasters.elevation:
         raise BadInput("--elevation-unit: there is no elevation; add --elevation FILE")
@@ -233,9 +233,9 @@ def read_relief(rasters: Rasters, center: Point, size_m: Point) -> Relief:
     if rasters.canopy_unit and forest is None:
         raise BadInput("--canopy-unit: no raster here has a canopy; leave it out")
     if grid is None:
-        return Relief(window.corner_of(center, size_m), None, [])
+        return ImportedTerrain(window.corner_of(center, size_m), None, [])
     none = np.zeros(grid.nodes_m[0].shape)
     canopy_m, cover, note = forest or (none, none, NO_CANOPY)
     heights_m = none if elevation_m is None else elevation_m - elevation_m.min()
     made = Layers(heights_m, canopy_m, cover, (none if fuel is None else fuel).astype(np.int64))
-    return Relief(grid.origin, Terrain.of(grid.cell_m, made), [*notes, note])
+    return ImportedTerrain(grid.origin, Terrain.of(grid.cell_m, made), [*notes, note])

@@ -1,7 +1,6 @@
 """Maps of an episode's radio over the ground."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from uav_secure.missions.drawing import draw_outlines, draw_site
 from uav_secure.missions.secrecy.mission import MISSION
 from uav_secure.missions.secrecy.scenario import SecrecyScenario, colour_of
 from uav_secure.missions.secrecy.simulator import Outcome, score
-from uav_secure.missions.spec import Chart, Policy, flown_draws
+from uav_secure.missions.spec import Chart, Policy, Survey, flown_draws
 from uav_secure.radio.channel import Links
 from uav_secure.radio.correction import ONE_IN_TWENTY
 from uav_secure.radio.secrecy import spectral_efficiency
@@ -24,20 +23,6 @@ from uav_secure.sites.ground import on_ground
 MOMENTS = 12
 # An Eve can listen where she would take away this share of the secrecy.
 TAKEN_SHARE = 0.5
-
-
-@dataclass(frozen=True)
-class Survey:
-    """The maps of one episode, as (north, east) arrays, and what they show."""
-
-    slot: int
-    moment: Outcome
-    tracks: Floats
-    """(slots, UAVs, 3)."""
-    maps: dict[str, Floats]
-    figures: dict[str, float]
-    findings: list[str]
-    caveats: list[str]
 
 
 def _sinr(
@@ -76,7 +61,7 @@ def survey(
     slot: int,
     cell_m: float,
     progress: Callable[[float, str], None],
-) -> Survey:
+) -> Survey[Outcome]:
     """Flies the episode, and maps that slot and the whole flight in cells of `cell_m`."""
     x, y = (np.arange(cell_m / 2, side_m, cell_m) for side_m in scenario.extent_m)
     cells = on_ground(scenario.place, np.stack(np.broadcast_arrays(x, y[:, None], 0.0), axis=-1))
@@ -141,7 +126,9 @@ def survey(
     )
 
 
-def _map(scenario: SecrecyScenario, found: Survey, name: str, unit: str, **scale: object) -> Figure:
+def _map(
+    scenario: SecrecyScenario, found: Survey[Outcome], name: str, unit: str, **scale: object
+) -> Figure:
     figure = Figure(figsize=(10, 8.2))
     axes, x, y = figure.add_axes((0.07, 0.07, 0.76, 0.91)), found.maps["x_m"], found.maps["y_m"]
     draw_site(axes, scenario)
@@ -172,7 +159,7 @@ def _map(scenario: SecrecyScenario, found: Survey, name: str, unit: str, **scale
     return figure
 
 
-def charts(scenario: SecrecyScenario, found: Survey) -> Iterator[tuple[str, Chart]]:
+def charts(scenario: SecrecyScenario, found: Survey[Outcome]) -> Iterator[tuple[str, Chart]]:
     """Each with the name of its picture's file."""
     rate, slot = "bit/s/Hz", f"In slot {found.slot}"
     whole, now = (max(found.figures[key], 0.1) for key in ("episode_secrecy", "secrecy"))

@@ -8,7 +8,8 @@ from uav_secure.core.arrays import Floats, Ints
 from uav_secure.learning.network import Head, Network
 from uav_secure.missions.algorithms import paper_algorithms
 from uav_secure.missions.wildfire.dispatch import Commands, View
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.keys import CREW
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.training.agents import Choices
 
 # Table III. Of its two learning rates, 0.01 goes to Adam and the actor, and 0.1 to the critic.

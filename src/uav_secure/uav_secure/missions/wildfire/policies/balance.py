@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.core.arrays import Bools, Floats, compiled
+from uav_secure.core.arrays import Bools, Floats, compiled, inlined
 
 # Common levels that are tried, from that of the weakest UE at full power.
 _TARGETS_DB = (-2.5, -1.0, 0.3, 1.6, 3.0, 5.0)
@@ -24,6 +24,14 @@ class Spread(NamedTuple):
     least: Floats
     most: Floats
     size: Floats
+
+
+@inlined
+def _moments(total: float, squares: float, size: float) -> tuple[float, float]:
+    """The mean and the deviation."""
+    count = max(size, 1.0)
+    mean = total / count
+    return mean, math.sqrt(max(squares / count - mean * mean, 0.0))
 
 
 @compiled
@@ -43,41 +51,50 @@ def spread_of(values: Floats, among: Bools) -> Spread:
             most[b] = value if counts & (value > high) else high
     mean, deviation = total, squares
     for b in range(episodes):
-        count = max(size[b], 1.0)
-        mean[b] = total[b] / count
-        deviation[b] = math.sqrt(max(squares[b] / count - mean[b] * mean[b], 0.0))
+        mean[b], deviation[b] = _moments(total[b], squares[b], size[b])
         least[b], most[b] = (least[b], most[b]) if size[b] else (0.0, 0.0)
     return Spread(mean, deviation, least, most, size)
 
 
-@compiled
-def _nearest_levels(gains_db: Floats, targets_db: Floats, levels_dbm: Levels) -> Floats:
-    """Each UE's received level at the power that brings it nearest to its episode's target."""
-    received_db = np.empty(gains_db.shape)
-    for ue in range(len(gains_db)):
-        for b in range(len(targets_db)):
-            power_dbm, twice_dbm = levels_dbm[0], 2 * (targets_db[b] - gains_db[ue, b])
-            for level in range(1, len(levels_dbm)):
-                if levels_dbm[level - 1] + levels_dbm[level] < twice_dbm:
-                    power_dbm = levels_dbm[level]
-            received_db[ue, b] = gains_db[ue, b] + power_dbm
-    return received_db
+@inlined
+def _nearest_level(gain_db: float, target_db: float, levels_dbm: Levels) -> float:
+    """A UE's received level at the power that brings it nearest to the target."""
+    power_dbm, twice_dbm = levels_dbm[0], 2 * (target_db - gain_db)
+    for level in range(1, len(levels_dbm)):
+        if levels_dbm[level - 1] + levels_dbm[level] < twice_dbm:
+            power_dbm = levels_dbm[level]
+    return gain_db + power_dbm
 
 
 @compiled
 def balanced(gains_db: Floats, among: Bools, levels_dbm: Levels) -> Floats:
     """The most even received levels, in dB, of the UEs that are `among` the set."""
-    top_db = spread_of(gains_db, among).least + levels_dbm[-1]
-    best_db, evenest = top_db.copy(), np.full(len(top_db), np.inf)
+    (ues, episodes), gains = gains_db.shape, spread_of(gains_db, among)
+    top_db, size = gains.least + levels_dbm[-1], gains.size
+    best_db, evenest = top_db.copy(), np.full(episodes, np.inf)
+    total, squares, least = np.empty(episodes), np.empty(episodes), np.empty(episodes)
     for offset_db in _TARGETS_DB:
-        targets_db = top_db + offset_db
-        tried = spread_of(_nearest_levels(gains_db, targets_db, levels_dbm), among)
-        for b in range(len(top_db)):
-            uneven = tried.deviation[b] + tried.mean[b] - tried.least[b]
-            better = (uneven < evenest[b] - 1e-6) & (tried.size[b] > 0)
-            best_db[b] = targets_db[b] if better else best_db[b]
-            evenest[b] = uneven if better else evenest[b]
-    return _nearest_levels(gains_db, best_db, levels_dbm)
+        for b in range(episodes):
+            total[b], squares[b], least[b] = 0.0, 0.0, np.inf
+        for ue in range(ues):
+            for b in range(episodes):
+                value = _nearest_level(gains_db[ue, b], top_db[b] + offset_db, levels_dbm)
+                counts, low = among[ue, b], least[b]
+                added = value if counts else 0.0
+                total[b] += added
+                squares[b] += added * added
+                least[b] = value if counts & (value < low) else low
+        for b in range(episodes):
+            mean, deviation = _moments(total[b], squares[b], size[b])
+            uneven, was_db, was = deviation + mean - least[b], best_db[b], evenest[b]
+            better = (uneven < was - 1e-6) & (size[b] > 0)
+            best_db[b] = top_db[b] + offset_db if better else was_db
+            evenest[b] = uneven if better else was
+    levels_db = np.empty(gains_db.shape)
+    for ue in range(ues):
+        for b in range(episodes):
+            levels_db[ue, b] = _nearest_level(gains_db[ue, b], best_db[b], levels_dbm)
+    return levels_db
 
 
 def by_ue(values: Floats) -> Floats:

@@ -12,8 +12,9 @@ import numpy as np
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS, delivered, utility
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.fading import rician_spread
 from uav_secure.radio.units import linear
 from uav_secure.radio.uplink import ACCESS, fill_sinr

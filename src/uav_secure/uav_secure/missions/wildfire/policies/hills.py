@@ -13,11 +13,12 @@ from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions.wildfire.baselines import picked
 from uav_secure.missions.wildfire.dispatch import Commands, View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.levers import BS_DIRECTIONS, Levers
 from uav_secure.missions.wildfire.policies.forecast import streaming_places
 from uav_secure.missions.wildfire.policies.outlook import outlook_of, total_worth, worth_of
 from uav_secure.missions.wildfire.policies.streams import Streams
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.ways import Ways
 
 # Hover, and eight headings.
@@ -154,7 +155,7 @@ class Options:
 
     def near(self, by_perch: Floats) -> Floats:
         """(episodes, 9), from (episodes, all perches)."""
-        return np.take_along_axis(by_perch, self.perch, axis=1)
+        return by_perch[np.arange(len(by_perch))[:, None], self.perch]
 
     def ahead(self, field: Floats, staying: Floats, horizon_s: float) -> Floats:
         """The mean value from now on: of staying after a heading, or of the best route by a perch."""

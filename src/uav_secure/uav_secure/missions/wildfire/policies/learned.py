@@ -55,11 +55,6 @@ class Decision:
     powers_before_dbm: Floats
 
 
-def _episodes_last(points: Floats) -> Floats:
-    """(members, episodes, 3) from (episodes, members, 3), laid out to keep NumPy's loops long."""
-    return np.asfortranarray(points).swapaxes(0, 1)
-
-
 class Learned:
     """Decides the BS's move, then the powers, the UEs' steps and the rungs, each by `choose`."""
 
@@ -78,21 +73,22 @@ class Learned:
 
     def _move_bs(self, view: View, streaming: Bools, dispatched: Bools) -> tuple[Floats, Floats]:
         """Its goal, and `Decision.bs_gains_db`. The two sets are (UEs, episodes)."""
-        near, far = self._levers.bs_options(view), self._levers.bs_options(view, FAR_SLOTS)
-        sent = _episodes_last(np.where(view.streaming[..., None], view.ues, view.stations))
-        options = _episodes_last(np.stack([near, far], axis=2).reshape(len(near), -1, 3))
-        gains_db = view.channel.gain_db(sent, options[:, None]).reshape(-1, 2, *streaming.shape)
+        options = self._levers.bs_options(view, (1.0, FAR_SLOTS))
+        sent = np.where(view.streaming[..., None], view.ues, view.stations)
+        gains_db = view.channel.gain_db(sent.swapaxes(0, 1), options.swapaxes(0, 1)[:, None])
+        gains_db = gains_db.reshape(-1, 2, *streaming.shape)
         features = observation.bs_features(
             np.ascontiguousarray(gains_db),
             streaming,
             dispatched,
-            near - view.bs[:, None],
-            view.bs[:, :2] / self._scenario.extent_m - 0.5,
+            view.bs,
+            options,
+            self._scenario.extent_m,
             self._levels_dbm,
         )
         move: Ints = self._choose("bs", features)[:, 0]
         moved_db = gains_db[move, 0, :, np.arange(len(move))]
-        return picked(near, move), np.stack([moved_db, gains_db[0, 0].T], axis=1)
+        return picked(options, 2 * move), np.stack([moved_db, gains_db[0, 0].T], axis=1)
 
     def decide(self, view: View) -> Decision:
         places, last_utilities = streaming_places(view), self._utilities[view.last_rungs]
@@ -100,7 +96,7 @@ class Learned:
         bs, bs_gains_db = self._move_bs(view, streaming, dispatched)
         steps = self._levers.ue_options(view, bs)
         step_gains_db = view.channel.gain_db(steps, bs[:, None, None])
-        held_db = step_gains_db[..., 0]
+        held_db = step_gains_db[..., 0].copy()
         even_db = balanced(by_ue(held_db), streaming, self._levels_dbm)
         gain, even = spread_of(by_ue(held_db), streaming), spread_of(even_db, streaming)
         planned = spread_of(by_ue(bs_gains_db[:, 0]), dispatched)

@@ -9,9 +9,9 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.policies.balance import Levels, Spread, balanced, spread_of
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
-from uav_secure.missions.wildfire.scenario import CREW
 
 VERSION = 1
 _PER_DB = 0.25
@@ -108,17 +108,18 @@ def bs_features(
     gains_db: Floats,
     streaming: Bools,
     dispatched: Bools,
-    steps: Floats,
-    outwards: Floats,
+    bs: Floats,
+    options: Floats,
+    extent_m: tuple[float, float],
     levels_dbm: Levels,
 ) -> Floats:
     """(episodes, moves, features). The first move is to stay still.
 
     `gains_db` is (moves, 2, UEs, episodes): to where each UE streams or is sent, from the move's end
-    and from further along it. The two sets are (UEs, episodes), the moves' `steps` are (episodes,
-    moves, 3), and `outwards` is the BS's (episodes, 2) offset from the middle, in area widths.
+    and from further along it. The two sets are (UEs, episodes). The BS is at (episodes, 3) `bs`,
+    and (episodes, 2 × moves, 3) `options` are those two places for each move in turn.
     """
-    moves, episodes = len(gains_db), len(steps)
+    moves, episodes = len(gains_db), len(bs)
     still, shared = (
         _shapes(gains_db[0], streaming, dispatched, levels_dbm),
         np.empty((episodes, 15)),
@@ -139,9 +140,11 @@ def bs_features(
                     out[b, move, index] = min(max(change, -5.0), 5.0)
             for index in range(15):
                 out[b, move, 4 * len(_SETS) + index] = shared[b, index]
-            east, north, up = steps[b, move, 0], steps[b, move, 1], steps[b, move, 2]
+            (x, y, z), end = (bs[b, 0], bs[b, 1], bs[b, 2]), 2 * move
+            east, north, up = options[b, end, 0] - x, options[b, end, 1] - y, options[b, end, 2] - z
+            outwards = east * (x / extent_m[0] - 0.5) + north * (y / extent_m[1] - 0.5)
             out[b, move, -2] = math.sqrt(east * east + north * north + up * up) / 50
-            out[b, move, -1] = (east * outwards[b, 0] + north * outwards[b, 1]) / 20
+            out[b, move, -1] = outwards / 20
     return out
 
 

@@ -20,6 +20,8 @@ from uav_secure.sites.site import Site
 
 BLOCK_M, MOST_BLOCKS = 200.0, 24
 CELL_M, MOST_CELLS = 50.0, 128
+# Routes are improved until none gains this much in a sweep.
+SETTLED = 2e-3
 # The share of a mean rate that is counted on.
 MARGIN = 0.85
 # A fire's best link counts this much more, so that no fire is given up for a little of another.
@@ -65,24 +67,33 @@ def _best_of(table: Floats, cells: Ints) -> Floats:
 
 
 @compiled
-def _best_routes(values: Floats, open_: Bools, neighbours: Ints, kept: Floats) -> Floats:
-    """Value iteration, sweeping forwards and backwards in turn. `kept` is each leg's discount."""
-    routes = np.where(open_, values, -1.0)
-    for b in range(len(values)):
-        value, route, count = values[b], routes[b], values.shape[1]
-        for sweep in range(MOST_BLOCKS):
-            gained = 0.0
-            for index in range(count):
-                perch = count - 1 - index if sweep % 2 else index
-                best = route[perch]
-                for step in range(1, neighbours.shape[1] if open_[b, perch] else 0):
-                    onward, share = neighbours[perch, step], kept[perch, step]
-                    on_the_way = (value[perch] + value[onward]) / 2
-                    if open_[b, onward]:
-                        best = max(best, (1 - share) * on_the_way + share * route[onward])
-                gained, route[perch] = max(gained, best - route[perch]), best
-            if gained < 2e-3:
-                break
+def _best_routes(values: Floats, neighbours: Ints, kept: Floats) -> Floats:
+    """Value iteration, sweeping forwards and backwards in turn. `kept` is each leg's discount.
+
+    `values` are (perches, episodes), so that the inner loops run in SIMD, and -inf where shut.
+    """
+    (count, episodes), routes = values.shape, np.where(values > -np.inf, values, -1.0)
+    best, gained = np.empty(episodes), np.full(episodes, np.inf)
+    for sweep in range(MOST_BLOCKS):
+        # One that has settled stays as it is, so that it is the same in any batch.
+        unsettled = gained >= SETTLED
+        if not unsettled.any():
+            break
+        gained[:] = 0.0
+        for index in range(count):
+            perch = count - 1 - index if sweep % 2 else index
+            value, route = values[perch], routes[perch]
+            best[:] = -np.inf
+            for step in range(1, neighbours.shape[1]):
+                onward, share = neighbours[perch, step], kept[perch, step]
+                next_value, next_route = values[onward], routes[onward]
+                for b in range(episodes):
+                    way = (1 - share) * ((value[b] + next_value[b]) / 2) + share * next_route[b]
+                    best[b] = way if way > best[b] else best[b]
+            for b in range(episodes):
+                was, most = route[b], gained[b]
+                now = best[b] if unsettled[b] & (best[b] > was) else was
+                route[b], gained[b] = now, now - was if now - was > most else most
     return routes
 
 
@@ -145,7 +156,8 @@ class Outlook:
 
         What comes `horizon_s` later counts 1/e as much.
         """
-        return _best_routes(values, open_, self.neighbours, np.exp(-self._legs_s / horizon_s))
+        values = np.ascontiguousarray(np.where(open_, values, -np.inf).T)
+        return _best_routes(values, self.neighbours, np.exp(-self._legs_s / horizon_s)).T
 
     def _highest_points(self) -> Floats:
         blocks = np.indices(self._blocks[::-1]).reshape(2, -1).T[:, None, ::-1]

@@ -11,10 +11,12 @@ from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.missions.wildfire.baselines import Greedy, picked
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.policies.forecast import expect_all, model_of
-from uav_secure.missions.wildfire.regions import Shape, box, ground_m
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.regions import Shape, box
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.radio.units import linear
+from uav_secure.sites.ground import height_at
 
 # Tuned on seed 1. Slots ahead, and the weight of each beside the next slot's.
 HORIZON = ((4, 2.0), (12, 2.0))
@@ -41,7 +43,7 @@ def _extremes(
                     places[1, b, move, ue, axis] = min(max(at, low), high)
             for side, move in np.ndindex(2, bs.shape[1]):
                 x, y = places[side, b, move, ue, 0], places[side, b, move, ue, 1]
-                places[side, b, move, ue, 2] = height_m + ground_m(shape, x, y)
+                places[side, b, move, ue, 2] = height_m + height_at(shape.ground, x, y)
     return places
 
 

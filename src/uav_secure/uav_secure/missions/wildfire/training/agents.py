@@ -9,8 +9,9 @@ from uav_secure.learning.network import Head, Network
 from uav_secure.missions.controls import Controls
 from uav_secure.missions.wildfire.baselines import picked
 from uav_secure.missions.wildfire.dispatch import Commands, View
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.levers import BS_DIRECTIONS, UE_STEPS, Levers
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 
 PER_DB, PER_M = 1 / 5, 1 / 500
 FIRE_FEATURES = ("burning", "x_from_bs", "y_from_bs", "crew", "least_gain", "last_rung")

@@ -13,10 +13,11 @@ from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.wildfire.baselines import picked
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.policies.hills import HORIZON_S, HillGreedy, Options
 from uav_secure.missions.wildfire.policies.hills_learned import features
 from uav_secure.missions.wildfire.qoe import REFERENCE_BPS
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 
 SIDE_M = 4000.0

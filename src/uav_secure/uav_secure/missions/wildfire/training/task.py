@@ -11,6 +11,7 @@ from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.wildfire.dispatch import View
 from uav_secure.missions.wildfire.fires import NONE
+from uav_secure.missions.wildfire.keys import CREW
 from uav_secure.missions.wildfire.policies.forecast import (
     contributions,
     model_of,
@@ -20,7 +21,7 @@ from uav_secure.missions.wildfire.policies.forecast import (
 )
 from uav_secure.missions.wildfire.policies.learned import Decision, Learned
 from uav_secure.missions.wildfire.qoe import SWITCH_WEIGHT
-from uav_secure.missions.wildfire.scenario import CREW, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.radio.units import linear
 

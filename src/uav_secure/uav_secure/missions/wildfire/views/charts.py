@@ -13,9 +13,10 @@ from uav_secure.core.arrays import Floats
 from uav_secure.missions.drawing import OURS, draw_site, draw_track, legend, score_chart, time_axes
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
+from uav_secure.missions.wildfire.keys import COLOURS
 from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import Shape, box
-from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.views.fronts import draw_fronts, growth
 from uav_secure.missions.wildfire.views.perimeters import Perimeter, perimeters
 

@@ -1,7 +1,6 @@
 """Maps of where a camera's video reaches the BS, and where the control station reaches a vehicle."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,11 @@ from matplotlib.patches import Circle, Patch
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.drawing import draw_site
-from uav_secure.missions.spec import Chart, Policy, flown_draws
+from uav_secure.missions.spec import Chart, Policy, Survey, flown_draws
+from uav_secure.missions.wildfire.keys import COLOURS
 from uav_secure.missions.wildfire.link import channel_caveats, channel_on
-from uav_secure.missions.wildfire.scenario import COLOURS, USABLE_BPS, WildfireScenario
+from uav_secure.missions.wildfire.measures import usable_bps
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.scoring import Outcome
 from uav_secure.missions.wildfire.simulator import WildfireSimulator
 from uav_secure.missions.wildfire.ways import cruise_m
@@ -23,25 +24,6 @@ from uav_secure.sites.ground import on_ground
 
 # Each is laid over the map at this opacity, so that the hills show through it.
 LOST, DOUBTFUL, OPACITY = "#5b1a6e", "#f0a202", 0.5
-
-
-@dataclass(frozen=True)
-class Survey:
-    """The maps of one slot, as (north, east) arrays, and what they show."""
-
-    slot: int
-    moment: Outcome
-    track: Floats
-    """(slots, 3): the BS's, up to that slot."""
-    maps: dict[str, Floats]
-    figures: dict[str, float]
-    findings: list[str]
-    caveats: list[str]
-
-
-def _usable_bps(scenario: WildfireScenario) -> float:
-    required = scenario.requirements.video_share
-    return required.usable_bps if required else USABLE_BPS
 
 
 def _video_bps(scenario: WildfireScenario, cameras: Floats, bs: Floats) -> Floats:
@@ -58,12 +40,12 @@ def survey(
     slot: int,
     cell_m: float,
     progress: Callable[[float, str], None],
-) -> Survey:
+) -> Survey[Outcome]:
     """Flies the episode up to that slot, and maps it in cells of `cell_m`."""
-    simulator, track = WildfireSimulator(scenario, flown_draws(scenario)), []
+    simulator, tracks = WildfireSimulator(scenario, flown_draws(scenario)), []
     for now in range(slot + 1):
         moment = simulator.step(policy(simulator.view()))
-        track.append(moment.positions[0, 0])
+        tracks.append(moment.positions[0])
         progress((now + 1) / (slot + 1), "")
     x, y = (np.arange(cell_m / 2, side_m, cell_m) for side_m in scenario.extent_m)
     heights_m = cruise_m(scenario), scenario.safe_floor_m
@@ -71,10 +53,10 @@ def survey(
         on_ground(scenario.place, np.stack(np.broadcast_arrays(x, y[:, None], height_m), axis=-1))
         for height_m in heights_m
     )
-    maps = {"video_bps": _video_bps(scenario, high, track[-1])}
-    maps["low_video_bps"] = _video_bps(scenario, low, track[-1])
+    maps = {"video_bps": _video_bps(scenario, high, tracks[-1][0])}
+    maps["low_video_bps"] = _video_bps(scenario, low, tracks[-1][0])
     subjects = {
-        "video": f"In slot {slot}, video of {_usable_bps(scenario) / 1e3:,g} kb/s reaches the BS from"
+        "video": f"In slot {slot}, video of {usable_bps(scenario) / 1e3:,g} kb/s reaches the BS from"
     }
     if scenario.control_station:
         for link in ("command", "backhaul"):
@@ -100,16 +82,16 @@ def survey(
     )
     caveats = [*channel_caveats(scenario), *[shared] * (scenario.channel.access != "ofdma")]
     maps |= {"x_m": x, "y_m": y}
-    return Survey(slot, moment, np.array(track), maps, figures, findings, caveats)
+    return Survey(slot, moment, np.array(tracks), maps, figures, findings, caveats)
 
 
 def _reached(scenario: WildfireScenario, maps: dict[str, Floats], link: str) -> list[Floats]:
     """Where the link holds at the cruise's height, and where just over the trees."""
-    name, least = ("video_bps", _usable_bps(scenario)) if link == "video" else (f"{link}_db", 0.0)
+    name, least = ("video_bps", usable_bps(scenario)) if link == "video" else (f"{link}_db", 0.0)
     return [maps[name] >= least, maps[f"low_{name}"] >= least]
 
 
-def _map(scenario: WildfireScenario, found: Survey, link: str) -> Figure:
+def _map(scenario: WildfireScenario, found: Survey[Outcome], link: str) -> Figure:
     figure = Figure(figsize=(10, 7.6))
     axes, (high, low) = (
         figure.add_axes((0.07, 0.07, 0.7, 0.91)),
@@ -126,7 +108,7 @@ def _map(scenario: WildfireScenario, found: Survey, link: str) -> Figure:
     for x, y, radius_m in found.moment.fires.zones(scenario.zone_m)[0]:
         if np.isfinite(x + radius_m):
             axes.add_patch(Circle((x, y), radius_m, color=COLOURS["fire"], fill=False, zorder=4))
-    axes.plot(*found.track[:, :2].T, color=COLOURS["bs"], zorder=5)
+    axes.plot(*found.tracks[:, 0, :2].T, color=COLOURS["bs"], zorder=5)
     places = found.moment.positions[0]
     marks = [("BS", places[:1], "^", COLOURS["bs"]), ("UE", places[1:], "o", COLOURS["ue"])]
     if station := scenario.control_station:
@@ -146,7 +128,7 @@ def _map(scenario: WildfireScenario, found: Survey, link: str) -> Figure:
     return figure
 
 
-def charts(scenario: WildfireScenario, found: Survey) -> Iterator[tuple[str, Chart]]:
+def charts(scenario: WildfireScenario, found: Survey[Outcome]) -> Iterator[tuple[str, Chart]]:
     """Each with the name of its picture's file."""
     for link, title, caption in (
         ("video", "Where video reaches the BS", f"In slot {found.slot}, by where a UE flies."),

@@ -22,9 +22,10 @@ from uav_secure.missions.display import (
     xy,
 )
 from uav_secure.missions.wildfire.fires import AIMS, COLUMNS, STATIONS, ZONE
+from uav_secure.missions.wildfire.keys import COLOURS
 from uav_secure.missions.wildfire.qoe import FRAME_S
 from uav_secure.missions.wildfire.regions import OUTWARD
-from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.views.perimeters import zone_of
 from uav_secure.missions.wildfire.watch.layout import MAST_RADIUS_M, seated
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import shapely
 
 from uav_secure.missions.measuring import Table
-from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.keys import COLOURS
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.views.charts import burns
 from uav_secure.missions.wildfire.views.perimeters import perimeters
 from uav_secure.sites.features import Feature

@@ -9,7 +9,8 @@ from shapely.plotting import plot_polygon
 from uav_secure.missions.drawing import legend, time_axes
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.spec import Chart
-from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.keys import COLOURS
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.views.perimeters import CAVEAT, Perimeter, truth_of
 from uav_secure.missions.wildfire.world.truth import in_words
 

@@ -1,7 +1,8 @@
 """The aircraft and batteries of a watch, as a rehearsal varies them."""
 
 from uav_secure.missions.sorties import Pool, Staffing
-from uav_secure.missions.wildfire.scenario import CREW, MAX_FIRES, WildfireScenario
+from uav_secure.missions.wildfire.keys import CREW, MAX_FIRES
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.watch_keys import MAX_BS_AIRCRAFT
 
 

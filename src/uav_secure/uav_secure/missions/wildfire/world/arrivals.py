@@ -9,7 +9,8 @@ from uav_secure.core.arrays import Bools, Floats, Ints, compiled, inlined
 from uav_secure.core.draws import Draws, gaussian, mix, unit
 from uav_secure.faults.schedule import DrawnFault, FaultStage, FaultState, Schedule
 from uav_secure.missions.wildfire.fires import NONE, Fires
-from uav_secure.missions.wildfire.scenario import WildfireScenario, regions_overlap
+from uav_secure.missions.wildfire.keys import regions_overlap
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.world.room import gaps_m
 from uav_secure.missions.wildfire.world.truth import Front, Truth
 

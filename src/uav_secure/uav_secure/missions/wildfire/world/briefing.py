@@ -12,7 +12,7 @@ from uav_secure.core.arrays import Floats
 from uav_secure.fire.burning import Burning
 from uav_secure.fire.hulls import covering_discs, hulls, middles, rims
 from uav_secure.missions.wildfire.fires import AIMS, AREA_HA, BERTH, COLUMNS, STATIONS, ZONE
-from uav_secure.missions.wildfire.scenario import REGION_INSET_M
+from uav_secure.missions.wildfire.keys import REGION_INSET_M
 
 # Rows are this far apart in the model's time, and a slot's lies between two.
 STEP_S = 60.0

@@ -4,7 +4,8 @@ import numpy as np
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.wildfire.fires import Fires
-from uav_secure.missions.wildfire.scenario import COLOURS, WildfireScenario
+from uav_secure.missions.wildfire.keys import COLOURS
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.world.truth import FLAMES
 from uav_secure.sites.ground import on_ground
 from uav_secure.sites.props import Prop

@@ -16,7 +16,8 @@ from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
 from uav_secure.fire.burning import Burning, Weather, burn
 from uav_secure.fire.rothermel import Moisture
-from uav_secure.missions.wildfire.scenario import Fire, WildfireScenario
+from uav_secure.missions.wildfire.keys import Fire
+from uav_secure.missions.wildfire.scenario import WildfireScenario
 from uav_secure.missions.wildfire.spread_keys import Spread
 from uav_secure.missions.wildfire.world.briefing import STEP_S, Standoff, briefing
 from uav_secure.missions.wildfire.world.room import ground_taken, require_room
