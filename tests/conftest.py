@@ -4,6 +4,7 @@ import signal
 import pytest
 from support import Operator, Programs
 
+from uav_secure.core.processes import collect_seldom
 from uav_secure.nodes.network import private_domain
 
 # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
@@ -11,6 +12,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests run side by side, and idle BLAS threads would spin on each other's cores.
 for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(threads, "1")
+collect_seldom()
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,8 @@
 import subprocess
 import sys
+from pathlib import Path
 
-from support import needs_ros
+from support import cli, needs_ros
 
 from uav_secure.core.exiting import keep_until_exit
 
@@ -19,6 +20,13 @@ def destroyed(node):
 rclpy.node.Node.__init__, rclpy.node.Node.destroy_node = made, destroyed
 main()
 """
+NEVER_CLOSES_ITS_LOG = """
+from uav_secure.missions.secrecy.baselines import Silent
+log = open("log.txt", "w")
+def make(scenario):
+    log.write("made")
+    return Silent(scenario)
+"""
 
 
 @needs_ros
@@ -32,3 +40,9 @@ def test_a_users_own_program_keeps_nothing():
     made = []
     keep_until_exit(lambda: made.append("kept"))
     assert not made
+
+
+def test_a_file_that_a_plug_in_leaves_open_is_written_out():
+    Path("mine.py").write_text(NEVER_CLOSES_ITS_LOG)
+    assert cli("simulate", "dual_uav", "--policy=mine.py:make", "--set=slots=2").returncode == 0
+    assert "made" in Path("log.txt").read_text()

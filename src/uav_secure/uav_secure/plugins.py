@@ -21,6 +21,7 @@ from typing import Any, Literal
 from pydantic import AfterValidator
 
 from uav_secure.core.errors import BadInput, suggestion
+from uav_secure.core.exiting import note_users_code
 
 Kind = Literal["policies", "channels", "rewards", "missions"]
 # In the environment, so that workers and nodes inherit what their parent was told.
@@ -62,6 +63,7 @@ def load(kind: Kind, name: str, expected: type | None = None) -> Any:
             f"'{name}' would run code, which a file alone may not; if you trust it, name it on "
             f"the command line, or set {ALLOWED}={json.dumps(name)}"
         )
+    note_users_code()
     module, _, path = name.rpartition(":")
     try:
         found: Any = functools.reduce(getattr, path.split("."), _imported(module))

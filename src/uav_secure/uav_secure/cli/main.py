@@ -22,6 +22,7 @@ from uav_secure.cli import (
 )
 from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.core.exiting import whole_process
+from uav_secure.core.processes import collect_seldom
 
 app = typer.Typer(
     help="UAV missions in which the radio link is the point.",
@@ -79,6 +80,7 @@ def main() -> None:
     # The matrices are small, and idle BLAS threads would spin on the cores that Gazebo needs.
     for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(threads, "1")
+    collect_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with whole_process():
         app(prog_name="uav-secure")

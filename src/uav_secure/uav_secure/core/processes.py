@@ -1,7 +1,8 @@
-"""Child processes that never outlive their owner."""
+"""The processes that we own: children that never outlive their owner, and quick starts."""
 
 import contextlib
 import ctypes
+import gc
 import os
 import signal
 import subprocess
@@ -10,6 +11,14 @@ from pathlib import Path
 from typing import Any
 
 _PR_SET_PDEATHSIG = 1
+
+
+def collect_seldom() -> None:
+    """For a process of our own, which would else spend a fifth of its start on collecting nothing.
+
+    Imports make some 300,000 objects that last, and Python looks for cycles after every 700.
+    """
+    gc.set_threshold(50_000)
 
 
 def die_with_parent(signum: int = signal.SIGKILL) -> None:

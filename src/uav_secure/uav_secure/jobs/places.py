@@ -16,6 +16,7 @@ from typing import Any, Protocol
 
 from uav_secure import plugins
 from uav_secure.core.errors import BadInput
+from uav_secure.core.processes import collect_seldom
 from uav_secure.jobs.worker import ProgressFile, Values, attempt, attempt_remotely
 
 MAX_WORKERS = 1024
@@ -101,6 +102,7 @@ def _serve_only(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_seldom()
     threading.Thread(target=watch, daemon=True).start()
 
 

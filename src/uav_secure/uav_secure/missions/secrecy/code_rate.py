@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.belief import Possibilities, View
@@ -65,7 +65,8 @@ def _at_risk(scenario: SecrecyScenario, leak: float, view: View, powers_dbm: Flo
 @lru_cache(maxsize=4)
 def _normals(count: int) -> Floats:
     """The standard normal's evenly spaced quantiles, in a shuffled order that never changes."""
-    return np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
+    quantiles = scipy.special.ndtri((np.arange(count) + 0.5) / count)
+    return np.random.default_rng(0).permutation(quantiles)
 
 
 def _gps_effect(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uav_secure.core.errors import RunFailure
+from uav_secure.core.processes import collect_seldom
 from uav_secure.scenario.base import TICK_S
 from uav_secure.vehicles.autopilot import new_memory, steer
 from uav_secure.vehicles.gazebo import scene
@@ -152,6 +153,7 @@ class Physics:
 
 
 def main() -> None:
+    collect_seldom()
     line = Connection(int(sys.argv[1]))
     briefing = line.recv()
     fixture = scene.load(briefing.world_file, Physics(line, briefing).before_step)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+import scipy  # It loads `optimize` on first use, which most commands never come to.
 
 from uav_secure.core.arrays import Floats
 
@@ -54,7 +54,8 @@ def best_powers(bob: Floats, eve: Floats, mean_mw: float, peak_mw: float) -> Flo
         return np.minimum(2 * excess / (both + np.sqrt(both**2 + 4 * bob * eve * excess)), peak_mw)
 
     dearest = math.log(lead.max()) + 1
-    return at(brentq(lambda log_price: at(log_price).mean() - mean_mw, dearest - 200, dearest))
+    bracket = dearest - 200, dearest
+    return at(scipy.optimize.brentq(lambda log_price: at(log_price).mean() - mean_mw, *bracket))
 
 
 def powers_along(problem: Problem, path: Floats) -> Floats:
@@ -150,7 +151,7 @@ class _Search:
             mean, gradient = self.secrecy(variables)
             return scale * mean, scale * gradient
 
-        found = minimize(
+        found = scipy.optimize.minimize(
             cost,
             guess,
             jac=True,
