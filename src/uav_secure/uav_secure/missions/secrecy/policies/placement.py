@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy
 
 from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.baselines import Greedy
@@ -152,14 +153,13 @@ class Placement(Greedy):
 
     def stations(self, view: View, rest: Floats) -> Floats:
         if self.is_due(view) or len(self._places) != len(rest):
-            from scipy.optimize import linear_sum_assignment
-
             # The search does not look at the UAVs, so episodes that differ only in those share it.
             scene = replace(view, positions=0 * rest, velocities=0 * rest)
             (places,) = once_each(partial(self._search.best, self._slots_on(view)), scene)
-            for jammers, found in zip(rest[:, JAMMER:], places[:, JAMMER:], strict=True):
-                squared_m2 = ((jammers[:, None] - found) ** 2).sum(axis=-1)
-                found[:] = found[linear_sum_assignment(squared_m2)[1]]
+            if self.scenario.jammer.count > 1:
+                for jammers, found in zip(rest[:, JAMMER:], places[:, JAMMER:], strict=True):
+                    squared_m2 = ((jammers[:, None] - found) ** 2).sum(axis=-1)
+                    found[:] = found[scipy.optimize.linear_sum_assignment(squared_m2)[1]]
             self._places = places
         return self._places
 
