@@ -15,6 +15,11 @@ for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 collect_seldom()
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that start programs are the long ones. They go first, so that all end together."""
+    items.sort(key=lambda item: "programs" not in item.fixturenames)
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -5,16 +5,13 @@ import time
 
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
-from scipy.spatial.transform import Rotation
+from transforms3d.quaternions import mat2quat, qexp, qmult, quat2mat
 
 from uav_secure.scenario.airframe import GRAVITY_MPS2, Airframe
 from uav_secure.sites.geodesy import to_local
-from uav_secure.sites.ground import LEVEL
-from uav_secure.vehicles.autopilot import new_memory, steer
-from uav_secure.vehicles.rotors import Craft
 
 # The peer converts frames by itself, so that a mistake in the product's conversions shows.
-NED_FROM_ENU, FLU_FROM_FRD = Rotation.from_quat([1, 1, 0, 0]), Rotation.from_quat([1, 0, 0, 0])
+NED_FROM_ENU, FLU_FROM_FRD = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]]), np.diag([1, -1, -1])
 
 
 class Body:
@@ -22,11 +19,11 @@ class Body:
 
     def __init__(self):
         self.position, self.velocity, self.time_s = np.zeros(3), np.zeros(3), 0.0
-        self.turn = Rotation.identity()
+        self.turn = np.array([1.0, 0, 0, 0])
 
     @property
     def attitude(self):
-        return np.roll((NED_FROM_ENU * self.turn * FLU_FROM_FRD).as_quat(), 1)
+        return mat2quat(NED_FROM_ENU @ quat2mat(self.turn) @ FLU_FROM_FRD)
 
 
 class SelfSimulated(Body):
@@ -52,6 +49,9 @@ class Bridged(Body):
     """Dead reckoning from the HIL sensors, whose messages are its clock, and motor commands back."""
 
     def __init__(self, instance, home):
+        # The compiled loops take a second to load, and most peers never need them.
+        from uav_secure.vehicles.rotors import Craft
+
         super().__init__()
         self._home, self._craft, self._motors = home, Craft.of(Airframe()), np.zeros((1, 4))
         self._steer(np.zeros(3), np.zeros(3))  # Compiled before the clock starts.
@@ -72,8 +72,10 @@ class Bridged(Body):
 
     def _steer(self, velocity, spin):
         """With the built-in autopilot's loops, which are told of no ground and learn no wind."""
-        x, y, z, w = self.turn.as_quat()
-        state = np.array([[0, 0, 100, w, x, y, z, *self.velocity, *spin]])
+        from uav_secure.sites.ground import LEVEL
+        from uav_secure.vehicles.autopilot import new_memory, steer
+
+        state = np.array([[0, 0, 100, *self.turn, *self.velocity, *spin]])
         setpoints, memory = np.array([[*velocity, 0.0]]), new_memory(1)
         memory[0, 0] = self.velocity[:2]
         steer(
@@ -92,8 +94,8 @@ class Bridged(Body):
         step_s = (imu.time_usec - (self._last_us or imu.time_usec)) / 1e6
         self._last_us, self.time_s = imu.time_usec, self.time_s + step_s
         spin = np.array([imu.xgyro, -imu.ygyro, -imu.zgyro])
-        self.turn *= Rotation.from_rotvec(spin * step_s)
-        turn = self.turn.as_matrix()
+        self.turn = qmult(self.turn, qexp([0, *spin * step_s / 2]))
+        turn = quat2mat(self.turn)
         self.velocity += (turn @ [imu.xacc, -imu.yacc, -imu.zacc] - [0, 0, GRAVITY_MPS2]) * step_s
         self.position += self.velocity * step_s
         armed = velocity is not None

@@ -16,6 +16,8 @@ from uav_secure.runs.slots import read_slots
 pytestmark = needs_ros
 SHORT = "--set", "slots=20"
 ENDLESS = "--set", "slots=100000", "--set", "airframe.battery_wh=null"
+# One worker runs the tests that read `flown`, so that it is flown once.
+one_flight = pytest.mark.xdist_group("flown")
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +30,7 @@ def flown(tmp_path_factory):
 
 
 @needs_gazebo
+@one_flight
 def test_gazebo_flight_scores_what_the_simulator_does(flown):
     summary = summary_of(flown)
     assert (summary["status"], summary["scored_slots"], summary["fence_breaches"]) == (
@@ -42,6 +45,7 @@ def test_gazebo_flight_scores_what_the_simulator_does(flown):
 
 
 @needs_gazebo
+@one_flight
 def test_vehicles_take_off_tilt_to_move_and_land(flown):
     assert events_of(flown, "jammer") == [
         "takeoff",
@@ -59,6 +63,7 @@ def test_vehicles_take_off_tilt_to_move_and_land(flown):
 
 
 @needs_gazebo
+@one_flight
 def test_scores_come_from_the_flown_positions(flown):
     start_s = summary_of(flown)["mission_start_s"]
     odometry = recorded(flown, "/truth/alice/odom")[round(start_s * 10) + 10 :: 10][:400]
@@ -67,6 +72,7 @@ def test_scores_come_from_the_flown_positions(flown):
 
 
 @needs_gazebo
+@one_flight
 def test_every_topic_is_recorded_and_readable_by_another_reader(flown):
     from rosbags.highlevel import AnyReader
 
