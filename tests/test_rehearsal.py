@@ -14,6 +14,7 @@ from uav_secure.faults.conditions import wind_mps
 from uav_secure.faults.schedule import Schedule
 from uav_secure.missions import load_scenario
 from uav_secure.missions.measuring import spells
+from uav_secure.rehearsal import confirming
 from uav_secure.rehearsal.conditions import in_the_field
 from uav_secure.rehearsal.episodes import run_episodes
 from uav_secure.rehearsal.findings import findings_of, lower_bound, risks_of, worst_first
@@ -254,3 +255,26 @@ def test_a_flight_that_contradicts_the_rehearsal_is_a_no_go():
     assert typical.contradictions[0].startswith("it missed Secrecy")
     assert verdict.line.startswith(f"NO-GO: the flight of episode {typical.episode} contradicts")
     assert "policy=shy.py:policy" in verdict.worst_command
+
+
+@pytest.mark.parametrize(("policy", "explained"), [("Steady", False), ("Fickle", True)])
+def test_a_lower_score_in_flight_passes_only_if_the_simulator_explains_it(policy, explained):
+    Path("mine.py").write_text(
+        "import numpy as np\n"
+        "from uav_secure.missions.secrecy.simulator import Commands\n"
+        "def Steady(scenario, jammer_dbm=-np.inf):\n"
+        "    return lambda view: Commands(np.zeros((2, 3)), [10, jammer_dbm])\n"
+        "def Fickle(scenario):\n"
+        "    return Steady(scenario, 20 if scenario.airframe.lag_s > 0.46 else -np.inf)\n"
+    )
+    settings = {"slots": 5, "policy": f"mine.py:{policy}", "alice.start": [265, 250]}
+    run = api.simulate("dual_uav", settings=settings)
+    rehearsed = run.summary.mean_score
+    results = {"episode": [0, 1], "score": [rehearsed, 0], "worst.battery_left": [0, 0]}
+    results = {key: np.array(values) for key, values in results.items()}
+    scenario, flown = load_scenario("dual_uav", settings), run.summary
+    flown.requirements = []
+    flown.add_scores(0.8 * rehearsed * 5, 5)  # Its mean is now 10% less.
+    flown.save(run.folder)
+    flight = confirming.compared(scenario, results, 0, "the worst", run.folder)
+    assert flight.diverged and (flight.contradictions == []) == explained

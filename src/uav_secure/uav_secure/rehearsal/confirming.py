@@ -1,17 +1,21 @@
 """Checks a rehearsal against flights of a few of its episodes."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from uav_secure.core.arrays import Ints
+from uav_secure.core.errors import BadInput
 from uav_secure.jobs import Progress
 from uav_secure.missions import measuring as m
 from uav_secure.missions import mission_of
+from uav_secure.policies import load_policy
 from uav_secure.rehearsal.findings import Results
 from uav_secure.rehearsal.verdict import Flown
+from uav_secure.rollout import episode_scores
 from uav_secure.runs.summary import Judged, Summary
 from uav_secure.scenario.base import Scenario
 
@@ -19,9 +23,9 @@ FLIGHTS = "flights"
 MOST_FLIGHTS = 100
 # Of a requirement on slots, a flight may hold this much less than its rehearsal did.
 SHARE_TOLERANCE = 0.05
-# A hair's difference can send a policy another way, and a flight then goes like some other episode.
-# So within the range of the rehearsed scores, a flight's may be this many tolerances lower.
-DIVERGENCE = 3
+# A hair's difference can send a policy another way. So a flight that scores less than its episode
+# is also set beside that episode as flown by airframes whose lag differs by these shares.
+NUDGES = 0.01, -0.01, 0.02, -0.02, 0.035, -0.035, 0.05, -0.05, 0.075, -0.075, 0.1, -0.1
 
 
 class Flyer(Protocol):
@@ -66,8 +70,14 @@ def compared(scenario: Scenario, results: Results, index: int, role: str, folder
         found.append(f"it had {summary.fence_breaches} fence breaches, and the rehearsal none")
     tolerance = mission_of(scenario).measures.score_tolerance(predicted["score"])
     lower_by = 0.0 if score is None else predicted["score"] - score
-    unheard_of = score is not None and score < results["score"].min()
-    if lower_by > (1 if unheard_of else DIVERGENCE) * tolerance:
+    if (
+        score is not None
+        and lower_by > tolerance
+        and not any(
+            other - tolerance <= score
+            for other in nudged_scores(scenario, int(predicted["episode"]))
+        )
+    ):
         found.append(f"it scored {score:.3f}, not {predicted['score']:.3f}")
     if left is not None and left < charge - measures["battery_left"].tolerance:
         found.append(f"it landed with {left:.1%} of its charge, not {charge:.1%}")
@@ -82,6 +92,16 @@ def compared(scenario: Scenario, results: Results, index: int, role: str, folder
         diverged=abs(lower_by) > tolerance,
         contradictions=found,
     )
+
+
+def nudged_scores(scenario: Scenario, episode: int) -> Iterator[float]:
+    """The episode's mean score with each of `NUDGES`. Its random draws stay the same."""
+    for nudge in NUDGES:
+        lag_s = scenario.airframe.lag_s * (1 + nudge)
+        airframe = scenario.airframe.model_copy(update={"lag_s": lag_s})
+        nudged = scenario.model_copy(update={"airframe": airframe, "episode": episode})
+        with contextlib.suppress(BadInput):  # Its margins may no longer fit.
+            yield float(episode_scores(nudged, load_policy(nudged), 1)[0])
 
 
 def _is_worse(scenario: Scenario, row: Judged, predicted: Mapping[str, float]) -> bool:
