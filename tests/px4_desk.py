@@ -24,7 +24,7 @@ from uav_secure.vehicles.px4.sitl import Sitl
 ORIGIN = Origin(latitude_deg=47.4, longitude_deg=8.5, altitude_m=450)
 # Low and short, as a flight on the wall clock cannot be hurried.
 FIELD = {"site": "flat", "origin": ORIGIN.model_dump(), "alice.height_m": 5, "jammer.height_m": 6}
-FIELD |= {"failsafes.return_step_m": 2, "failsafes.hold_s": 2}
+FIELD |= {"failsafes.return_step_m": 2, "failsafes.hold_s": 2, "policy": "greedy"}
 PADS = {"alice": (250, 250), "jammer": (150, 150)}
 HOLD, RETURN, LAND, OFFBOARD = (4, 3), (4, 5), (4, 6), (6, 0)
 SET_MODE = mavlink.MAV_CMD_DO_SET_MODE

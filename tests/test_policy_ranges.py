@@ -27,7 +27,12 @@ QUIET = "channel.noise_dbm=-120"
         ("dual_uav", ["channel.frequency_hz=9e8"], "frequency_hz"),
         ("dual_uav", ["slot_s=10", "jammer.speed_mps=15"], "at most 15 and the scenario has 20"),
         ("dual_uav", ["channel.environment=high_rise"], "urban or dense_urban"),
-        ("dual_uav", ["alice.height_m=110"], "alice.height_m: the policy was trained for 5 to 105"),
+        (
+            "dual_uav",
+            ["alice.height_m=110"],
+            "alice.height_m: the policy was trained for 10 to 105",
+        ),
+        ("dual_uav", ["alice.height_m=8"], "trained for 10 to 105 and the scenario has 8"),
         ("dual_uav", ["ceiling_m=200", "jammer.height_m=150"], "jammer.height_m: .* 5 to 120"),
         ("dual_uav", ["site=hills"], "terrain: the policy was trained for none"),
         ("jammer_ring", ["ceiling_m=400", "alice.height_m=300"], "alice.height_m"),
@@ -41,6 +46,23 @@ def test_a_shipped_policy_is_refused_where_it_would_collapse(name, settings, sai
     words = shlex.split(str(refusal.value).split("`")[1])
     assert words[:3] == ["uav-secure", "train", name] and words[4:-2:2] == settings
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    "edge",
+    [
+        *(f"alice.height_m={height_m}" for height_m in (10, 105)),
+        *(f"jammer.height_m={height_m}" for height_m in (5, 119)),
+        *(f"channel.noise_dbm={noise_dbm}" for noise_dbm in (-105, -91)),
+        "slot_s=7.5",
+    ],
+)
+def test_the_blind_policy_beats_no_jamming_at_each_edge_of_its_ranges(edge):
+    for layout in ("null", "{}"):
+        keys = [edge, f"random_layout={layout}"]
+        scenarios = (load_scenario("dual_uav", keys, {"policy": p}) for p in ("dual_uav", "silent"))
+        ours, silent = (episode_scores(each, load_policy(each), 16).mean() for each in scenarios)
+        assert ours > silent
 
 
 @pytest.mark.parametrize("name", ["dual_uav", "wildfire"])

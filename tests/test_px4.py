@@ -27,7 +27,7 @@ from uav_secure.runs.slots import read_slots
 
 pytestmark = [needs_ros, needs("mavsdk")]
 WHOLE_FLIGHT = ["takeoff", "transit", "ready", "mission", "return", "land", "landed"]
-SHORT = {"site": "flat", "alice.height_m": 5, "jammer.height_m": 6, "slots": 8}
+SHORT = {"site": "flat", "alice.height_m": 5, "jammer.height_m": 6, "slots": 8, "policy": "greedy"}
 PLACED = {"origin": {"latitude_deg": 47.4, "longitude_deg": 8.5, "altitude_m": 450}}
 
 

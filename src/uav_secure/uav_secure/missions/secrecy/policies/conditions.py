@@ -14,7 +14,7 @@ NOISE = "channel.noise_dbm + 20 log10(channel.frequency_hz / 5e9)"
 MORE_LOSS = "channel: its loss from Alice to the ground, in dB over the statistical model's"
 LONGEST_STEP_M = 15.0
 # The heights that a policy for one pair serves, as shares of those that it trained at.
-HEIGHT_SHARES = {"alice": (1 / 3, 7), "jammer": (1 / 4, 6)}
+HEIGHT_SHARES = {"alice": (2 / 3, 7), "jammer": (1 / 4, 6)}
 # What the team policy is trained across.
 NOISE_DBM, FREQUENCY_HZ, SLOT_S, SPEED_MPS = (-120.0, -85.0), (9e8, 6e9), (0.5, 10.0), 15.0
 ENVIRONMENTS = ("suburban", "urban", "dense_urban", "high_rise")
