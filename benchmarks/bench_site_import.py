@@ -58,6 +58,7 @@ def write_raster(cell_m: float, path: Path) -> int:
     transform = rasterio.Affine(cell_m, 0, 492_350, 0, -cell_m, 5_180_000)
     form = "GTiff", cells, cells, 1, "EPSG:32611", transform, "float32"
     with rasterio.open(path, "w", *form, tiled=True, compress="deflate", zlevel=1) as file:
+        file.units = ["m"]
         for top in range(0, cells, 1024):
             rows, scale = min(1024, cells - top), heights.height / cells
             box = 0, top * scale, heights.width, min((top + rows) * scale, heights.height)

@@ -31,10 +31,13 @@ from px4_desk import FIELD, HOLD, LAND, OFFBOARD, ORIGIN, PADS, SET_MODE, free_p
 
 from uav_secure import api
 from uav_secure.core.errors import BadInput, RunFailure
+from uav_secure.flight.limits import limits_for
 from uav_secure.flight.phases import Control
 from uav_secure.missions import load_scenario, mission_of
+from uav_secure.rehearsal.conditions import in_the_field
 from uav_secure.vehicles.px4 import checklist, fence, handover
 from uav_secure.vehicles.px4.connection import Connection
+from uav_secure.vehicles.px4.limits import Limits
 from uav_secure.vehicles.px4.link import Link
 from uav_secure.vehicles.px4.pilot import Pilot
 from uav_secure.vehicles.px4.sources import sources_of
@@ -251,11 +254,11 @@ def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, t
     wait_for(lambda: "HOME_POSITION" in alice.heard, "PX4 to start")
     alice.store_rally_point((300, 250))
     settings = fenced(tmp_path, keep_in=[circle(250, 250, 200)], keep_out=[circle(350, 250, 30)])
-    with piloting(alice, settings | {"alice.speed_mps": 10}) as (pilot, tick_until):
+    with piloting(alice, settings | {"alice.speed_mps": 4}) as (pilot, tick_until):
         tick_until(lambda: pilot.control == Control.READY)
         told = " ".join(text for text, _ in pilot.notes)
         assert "RTL_TYPE from 3 to 0" in told and "remove its rally points at 47.40224" in told
-        assert "MPC_XY_VEL_MAX holds it to 4 m/s" in told and "hears no transmitter" in told
+        assert "hears no transmitter" in told
         assert dataclasses.astuple(pilot.settings.limits) == pytest.approx(
             (4, 3, 1.5, 1 + 0.2 + 1, 2)
         )
@@ -348,6 +351,22 @@ def test_the_next_flight_puts_back_what_the_last_one_could_not(desk):
 def test_an_aircraft_whose_pilot_could_not_take_over_is_refused(desk):
     deaf = PILOTED | {"COM_RC_OVERRIDE": 1, "MAN_OVERRIDE_SPD": -1}
     assert "so that a pilot's sticks override" in refusal_of(desk(PADS["alice"], **deaf))
+
+
+def test_an_aircraft_that_is_slower_than_its_scenario_is_refused(desk):
+    refusal = refusal_of(desk(PADS["alice"], MPC_XY_VEL_MAX=1, MPC_Z_VEL_MAX_UP=2))
+    assert "MPC_XY_VEL_MAX holds it to 1 m/s, and the scenario has 2" in refusal
+    assert "MPC_Z_VEL_MAX_UP holds it to 2 m/s, and the scenario has 3" in refusal
+
+
+def test_a_rehearsal_asks_no_more_of_an_aircraft_than_a_stock_px4_allows():
+    stock, scenario = Limits(12, 3, 1.5), in_the_field(load_scenario("dual_uav"))
+    assert limits_for(scenario, scenario.alice.envelope).descent_mps == 1.5
+    assert not stock.shortfalls(scenario.alice.speed_mps, scenario)
+    quick = in_the_field(load_scenario("dual_uav", {"airframe.descent_mps": 3}))
+    assert stock.shortfalls(2, quick) == [
+        "MPC_Z_VEL_MAX_DN holds it to 1.5 m/s, and the scenario has 3"
+    ]
 
 
 def test_a_missing_ground_station_is_named(desk, monkeypatch):

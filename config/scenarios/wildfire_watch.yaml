@@ -11,7 +11,7 @@ spread: {wind_mps: [3, 5], wind_from_deg: [250, 290], rate_factor: [0.8, 1.3]}
 
 airframe: {battery_wh: 70}
 ues: {count: 4}
-watch: {bs_aircraft: 2, battery_change_s: 120, batteries: 18, charge_s: 3600}
+watch: {bs_aircraft: 2, battery_change_s: 120, batteries: 21, charge_s: 3600}
 
 requirements:
   video_share: {at_least: 0.98, usable_bps: 300e3, share: 0.95}  # 240p

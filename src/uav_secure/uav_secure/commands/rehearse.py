@@ -246,8 +246,6 @@ def _unassessed(scenario: Scenario) -> list[str]:
         lines.append(
             f"Ground and trees finer than the {terrain.cell_m:g} m cells, and slope winds."
         )
-        if scenario.airframe.descent_mps is None:
-            lines.append("A descent that is slower than the climb; airframe.descent_mps sets one.")
         if not scenario.control_station:
             lines.append("Whether ridges cut a vehicle off from the crew: set control_station.")
         if not terrain.layers.canopy_m.any():

@@ -75,7 +75,7 @@ def limits_for(
 
     limits.speed_mps = min(envelope.speed_mps, autopilot.speed_mps)
     limits.climb_mps = min(airframe.climb_mps, autopilot.climb_mps)
-    limits.descent_mps = min(airframe.descent_mps or airframe.climb_mps, autopilot.descent_mps)
+    limits.descent_mps = min(scenario.descent_mps, autopilot.descent_mps)
     spare_mps2 = airframe.spare_mps2(kept.wind_mps)
     swing_s = 2 * math.sqrt(math.radians(airframe.max_tilt_deg) / airframe.turning_rad_s2)
     limits.lag_s, limits.coast_s = airframe.lag_s, max(swing_s - QUICK_SWING_S, 0.0)

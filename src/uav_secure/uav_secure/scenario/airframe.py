@@ -12,6 +12,8 @@ AIR_KG_M3 = 1.225
 # The autopilot flies on this share of the thrust, and keeps the rest for turning the body.
 USABLE_THRUST = 0.85
 MAX_VERTICAL_MPS2 = 3.5
+# The default of PX4's MPC_Z_VEL_MAX_DN.
+STOCK_DESCENT_MPS = 1.5
 # The time constant with which an autopilot learns how hard the wind pushes it.
 WIND_LEARNING_S = 0.5
 
@@ -28,7 +30,7 @@ class Airframe(Section):
     max_speed_mps: Annotated[float, Field(gt=0, le=20)] = 15.0
     climb_mps: Annotated[float, Field(ge=0.5, le=5)] = 3.0
     descent_mps: Annotated[float, Field(ge=0.5, le=5)] | None = None
-    """None is `climb_mps`."""
+    """None is `climb_mps`, but under field margins no more than a stock PX4 allows."""
     max_wind_mps: Annotated[float, Field(gt=0, le=40)] = 12.0
     """In a stronger wind or gust, the vehicles go home."""
     lag_s: Annotated[float, Field(ge=0.4, le=2)] = 0.45

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from uav_secure import plugins
 from uav_secure.core.errors import BadInput, suggestion
 from uav_secure.core.schema import KeyProblem, Point, Positive, Section
-from uav_secure.scenario.airframe import Airframe
+from uav_secure.scenario.airframe import STOCK_DESCENT_MPS, Airframe
 from uav_secure.scenario.failsafes import Failsafes
 from uav_secure.scenario.faults import MAX_FAULTS, ControlStation, Fault
 from uav_secure.scenario.link_topics import MAX_LINK_TOPICS, LinkTopic
@@ -108,6 +108,13 @@ class Scenario(Section):
     @property
     def in_field(self) -> bool:
         return self.margins == "field"
+
+    @property
+    def descent_mps(self) -> float:
+        """The fastest descent. Unless the airframe states one, in the field it is a stock PX4's."""
+        climb_mps = self.airframe.climb_mps
+        usual_mps = min(climb_mps, STOCK_DESCENT_MPS) if self.in_field else climb_mps
+        return self.airframe.descent_mps or usual_mps
 
     @property
     def kept(self) -> Margins:

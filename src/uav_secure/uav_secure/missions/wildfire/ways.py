@@ -259,7 +259,7 @@ class Ways:
         `zones` are (episodes, zones, 3). A goal in the shadow is approached as far as is safe.
         """
         scenario, airframe = self._scenario, self._scenario.airframe
-        rates_mps = speed_mps, airframe.climb_mps, airframe.descent_mps or airframe.climb_mps
+        rates_mps = speed_mps, airframe.climb_mps, scenario.descent_mps
         pace = _Pace(*(float(rate * scenario.slot_s) for rate in rates_mps))
         places = np.array(np.broadcast_to(places, goals.shape), float, order="C")
         stops = np.ascontiguousarray(next_stops(scenario, places, goals), float)

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from uav_secure.scenario.airframe import GRAVITY_MPS2, Airframe
+from uav_secure.scenario.airframe import GRAVITY_MPS2
+from uav_secure.scenario.base import Scenario
 from uav_secure.vehicles.px4.link import Link
 
 # PX4 looks for lost setpoints ten times a second, and its navigator takes as long again to act.
@@ -40,15 +41,14 @@ class Limits:
             braking_mps2,
         )
 
-    def shortfalls(self, speed_mps: float, airframe: Airframe, hilly: bool) -> list[str]:
+    def shortfalls(self, speed_mps: float, scenario: Scenario) -> list[str]:
         """Where a mission that is flown at `speed_mps` will be slower than it was simulated."""
         pairs = [
             ("MPC_XY_VEL_MAX", self.max_speed_mps, speed_mps),
-            ("MPC_Z_VEL_MAX_UP", self.climb_mps, airframe.climb_mps),
+            ("MPC_Z_VEL_MAX_UP", self.climb_mps, scenario.airframe.climb_mps),
         ]
-        if hilly:  # On level ground, only the landing is slower for it.
-            descent_mps = airframe.descent_mps or airframe.climb_mps
-            pairs.append(("MPC_Z_VEL_MAX_DN", self.descent_mps, descent_mps))
+        if scenario.in_field or scenario.place.terrain:  # Else only the landing is slower for it.
+            pairs.append(("MPC_Z_VEL_MAX_DN", self.descent_mps, scenario.descent_mps))
         return [
             f"{name} holds it to {allowed:g} m/s, and the scenario has {wanted:g}"
             for name, allowed, wanted in pairs

@@ -130,7 +130,7 @@ class Outlook:
         """How long the BS takes between (..., 3) points, by its speed or by its climb."""
         scenario, way = self._scenario, other - one
         airframe, across_m = scenario.airframe, np.hypot(way[..., 0], way[..., 1])
-        sinking_s = -way[..., 2] / (airframe.descent_mps or airframe.climb_mps)
+        sinking_s = -way[..., 2] / scenario.descent_mps
         upright_s = np.maximum(way[..., 2] / airframe.climb_mps, sinking_s)
         return np.maximum(across_m / scenario.bs.speed_mps, upright_s)
 
