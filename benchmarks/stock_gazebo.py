@@ -65,6 +65,8 @@ def world(vehicles: int) -> str:
     return (
         f'<sdf version="1.9"><world name="stock"><physics name="stock" type="dart">'
         f"{tags(max_step_size=STEP_S, real_time_factor=0)}</physics>{system('physics', 'Physics')}"
+        # As in our own world, Gazebo adds no scene broadcaster.
+        f"<gz:policies>{tags(include_server_config_plugins='false')}</gz:policies>"
         f'<model name="ground"><static>true</static><link name="ground"><collision name="ground">{plane}'
         f"</collision></link></model>{''.join(map(quadrotor, range(vehicles)))}</world></sdf>"
     )

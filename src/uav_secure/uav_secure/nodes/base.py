@@ -14,6 +14,7 @@ from rclpy.serialization import serialize_message
 from rclpy.timer import Timer
 
 from uav_secure.nodes import wire
+from uav_secure.nodes.feed import Feed, Listener
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
 from uav_secure.nodes.parameters import Fixed, Tunable, refusal
@@ -29,6 +30,8 @@ class Host(Protocol):
     context: Any
     shows_logs: bool
     """Whether what the nodes log is on the user's screen, as well as on /rosout and in logs/."""
+    feeds: dict[str, Feed]
+    """By topic, the subscriptions that its nodes share."""
     afterwards: ExitStack
     """Closed after the nodes, and after the report if this process writes it."""
 
@@ -172,10 +175,13 @@ class FlightNode(Node):
                 try:
                     callback(*arguments)
                 except Exception as error:
-                    self.alive = False
-                    self.host.node_failed(self, error)
+                    self.die(error)
 
         return call
+
+    def die(self, error: Exception) -> None:
+        self.alive = False
+        self.host.node_failed(self, error)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """On the wall clock."""
@@ -199,27 +205,43 @@ class FlightNode(Node):
     def client(self, service: str, service_type: type) -> Client:
         return self.create_client(service_type, wire.relative(service))
 
-    def subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
-        external = self.flight.is_external(topic)
+    def subscribe(self, topic: str, callback: Callable[[Any], None]) -> None:
+        """`callback` gets each message, decoded."""
+        self._subscribe(topic, self.shielded(callback), raw=False)
+
+    def listen(self, topic: str, listener: Listener) -> None:
+        """`listener` gets each message's time in ns, and its bytes.
+
+        Taking a message from the middleware costs more than most nodes spend on it. So in a
+        flight that runs flat out, the nodes of a process share one subscription to each topic.
+        """
+        feeds = self.host.feeds if self.flight.options.speed == "max" else {}
+        name = self.resolve_topic_name(wire.relative(topic))
+        if name not in feeds:
+            feeds[name] = Feed(self._stamp_reader(topic))
+            self._subscribe(topic, feeds[name].deliver, raw=True)
+        feeds[name].listeners.append((self, listener))
+
+    def _subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool) -> None:
         subscription = self.create_subscription(
             wire.message_class(self.flight.topics[topic].type),
             wire.relative(topic),
-            self.shielded(callback),
-            wire.FROM_ANYONE if external else wire.SUBSCRIBING,
+            callback,
+            wire.FROM_ANYONE if self.flight.is_external(topic) else wire.SUBSCRIBING,
             raw=raw,
         )
         if self.flight.is_local(topic) and self._unmatched is not None:
             self._unmatched.append(subscription)
 
-    def stamp_reader(self, topic: str) -> Callable[[bytes], int]:
-        """From a serialised message to its time in ns. One with no stamp, or a user's, counts from now.
+    def _stamp_reader(self, topic: str) -> Callable[[bytes], int] | None:
+        """From a serialised message to its time in ns. None for one with no stamp, or a user's.
 
         Only what our own nodes send in a simulated flight is read in place; rclpy reads the rest.
         """
         declared = self.flight.topics[topic]
         kind = wire.message_class(declared.type)
         if self.flight.is_external(topic) or not (hasattr(kind, "header") or topic == "/clock"):
-            return lambda _: self.now_ns
+            return None
         if declared.publisher and not self.flight.real:
             return wire.stamp_of
         return lambda data: wire.time_of(wire.decoded(data, kind))
@@ -227,12 +249,11 @@ class FlightNode(Node):
     def inbox(self, topic: str, awaited: bool = False, driving: bool = False) -> Inbox:
         """A user's node is never awaited, and its messages count from when they arrive."""
         inbox = Inbox(topic, wire.message_class(self.flight.topics[topic].type))
-        stamp_of = self.stamp_reader(topic)
-        if awaited and not self.flight.is_external(topic):
+        awaited = awaited and not self.flight.is_external(topic)
+        if awaited:
             self._awaited.append(inbox)
 
-        def receive(data: bytes) -> None:
-            stamp_ns = stamp_of(data)
+        def receive(stamp_ns: int, data: bytes) -> None:
             inbox.add(stamp_ns, data)
             if inbox.absent and stamp_ns >= self.now_ns:
                 inbox.absent = False
@@ -241,7 +262,7 @@ class FlightNode(Node):
             if self._ticks:
                 self.run_ticks()
 
-        self.subscribe(topic, receive, raw=True)
+        self.listen(topic, receive if awaited or driving else inbox.add)
         return inbox
 
     def expect_tick(self, time_ns: int) -> None:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -61,7 +60,7 @@ class ConsoleNode(FlightNode):
         self._log: deque[Message] = deque(maxlen=EVENTS_KEPT)
         self._start_server()
         for topic in topics:
-            self.subscribe(topic, self._relay_of(topic), raw=True)
+            self.listen(topic, partial(self._relay, topic))
         self._services_by_verb: dict[str, Any] = {
             "start": self.client("/mission/start", Trigger),
             "inject": self.client("/mission/inject", Inject),
@@ -83,17 +82,11 @@ class ConsoleNode(FlightNode):
         self._heard = list(self._log)
         self._servers += 1
 
-    def _relay_of(self, topic: str) -> Callable[[bytes], None]:
-        stamp_of = self.stamp_reader(topic)
-
-        def relay(data: bytes) -> None:
-            time_ns = stamp_of(data)
-            self.now_ns = max(self.now_ns, time_ns)
-            self._heard.append((topic, time_ns, data))
-            if topic == EVENTS:
-                self._log.append(self._heard[-1])
-
-        return relay
+    def _relay(self, topic: str, time_ns: int, data: bytes) -> None:
+        self.now_ns = max(self.now_ns, time_ns)
+        self._heard.append((topic, time_ns, data))
+        if topic == EVENTS:
+            self._log.append(self._heard[-1])
 
     def _exchange(self) -> None:
         for item in self._line.receive():

@@ -19,6 +19,7 @@ from rclpy.task import Future
 from uav_secure.core.errors import BadInput, RunFailure
 from uav_secure.core.exiting import keep_until_exit
 from uav_secure.nodes.base import BEAT_S, FlightNode
+from uav_secure.nodes.feed import Feed
 from uav_secure.nodes.graph import FAILURE_FILE, Flight, NodeSpec
 from uav_secure.nodes.homecoming import Homecoming
 
@@ -40,6 +41,7 @@ class NodeHost:
         self.shows_logs = shows_logs
         self.flight, self.say, self.progress = flight, say, progress
         self.context = rclpy.Context()
+        self.feeds: dict[str, Feed] = {}
         self.afterwards = contextlib.ExitStack()
         self.failure: str | None = None
         self.interrupted = False

@@ -15,6 +15,7 @@ from uav_secure.flight.reasons import Reason
 from uav_secure.flight.safety import NO_ZONES
 from uav_secure.nodes import wire
 from uav_secure.nodes.base import FAREWELL, FlightNode, Host
+from uav_secure.nodes.feed import Listener
 from uav_secure.nodes.graph import FAILURE_FILE, FAULTS, SORTIES, Flight, NodeSpec
 from uav_secure.nodes.parameters import FROM_OPTIONS, Fixed
 from uav_secure.nodes.traffic import read_traffic
@@ -73,20 +74,16 @@ class Recorder(FlightNode):
         for topic in flight.topics:
             # A companion keeps its vehicle's own topics, which the ground misses when it is cut off.
             if not self._uav or flight.is_local(topic):
-                self.subscribe(topic, self._recorder_of(topic, readers.get(topic)), raw=True)
+                self.listen(topic, self._recorder_of(topic, readers.get(topic)))
         self.every(FLUSH_S, self._flush)
         self.parameter("folder", str(flight.folder), Fixed("The run folder", FROM_OPTIONS))
 
-    def _recorder_of(
-        self, topic: str, reader: Callable[[Any], None] | None
-    ) -> Callable[[bytes], None]:
+    def _recorder_of(self, topic: str, reader: Callable[[Any], None] | None) -> Listener:
         type_name = self.flight.topics[topic].type
         message_type = wire.message_class(type_name)
         channel = self._recording.add_topic(topic, type_name, wire.definition(type_name))
-        stamp_of = self.stamp_reader(topic)
 
-        def record(data: bytes) -> None:
-            time_ns = stamp_of(data)
+        def record(time_ns: int, data: bytes) -> None:
             self.now_ns = max(self.now_ns, time_ns)
             self._recording.write(channel, time_ns, data)
             if reader:
