@@ -10,18 +10,14 @@ from uav_secure.nodes.base import FlightNode, Host, Outlet
 from uav_secure.nodes.faults import FaultWatch
 from uav_secure.nodes.graph import Flight, NodeSpec
 from uav_secure.nodes.inbox import Inbox
-from uav_secure.nodes.wire import SECOND_NS, decoded_unstamped
+from uav_secure.nodes.wire import SECOND_NS
 from uav_secure.radio.units import SILENT_DBM
-from uav_secure_msgs.msg import TxPower
 
 
 def read_power(inbox: Inbox, time_ns: int) -> float:
     """A stale setpoint is silence."""
-    data = inbox.raw_at(time_ns)[1]
-    if not (data and inbox.is_fresh(time_ns)):
-        return SILENT_DBM
-    message = decoded_unstamped(data, TxPower)
-    return message.power_dbm if message.transmitting else SILENT_DBM
+    message = inbox.fresh_at(time_ns)
+    return message.power_dbm if message and message.transmitting else SILENT_DBM
 
 
 def send_power(outlet: Outlet, time_ns: int, power_dbm: float) -> None:

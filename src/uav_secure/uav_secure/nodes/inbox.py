@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from uav_secure.nodes.wire import STALE_NS, decoded
+from uav_secure.nodes.wire import STALE_NS, decoded, decoded_unstamped
 
 NEVER, LATEST = -(2**62), 2**62
 
@@ -33,8 +33,13 @@ class Inbox:
         data = self.raw_at(time_ns)[1]
         return data and decoded(data, self._type)
 
+    def contents_at(self, time_ns: int) -> Any:
+        """`at`, without the stamp. While a message is only repeated, this is the same object."""
+        data = self.raw_at(time_ns)[1]
+        return data and decoded_unstamped(data, self._type)
+
     def is_fresh(self, time_ns: int) -> bool:
         return time_ns - self.raw_at(time_ns)[0] < STALE_NS
 
     def fresh_at(self, time_ns: int) -> Any:
-        return self.at(time_ns) if self.is_fresh(time_ns) else None
+        return self.contents_at(time_ns) if self.is_fresh(time_ns) else None

@@ -36,6 +36,7 @@ class StreamingChannel(Channel):
         self._props = prop_tops(scenario, self._fires, read_flames(None))
         self._qoe, self._airspace = self.outlet("/channel/qoe"), self.outlet("/airspace")
         self._reports = self.inbox("/fires", awaited=True)
+        self._report: Any = None
         self._videos = [self.inbox(f"/{name}/video_setpoint") for name in scenario.senders]
         self._duties = self.inbox(DUTIES) if scenario.watch else None
         self._receiver = np.zeros(1, np.int64)
@@ -50,7 +51,10 @@ class StreamingChannel(Channel):
 
     def prop_positions(self, now_ns: int) -> Floats:
         """Called after `score`, so the slot that ends is scored on its own fires."""
-        before, report = self._fires, self._reports.at(now_ns)
+        before, report = self._fires, self._reports.contents_at(now_ns)
+        if now_ns and report is self._report:
+            return self._props
+        self._report = report
         self._fires = read_fires(report, self.scenario.max_fires)
         if now_ns == 0 or before.layout.tobytes() != self._fires.layout.tobytes():
             self._props = prop_tops(self.scenario, self._fires, read_flames(report))

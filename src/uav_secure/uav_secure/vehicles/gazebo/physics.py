@@ -34,6 +34,7 @@ class Physics:
         self._state, self._setpoints = np.zeros((count, STATE_WIDTH)), np.zeros((count, 4))
         self._motors, self._thrusts_n = np.zeros((2, count, briefing.airframe.rotors))
         self._wrenches, self._wind_mps = np.zeros((count, 6)), np.zeros(3)
+        self._force, self._torque = scene.gz_math.Vector3d(), scene.gz_math.Vector3d()
         self._memory = new_memory(count)
         self._wrecks: list[int] = []
         self._links: list[Any] = []
@@ -67,11 +68,13 @@ class Physics:
             self._exchange(ecm)
         self._steps += 1
         self._fly()
-        vector = scene.gz_math.Vector3d
+        force, torque = self._force, self._torque
         for link, (fx, fy, fz, tx, ty, tz) in zip(
             self._links, self._wrenches.tolist(), strict=True
         ):
-            link.add_world_wrench(ecm, vector(fx, fy, fz), vector(tx, ty, tz))
+            force.set(fx, fy, fz)
+            torque.set(tx, ty, tz)
+            link.add_world_wrench(ecm, force, torque)
 
     def _find_models(self, ecm: Any) -> None:
         for model in scene.models(ecm, self._briefing.vehicles):
@@ -86,13 +89,13 @@ class Physics:
         rows = []
         for link in self._links:
             pose = link.world_pose(ecm)
-            at, turn = pose.pos(), pose.rot()
+            turn = pose.rot()
             speed, spin = link.world_linear_velocity(ecm), link.world_angular_velocity(ecm)
-            rows.append((
-                at.x(), at.y(), at.z(), turn.w(), turn.x(), turn.y(), turn.z(),
+            rows += (
+                pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z(),
                 speed.x(), speed.y(), speed.z(), spin.x(), spin.y(), spin.z(),
-            ))  # fmt: skip
-        self._state[:] = rows
+            )  # fmt: skip
+        self._state.ravel()[:] = rows
 
     def _exchange(self, ecm: Any) -> None:
         self._require_motion()
