@@ -42,7 +42,6 @@ def speed() -> Iterator[Figure]:
         yield Figure(
             "`channel fit` of 100,000 rows, with its page",
             f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB",
-            target="≤ 20 s, under 1 GB",
         )
         yield Figure("Loading it", f"{best_seconds(lambda: load_channel(folder / 'fit')):.3f} s")
         channel, antenna = load_channel(folder / "fit"), np.array([0, 0, 10.0])
@@ -69,7 +68,6 @@ def accuracy(folder: Path) -> Iterator[Figure]:
                 f"The {height_m} m flight from {' and '.join(map(str, seen))} m",
                 f"{scored.rms_db:.2f} dB RMS, {scored.coverage:.1%} in the 90% interval",
                 f"{np.sqrt(np.nanmean(line_errors**2)):.2f} dB",
-                "≤ 6.3 dB, 85 to 95%" if seen == (30, 110) else "≤ the baseline",
             )
 
 

@@ -102,7 +102,7 @@ def hold_figure(name: str, delays_s: list[float]) -> Figure:
     measured = (
         f"median {1e3 * statistics.median(delays_s):.0f} ms, worst {1e3 * max(delays_s):.0f} ms"
     )
-    return Figure(f"Hold, click to setpoint, {HOLDS} times: {name}", measured, target="≤ 200 ms")
+    return Figure(f"Hold, click to setpoint, {HOLDS} times: {name}", measured)
 
 
 def pace_with_video(page: Any, watched_s: float) -> str:
@@ -131,8 +131,8 @@ def measure() -> Iterator[Figure]:
         wildfire = "wildfire", "--set", BURNING, *on_domain
         with started(browser, folder / "paced", *wildfire) as page:
             name = "`wildfire` with the console and one video"
-            yield Figure(name, pace_with_video(page, 30), target="≥ 1×, at which it is paced")
+            yield Figure(name, pace_with_video(page, 30))
             yield hold_figure("`wildfire` with video", hold_delays_s(page, domain, "ue11"))
         with started(browser, folder / "unpaced", *wildfire, "--speed", "max") as page:
-            yield Figure("The same with `--speed max`", pace_with_video(page, 10), target="≥ 1×")
+            yield Figure("The same with `--speed max`", pace_with_video(page, 10))
         browser.close()

@@ -27,8 +27,5 @@ def measure() -> Iterator[Figure]:
         assert summary_of(folder)["status"] == "complete"
     early, middle, late = np.interp((300, 1800, SLOTS), slots, megabytes)
     yield Figure(
-        "Memory after 5, 30 and 58 minutes",
-        f"{early:.0f}, {middle:.0f} and {late:.0f} MB",
-        "",
-        "flat",
+        "Memory after 5, 30 and 58 minutes", f"{early:.0f}, {middle:.0f} and {late:.0f} MB"
     )

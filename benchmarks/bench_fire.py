@@ -36,4 +36,4 @@ def measure() -> Iterator[Figure]:
     for name, layers in cases.items():
         seconds, share = min(_spread(layers, Weather(6.0, 250.0)) for _ in range(REPEATS))
         measured = f"{1e3 * seconds:.0f} ms, with {share:.1%} of the cells burnt"
-        yield Figure(f"eight hours of fire on {name}", measured, target="≤ 40 ms")
+        yield Figure(f"eight hours of fire on {name}", measured)

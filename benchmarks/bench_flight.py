@@ -7,13 +7,7 @@ from pathlib import Path
 
 from measuring import Figure, run, scratch, summary_of
 
-# Scenario, vehicles, and the targets for speed and for the score.
-FLIGHTS = (
-    ("dual_uav", 2, "≥ 2×, under 1.5 GB", "within 3%"),
-    ("wildfire", 13, "≥ 2×, under 2 GB", "within 0.1, ≥ 5 m, no breach"),
-    ("wildfire_hills", 9, "≥ 5×, under 2 GB", "within 0.1"),
-    ("wildfire_large", 21, "real time", ""),
-)
+VEHICLES = {"dual_uav": 2, "wildfire_hills": 9, "wildfire": 13, "wildfire_large": 21}
 
 
 def stock_factor(vehicles: int) -> float:
@@ -22,7 +16,7 @@ def stock_factor(vehicles: int) -> float:
 
 
 def measure() -> Iterator[Figure]:
-    for name, vehicles, speed_target, score_target in FLIGHTS:
+    for name, vehicles in VEHICLES.items():
         with scratch() as folder:
             run("uav-secure", "simulate", name, "--out", folder / "simulated")
             flight = run("uav-secure", "fly", name, "--out", folder / "flown")
@@ -36,12 +30,8 @@ def measure() -> Iterator[Figure]:
             f"`fly {name}`, {vehicles} UAVs",
             f"{ours:.1f}× real time, {ours / stock:.1f}× the baseline, {flight.peak_mb:.0f} MB",
             f"{stock:.1f}× real time",
-            speed_target,
         )
         safety = f"{flown['min_separation_m']:.1f} m apart, {flown['fence_breaches']} breaches"
         yield Figure(
-            "its score",
-            f"{flown[score]:.3f}, {safety}",
-            f"{simulated[score]:.3f} simulated",
-            score_target,
+            "its score", f"{flown[score]:.3f}, {safety}", f"{simulated[score]:.3f} simulated"
         )

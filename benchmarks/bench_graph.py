@@ -80,18 +80,18 @@ def measure() -> Iterator[Figure]:
             delays = latencies_ms(folder, domain)
         median, slow = np.percentile(delays, (50, 99))
         text = f"median {median:.1f} ms, 99th percentile {slow:.1f} ms, of {len(delays)} ticks"
-        yield Figure("Odometry in to setpoint out", text, "", "≤ 10 ms")
+        yield Figure("Odometry in to setpoint out", text)
         if not shutil.which("ros2"):
             yield Figure("`ros2 launch`", "not run: there is no `ros2` command")
             return
         with scratch() as folder:
             text = launched_to_take_off("wildfire", folder)
-        yield Figure("`ros2 launch`, `wildfire`, to take-off", text, "", "≤ 8 s, under 1.2 GB")
-        for name, target in (("dual_uav", ""), ("wildfire", "real time")):
+        yield Figure("`ros2 launch`, `wildfire`, to take-off", text)
+        for name in ("dual_uav", "wildfire"):
             with scratch() as folder:
                 options = "composed:=false", "speed:=max", f"out:={folder}"
                 done = run("ros2", "launch", "uav_secure", f"{name}.launch.py", *options)
                 summary = summary_of(folder)
             assert summary["status"] == "complete", summary["reason"]
             text = f"{summary['real_time_factor']:.1f}× real time, {done.peak_mb:.0f} MB"
-            yield Figure(f"`ros2 launch`, `{name}`, `composed:=false`", text, "", target)
+            yield Figure(f"`ros2 launch`, `{name}`, `composed:=false`", text)

@@ -56,7 +56,6 @@ def recovery(folder: Path) -> Figure:
         "Wildfire's QoE on a channel that is 8 dB off, with readings",
         f"{ours:.3f}, which recovers {(ours - worst) / (best - worst):.0%}",
         f"{worst:.3f} without, {best:.3f} if the loss is known",
-        "≥ 80%",
     )
 
 
@@ -73,7 +72,6 @@ def code_rate(folder: Path) -> Figure:
         f"{ours:.2f}, which recovers {(ours - worst) / (best - worst):.0%}; "
         f"{flight['leak_share']:.1%} of slots leak",
         f"{worst:.2f} without, {best:.2f} if the loss is known",
-        "≥ 80%",
     )
 
 
@@ -87,7 +85,6 @@ def throughput(folder: Path) -> Figure:
         "A camera's topic across a full link",
         f"{carried:.1f} Mbit, {carried / modelled:.1%} of the model's",
         f"{modelled:.1f} Mbit",
-        "within 5%",
     )
 
 

@@ -17,7 +17,6 @@ def measure() -> Iterator[Figure]:
         "planner on dual_uav, as a share of the ceiling",
         f"{planner.score.mean / ceiling.score.mean:.1%} of {ceiling.score:.2f}",
         f"greedy {greedy.score.mean / ceiling.score.mean:.1%}",
-        "≥ 98%",
     )
     for scenario, settings in (("dual_uav", {"random_layout": {}}), ("wildfire", {})):
         with scratch() as folder:
@@ -28,5 +27,4 @@ def measure() -> Iterator[Figure]:
                 f"{other.policy} on {EPISODES} unseen layouts of {scenario}",
                 f"{other.score.mean:.3f} ({other.lead:+.3f}), {other.decision_ms:.2f} ms a decision",
                 f"greedy {greedy.score.mean:.3f}, {greedy.decision_ms:.2f} ms",
-                "not below greedy",
             )

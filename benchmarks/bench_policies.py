@@ -32,15 +32,15 @@ def beside(ours: Floats, others: dict[str, Floats]) -> tuple[str, str]:
 
 
 def reported() -> Iterator[Figure]:
-    for label, episodes, settings, target in (
-        ("first start, bit/s/Hz", 1, (), "≥ 8.5"),
-        ("second start", 1, SECOND_START, "≥ 7.9"),
-        ("200 layouts with 1 to 8 Eves", 200, ("random_layout={}",), "≥ 100%"),
+    for label, episodes, settings in (
+        ("first start, bit/s/Hz", 1, ()),
+        ("second start", 1, SECOND_START),
+        ("200 layouts with 1 to 8 Eves", 200, ("random_layout={}",)),
     ):
         others = {p: scores("dual_uav", p, episodes, *settings) for p in BASELINES}
         for policy in ("dual_uav", "team")[: 1 + (episodes > 1)]:
             ours = scores("dual_uav", policy, episodes, *settings)
-            yield Figure(f"`{policy}`, {label}", *beside(ours, others), target)
+            yield Figure(f"`{policy}`, {label}", *beside(ours, others))
 
 
 def settled(name: str, policy: str, episodes: int, *settings: str) -> Floats:
@@ -51,13 +51,13 @@ def settled(name: str, policy: str, episodes: int, *settings: str) -> Floats:
 
 
 def hidden() -> Iterator[Figure]:
-    for name, episodes, settings, target in (
-        ("dual_uav_hidden", 1000, (), "≥ 7.1"),
-        ("jammer_ring", 1000, (), "≥ 8.3"),
-        ("jammer_ring", 200, ("jammer.count=2", "hidden_eves.count=8"), "≥ 97%"),
-        ("jammer_ring", 200, ("jammer.count=8", "hidden_eves.range_m=[20,80]"), "≥ 97%"),
-        ("jammer_ring", 200, ("hidden_eves.antenna_gain_db=0",), "≥ 97%"),
-        ("jammer_ring", 40, ("hidden_eves.hunt_mps=1",), "> 100%"),
+    for name, episodes, settings in (
+        ("dual_uav_hidden", 1000, ()),
+        ("jammer_ring", 1000, ()),
+        ("jammer_ring", 200, ("jammer.count=2", "hidden_eves.count=8")),
+        ("jammer_ring", 200, ("jammer.count=8", "hidden_eves.range_m=[20,80]")),
+        ("jammer_ring", 200, ("hidden_eves.antenna_gain_db=0",)),
+        ("jammer_ring", 40, ("hidden_eves.hunt_mps=1",)),
     ):
         # With nobody reported, `planner` flies as `placement` does.
         others = {p: settled(name, p, episodes, *settings) for p in BASELINES[:-1]}
@@ -66,7 +66,7 @@ def hidden() -> Iterator[Figure]:
             "".join(f", `{s}`" for s in settings),
         )
         label = f"`team`, last 200 slots of {episodes:,} `{name}` episodes{changed}"
-        yield Figure(label, *beside(ours, others), target)
+        yield Figure(label, *beside(ours, others))
 
 
 def leaks() -> Iterator[Figure]:
@@ -79,7 +79,7 @@ def leaks() -> Iterator[Figure]:
     )
     rates, secrecy = np.array(slots).swapaxes(0, 1)
     text = f"{(secrecy < rates)[rates > 0].mean():.2%} leak, at {rates[-200:].mean():.2f} once in place"
-    yield Figure("`team` at a 1% risk, 2,000 `jammer_ring` episodes", text, "", "≤ 1.5%, ≥ 5.0")
+    yield Figure("`team` at a 1% risk, 2,000 `jammer_ring` episodes", text)
 
 
 def corners() -> Iterator[Figure]:
@@ -98,26 +98,24 @@ def corners() -> Iterator[Figure]:
     reached = sum(share >= 0.95 for share in shares)
     text = f"{min(shares):.0%} to {max(shares):.0%} of `planner`, {reached} at 95% or more; "
     text += f"at least {min(leads):+.2f} on `silent`"
-    yield Figure("`team` at 8 corners of its ranges, 12 layouts each", text, "", "≥ 95%, ≥ 0")
+    yield Figure("`team` at 8 corners of its ranges, 12 layouts each", text)
 
 
 def wildfire() -> Iterator[Figure]:
     for name, policies, episodes in (
-        ("wildfire", {"wildfire": "≥ 95% of the gap", "wildfire_dqn": "≥ 80% of the gap"}, 300),
-        ("wildfire_large", {"wildfire": "", "wildfire_dqn": ""}, 100),
-        ("wildfire_paper", {"wildfire_paper": ""}, 100),
+        ("wildfire", ("wildfire", "wildfire_dqn"), 300),
+        ("wildfire_large", ("wildfire", "wildfire_dqn"), 100),
+        ("wildfire_paper", ("wildfire_paper",), 100),
     ):
         known = {p: scores(name, p, episodes) for p in ("fixed", "fractional", "greedy")}
         fixed, greedy = known["fixed"].mean(), known["greedy"].mean()
         baselines = ", ".join(f"`{p}` {values.mean():.3f}" for p, values in known.items())
-        for policy, target in policies.items():
+        for policy in policies:
             ours = scores(name, policy, episodes)
             gap = (ours.mean() - fixed) / (greedy - fixed)
             lead = estimate(ours - known["greedy"])
             text = f"{ours.mean():.3f}, {gap:.0%} of the gap, {lead:+.3f} on `greedy`"
-            yield Figure(
-                f"`{policy}` on {episodes} `{name}` episodes, QoE", text, baselines, target
-            )
+            yield Figure(f"`{policy}` on {episodes} `{name}` episodes, QoE", text, baselines)
 
     ofdma = scores("wildfire", "fixed", 100, "channel.access=ofdma").mean()
     yield Figure("`fixed` with `channel.access: ofdma`, QoE", f"{ofdma:.3f}")

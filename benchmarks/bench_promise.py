@@ -27,9 +27,10 @@ def trial(seed: int, sites: list[str]) -> Trial:
     return result
 
 
-def agreement(name: str, gaps: list[float], agreeing: int, target: str) -> Figure:
-    measured = f"{agreeing} of {len(gaps)}; median gap {np.median(gaps):.3f}, most {max(gaps):.3f}"
-    return Figure(f"Rehearsed against flown: {name}", measured, target=target)
+def agreement(name: str, gaps: list[float], agreeing: int, within: str) -> Figure:
+    measured = f"{agreeing} of {len(gaps)} {within}; "
+    measured += f"median gap {np.median(gaps):.3f}, most {max(gaps):.3f}"
+    return Figure(f"Rehearsed against flown: {name}", measured)
 
 
 def measure() -> Iterator[Figure]:
@@ -41,13 +42,13 @@ def measure() -> Iterator[Figure]:
         trials = list(pool.map(trial, range(count), [sites] * count))
     gos = [one for one in trials if one.go]
     broken = f"{sum(not one.safe for one in gos)} of {len(gos)} that were a go, of {count}"
-    yield Figure("A go whose flight missed a safety requirement", broken, target="0")
+    yield Figure("A go whose flight missed a safety requirement", broken)
     incidents = sum(one.incidents for one in trials)
-    yield Figure("Crashes and breaches, rehearsed or flown", str(incidents), target="0")
+    yield Figure("Crashes and breaches, rehearsed or flown", str(incidents))
     yield Figure("Draws refused for want of room", str(sum(one.refused for one in trials)))
     gaps = [abs(one.charges[0] - one.charges[1]) for one in trials]
     yield agreement("charge on landing", gaps, sum(gap <= 0.02 for gap in gaps), "within 0.02")
-    for mission, target in (("secrecy", "within 5%"), ("wildfire", "within 0.1")):
+    for mission, within in (("secrecy", "within 5%"), ("wildfire", "within 0.1")):
         ours = [one for one in trials if one.mission == mission]
         gaps = [abs(one.scores[0] - one.scores[1]) for one in ours]
-        yield agreement(f"{mission} score", gaps, sum(one.scores_agree for one in ours), target)
+        yield agreement(f"{mission} score", gaps, sum(one.scores_agree for one in ours), within)

@@ -43,13 +43,11 @@ def measure() -> Iterator[Figure]:
                 f"`dual_uav` secrecy, {name}",
                 f"{secrecy:.3f} ({secrecy / simulated:.1%}), {landed(flown)} of 2 disarmed",
                 f"`simulate` {simulated:.3f}",
-                "≥ 95%, both disarm",
             )
         yield Figure(
             "Two vehicles through the bridge",
             f"{bridge['real_time_factor']:.1f}× real time",
             f"built-in autopilot {built_in['real_time_factor']:.1f}×",
-            "≥ 3×",
         )
         simulated = result(folder / "fire_simulated", "simulate", "wildfire", *ONE_FIRE)["mean_qoe"]
         fire = result(folder / "fire", "fly", "wildfire", "--vehicles=px4", *ONE_FIRE)
@@ -58,5 +56,4 @@ def measure() -> Iterator[Figure]:
             f"{fire['status']}, {fire['min_separation_m']:.1f} m apart, QoE {fire['mean_qoe']:.3f}, "
             f"{landed(fire)} of 5 disarmed, {fire['real_time_factor']:.1f}× real time",
             f"`simulate` QoE {simulated:.3f}",
-            "completes, ≥ 5 m",
         )

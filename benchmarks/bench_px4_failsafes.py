@@ -32,7 +32,6 @@ def figure(mishap: str, trials: list[dict[str, Any]]) -> Figure:
         f"{sum(of['crashes'])} contacts, {sum(of['breaches'])} breaches, "
         f"{sum(of['ended_well'])} ended as they should; at least {min(of['apart_m']):.1f} m apart, "
         f"{min(of['obstacle_m']):.1f} m from a block, {min(of['fence_m']):.1f} m from a fence",
-        target="no contact, no breach, ≥ 8 m apart",
     )
 
 

@@ -10,4 +10,4 @@ def measure() -> Iterator[Figure]:
         with scratch() as folder:
             finished = run("uav-secure", "reproduce", paper, "--out", folder)
         measured = f"{finished.seconds / 60:.1f} minutes, {finished.peak_mb:,.0f} MB"
-        yield Figure(f"reproduce {paper}", measured, target="≤ 15 minutes, under 2 GB")
+        yield Figure(f"reproduce {paper}", measured)

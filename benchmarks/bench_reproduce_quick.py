@@ -13,4 +13,4 @@ def measure() -> Iterator[Figure]:
             command = "uav-secure", "reproduce", paper, "--quick", "--out"
             first, second = (run(*command, folder / out, env=cold) for out in ("first", "second"))
         measured = f"{first.seconds:.0f} s the first time, then {second.seconds:.0f} s"
-        yield Figure(f"reproduce {paper} --quick", measured, target="≤ 2 minutes")
+        yield Figure(f"reproduce {paper} --quick", measured)

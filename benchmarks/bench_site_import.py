@@ -71,7 +71,7 @@ def import_raster(name: str, file: Path, out: Path, *options: object) -> Figure:
     done = run("uav-secure", "site", "import", file, *options, "--out", out)
     side_km = load_site(str(out)).size_m[0] / 1000
     measured = f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB"
-    return Figure(f"Import of {side_km:g} km from {name}", measured, target="≤ 30 s, < 2 GB")
+    return Figure(f"Import of {side_km:g} km from {name}", measured)
 
 
 def measure_rasters() -> Iterator[Figure]:
@@ -94,7 +94,7 @@ def measure() -> Iterator[Figure]:
         return
     with scratch() as folder:
         seconds = min(import_helsinki(folder / f"helsinki{attempt}") for attempt in range(2))
-        yield Figure("Import of Helsinki, the whole command", f"{seconds:.1f} s", target="≤ 10 s")
+        yield Figure("Import of Helsinki, the whole command", f"{seconds:.1f} s")
         site, results = load_site(str(folder / "helsinki0")), []
         import_site(os.environ["UAV_SECURE_MAP"], out=folder / "warm")
         for copies in (4, 40):
@@ -107,5 +107,4 @@ def measure() -> Iterator[Figure]:
         f"Import of {many:,} buildings",
         f"{many_s:.1f} s, {many_s / few_s:.1f}× as long",
         f"{few:,} buildings: {few_s:.1f} s",
-        "about 10×",
     )

@@ -42,19 +42,19 @@ def policies(folder: Path) -> Iterator[Figure]:
     }
     best_m = max(blind, key=lambda height_m: blind[height_m].scores.mean())
     others = {
-        f"the site-blind policy at {best_m} m": (blind[best_m], "≥ 110%"),
-        "silent": (on_unseen_layouts(scenario, "silent"), ""),
-        "greedy": (on_unseen_layouts(scenario, "greedy"), "above, by the interval"),
-        "planner": (on_unseen_layouts(scenario, "planner"), ""),
+        f"the site-blind policy at {best_m} m": blind[best_m],
+        "silent": on_unseen_layouts(scenario, "silent"),
+        "greedy": on_unseen_layouts(scenario, "greedy"),
+        "planner": on_unseen_layouts(scenario, "planner"),
     }
-    for name, (theirs, target) in others.items():
+    for name, theirs in others.items():
         lead = estimate(np.mean(ours.scores - theirs.scores, axis=1))
         share = ours.scores.mean() / theirs.scores.mean()
         measured = f"{ours.scores.mean():.2f} bit/s/Hz: {share:.1%}, {lead:+.2f}"
-        yield Figure(f"Secrecy against {name}", measured, f"{theirs.scores.mean():.2f}", target)
-    every = [ours, *blind.values(), *(others[name][0] for name in ("silent", "greedy", "planner"))]
+        yield Figure(f"Secrecy against {name}", measured, f"{theirs.scores.mean():.2f}")
+    every = [ours, *blind.values(), *(others[name] for name in ("silent", "greedy", "planner"))]
     contacts = sum(rollout.fence_breaches.sum() for rollout in every)
-    yield Figure("Building contacts", f"{contacts} in {LAYOUTS * len(every)} episodes", target="0")
+    yield Figure("Building contacts", f"{contacts} in {LAYOUTS * len(every)} episodes")
     if find_spec("gz"):
         yield flights(scenario, policy, ours, folder)
 
@@ -72,7 +72,6 @@ def flights(scenario: Path, policy: str, simulated: Rollout, folder: Path) -> Fi
         f"The first {FLIGHTS} layouts in Gazebo",
         f"{contacts} contacts, {secrecy:.2f} bit/s/Hz",
         f"simulated {simulated.scores[:FLIGHTS].mean():.2f}",
-        "0 contacts",
     )
 
 

@@ -27,7 +27,6 @@ CENTRE, SIDE_M, CELL_M, FREQUENCY_HZ, LIVE_DB = (60.1713, 24.9440), 500.0, 2.0, 
 HEIGHTS_M = (10.0, 15.0, 20.0, 30.0, 45.0, 80.0)
 # The model's constants were chosen on UAV positions drawn with seed 0.
 TESTED_SEED = 1
-TARGETS = ("≤ 1 dB", "≤ 3 dB", "≤ 8%", "≤ 20%")
 NAMES = (
     "Median error in sight",
     "Median error, blocked",
@@ -96,10 +95,10 @@ def sight(site: Site) -> Iterator[Figure]:
     ground, air = ends[:, 0].copy(), ends[:, 1].copy()
     ours, theirs = in_sight(solids, ground, air), sionna(site, fresh=True, ends=ends)
     agreed = f"{np.mean(ours == theirs['result']):.4%} of {len(ends):,}, {ours.mean():.0%} in sight"
-    yield Figure("Line of sight agrees", agreed, "Sionna RT", "≥ 99.5%")
+    yield Figure("Line of sight agrees", agreed, "Sionna RT")
     rate = len(ends) / best_seconds(lambda: in_sight(solids, ground, air)) / 1e6
     peer = f"Sionna RT {len(ends) / theirs['seconds'][0] / 1e6:.1f} million, all cores"
-    yield Figure("Lines of sight a second", f"{rate:.1f} million, one core", peer, "≥ 1 million")
+    yield Figure("Lines of sight a second", f"{rate:.1f} million, one core", peer)
 
 
 def loss(site: Site, places: Floats) -> Iterator[Figure]:
@@ -113,8 +112,8 @@ def loss(site: Site, places: Floats) -> Iterator[Figure]:
     links = channel.loss_db(places[:, None], cells[::5])
     for kind, ours, every in (("maps", maps, 1), ("missions", links, 5)):
         measured = errors(ours, theirs[:, ::every], seen[:, ::every])
-        for name, value, baseline, target in zip(NAMES, measured, average, TARGETS, strict=True):
-            yield Figure(f"{name} ({kind})", value, f"Al-Hourani urban {baseline}", target)
+        for name, value, baseline in zip(NAMES, measured, average, strict=True):
+            yield Figure(f"{name} ({kind})", value, f"Al-Hourani urban {baseline}")
 
 
 def map_speed(site: Site, uav: Floats) -> Iterator[Figure]:
@@ -130,7 +129,6 @@ def map_speed(site: Site, uav: Floats) -> Iterator[Figure]:
         "A 500 m map at 2 m cells",
         f"{ours_s:.3f} s: {wall_s / ours_s:.0f}× faster, {cpu_s / ours_cpu_s:.0f}× by CPU time",
         f"Sionna RT {wall_s:.1f} s, {cpu_s:.1f} CPU-seconds",
-        "≥ 50×",
     )
 
 

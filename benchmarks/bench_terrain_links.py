@@ -24,7 +24,5 @@ def measure() -> Iterator[Figure]:
     terrain = radio_terrain(site, FREQUENCY_HZ)
     seconds = best_seconds(lambda: excess_db(terrain, *ends))
     yield Figure(
-        "Terrain links of 3 km, with their profiles and foliage",
-        f"{LINKS / seconds:,.0f} a second",
-        target="≥ 400,000",
+        "Terrain links of 3 km, with their profiles and foliage", f"{LINKS / seconds:,.0f} a second"
     )

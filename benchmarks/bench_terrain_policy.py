@@ -55,7 +55,6 @@ def on_site(name: str, settings: dict[str, object]) -> Iterator[Figure]:
             f"{label} on {name}",
             f"QoE {qoe.mean():.3f}, outage {outage:.1%}",
             f"{estimate(qoe - planned):+.3f} on `planner`; {outage / blind_outage:.2f} of the blind outage",
-            "≥ 0; ≤ 0.5" * (label == "`wildfire_hills`"),
         )
 
 

@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from bench_policies import scores
 from measuring import Figure, run, scratch
 
-# Scenario, algorithm, seed, episodes of the test, and the target.
+# Scenario, algorithm, seed, and episodes of the test.
 TRAININGS = (
-    ("wildfire", "actor-critic", 2, 300, "≤ 5 minutes"),
-    ("wildfire", "dqn", 2, 300, "≤ 5 minutes"),
-    *(("dual_uav", "ddqn", seed, 1, "≥ 8.3 in 2 minutes, under 1 GB") for seed in (1, 2, 3)),
+    ("wildfire", "actor-critic", 2, 300),
+    ("wildfire", "dqn", 2, 300),
+    *(("dual_uav", "ddqn", seed, 1) for seed in (1, 2, 3)),
 )
 
 
-def trained(name: str, algorithm: str, seed: int, episodes: int, target: str) -> Figure:
+def trained(name: str, algorithm: str, seed: int, episodes: int) -> Figure:
     with scratch() as folder:
         done = run(
             "uav-secure", "train", name, "--algo", algorithm, "--seed", seed, "--out", folder
@@ -24,7 +24,7 @@ def trained(name: str, algorithm: str, seed: int, episodes: int, target: str) ->
         )
     text = f"{score:.3f} in {done.seconds:.0f} s, {done.peak_mb:.0f} MB"
     return Figure(
-        f"`train {name} --algo {algorithm} --seed {seed}`", text, f"`greedy` {greedy:.3f}", target
+        f"`train {name} --algo {algorithm} --seed {seed}`", text, f"`greedy` {greedy:.3f}"
     )
 
 

@@ -13,10 +13,10 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - set(known):
         sys.exit(f"no benchmark is named {', '.join(unknown)}; choose from {', '.join(known)}")
     for name in names or known:
-        print(f"\n## {name}\n\n| Figure | Measured | Baseline | Target |\n|---|---|---|---|")
+        print(f"\n## {name}\n\n| Figure | Measured | Baseline |\n|---|---|---|")
         for figure in importlib.import_module(f"bench_{name}").measure():
             print(
-                f"| {figure.name} | {figure.measured} | {figure.baseline} | {figure.target} |",
+                f"| {figure.name} | {figure.measured} | {figure.baseline} |",
                 flush=True,
             )
 
