@@ -24,6 +24,7 @@ from uav_secure.nodes.inbox import NEVER
 from uav_secure.nodes.parameters import Fixed, Tunable
 from uav_secure.nodes.wire import SECOND_NS, TICK_NS
 from uav_secure.scenario.faults import Fault
+from uav_secure.sites.ground import on_ground
 
 # Margins follow an autopilot's accuracy in steps of this, so that they do not change at every tick.
 ERROR_STEP_M = 0.25
@@ -48,6 +49,7 @@ class GuardNode(FlightNode):
         self._traffic = self.inbox("/traffic", awaited=px4 and awaited, driving=not px4)
         self._mission = self.inbox("/mission/state", awaited=awaited)
         self._requests = self.inbox(f"/{name}/cmd_vel", awaited=awaited)
+        self._pad = flight.vehicles[me].pad
         self._foreign = name in external or flight.real
         self._radio = None
         if f"/{name}/tx_power" in flight.topics:
@@ -209,7 +211,7 @@ class GuardNode(FlightNode):
             now.positions[self._me] = state.estimate[:3]
             now.velocities[self._me] = state.estimate[7:10]
         else:
-            now.positions[self._me] = (*self.flight.vehicles[self._me].pad, 0.0)
+            now.positions[self._me] = on_ground(self.scenario.place, np.append(self._pad, 0.0))
 
     def _follow_accuracy(self, state: Any) -> None:
         """Margins grow with the error at once, and shrink only once it has clearly fallen."""
