@@ -13,6 +13,16 @@ import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+# A wildfire whose vehicles are on station within seconds, for tests that its distances do not concern.
+SMALL_FIRE = {
+    "site": "flat",
+    "max_fires": 1,
+    "fire_radius_m": 15,
+    "safe_distance_m": 5,
+    "region_depth_m": 40,
+    "bs.start": [250, 330],
+    "fires": [{"at": [250, 250], "height_m": 1, "slots": 2000}],
+}
 
 
 def needs(module):
@@ -119,7 +129,7 @@ def stop_all(processes):
     for process in processes:
         process.terminate()
     for process in processes:
-        process.wait(30)
+        process.wait(120)  # The recorder writes the report first.
 
 
 class Operator:

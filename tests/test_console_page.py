@@ -18,7 +18,7 @@ from console_support import (
     stalled_on,
     start,
 )
-from support import ROOT, events_of, needs_gazebo, needs_ros, recorded
+from support import ROOT, SMALL_FIRE, events_of, needs_gazebo, needs_ros, recorded, set_options
 
 pytestmark = [needs_console, needs_ros]
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -139,7 +139,10 @@ def test_the_chosen_camera_shows_its_fire(programs, browse):
 @needs_gazebo
 def test_without_a_renderer_the_mission_flies_and_the_page_says_why(programs, browse):
     no_opengl = {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json", "DISPLAY": ""}
-    process, links = fly(programs, "wildfire", *ONE_FIRE, "--speed", "15", **no_opengl)
+    options = set_options(
+        SMALL_FIRE | {"bs.height_m": 15, "ues.count": 2, "slots": 2000, "slot_s": 1}
+    )
+    process, links = fly(programs, "wildfire", *options, "--speed", "15", **no_opengl)
     page = browse(links.crew)
     page.locator("#camera").select_option("ue0")
     expect(page.locator("#no-video")).to_contain_text("There is no renderer")

@@ -135,6 +135,7 @@ def test_a_gale_that_blows_a_vehicle_into_a_wall_is_a_crash():
     gale = {"wind": {"speed_mps": 40, "from_deg": 270}, "start_s": 2}
     settings = {"slots": 30, "alice.height_m": 6, "faults": [gale], "airframe.drag_ratio": 2}
     settings["policy"] = "silent"
+    settings["airframe.battery_wh"] = 20  # Jammer is blown about until it is empty.
     for run in (api.simulate, api.fly):
         summary = run("dual_uav", settings=settings).summary
         crashes = [event.text for event in summary.events if event.level == "error"]

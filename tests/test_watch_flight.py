@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from console_support import fly, needs_console, press, start
 from support import (
+    SMALL_FIRE,
     needs,
     needs_gazebo,
     needs_ros,
@@ -21,19 +22,12 @@ from uav_secure.missions import load_scenario, mission_of
 
 pytestmark = needs_ros
 # One camera at a small fire beside the pads, and a mast. A battery lasts about two minutes.
-NEARBY = {
-    "site": "flat",
+NEARBY = SMALL_FIRE | {
     "policy": "greedy",
     "slots": 36,
-    "max_fires": 1,
     "crew": 1,
-    "fire_radius_m": 15,
-    "safe_distance_m": 5,
-    "region_depth_m": 40,
     "ues": {"count": 2, "speed_mps": 8},
-    "bs.start": [250, 330],
     "airframe.battery_wh": 7,
-    "fires": [{"at": [250, 250], "height_m": 1, "slots": 1000}],
     "watch": {"mast": {"at": [320, 330]}, "battery_change_s": 5, "overlap_s": 5},
 }
 SORTIE = ["takeoff", "transit", "ready", "mission", "return", "land"]

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from support import (
+    SMALL_FIRE,
     cli,
     events_of,
     needs_gazebo,
     needs_ros,
     recorded,
+    set_options,
     stop_all,
     summary_of,
     wait_for,
@@ -48,7 +50,7 @@ def test_flown_streams_score_as_simulated_and_cameras_face_their_fire():
 
 
 def test_a_ue_whose_agent_dies_returns_while_the_rest_stream(programs, domain):
-    settings = options("fires=[{at: [800, 1250]}]", "max_fires=1", "slots=8")
+    settings = set_options(SMALL_FIRE | {"bs.height_m": 15, "slots": 8})
     nodes = programs.start_nodes(
         domain, "wildfire", *settings, "--vehicles", "kinematic", "--out", "run"
     )
