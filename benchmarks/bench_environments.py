@@ -11,6 +11,10 @@ from uav_secure.environments import MissionParallelEnv
 
 STEPS = 50
 SIZES = 1, 1000, 10_000
+LARGE = {
+    "Secrecy": ("40 Eves", {"settings": {"random_layout": {"eves": [40, 40]}}}),
+    "Wildfire": ("48 UEs", {"scenario": "wildfire_large", "settings": {"max_fires": 12}}),
+}
 
 
 def steps_a_second(env: Any, sample: Callable[[], Any]) -> float:
@@ -24,8 +28,9 @@ def steps_a_second(env: Any, sample: Callable[[], Any]) -> float:
     return getattr(env, "num_envs", 1) * STEPS / best_seconds(episode)
 
 
-def through_gymnasium(name: str, size: int, mode: str | None = None) -> float:
-    env = gymnasium.make(name) if size == 1 else gymnasium.make_vec(name, size, mode)
+def through_gymnasium(name: str, size: int, mode: str | None = None, **keys: Any) -> float:
+    many = partial(gymnasium.make_vec, num_envs=size, vectorization_mode=mode)
+    env = (gymnasium.make if size == 1 else many)(name, **keys)
     env.action_space.seed(0)
     return steps_a_second(env, env.action_space.sample)
 
@@ -44,6 +49,9 @@ def measure() -> Iterator[Figure]:
             rates,
             f"{looped:,.0f} in Gymnasium's `SyncVectorEnv`",
         )
+        many, keys = LARGE[mission]
+        rates = ", ".join(f"{through_gymnasium(name, size, **keys):,.0f}" for size in SIZES[:2])
+        yield Figure(f"`{name}` with {many}, in 1 and 1,000 environments", rates)
         env = MissionParallelEnv(scenario)
         rate = steps_a_second(env, partial(each_agents_action, env))
         yield Figure(f"`{scenario}` in PettingZoo", f"{rate:,.0f}")
