@@ -174,3 +174,13 @@ def test_a_ulog_without_a_radio_or_cut_short_is_refused():
     path.write_bytes(path.read_bytes()[:10])
     with pytest.raises(BadInput, match="damaged"):
         read(path)
+
+
+@needs("pyulog")
+@seeded
+@given(st.integers(0, 4000), st.integers(0, 200), st.binary(max_size=20))
+def test_a_damaged_ulog_is_read_or_refused(start, length, rubbish):
+    data = write_ulog("log.ulg", px4_topics()).read_bytes()
+    Path("log.ulg").write_bytes(data[:start] + rubbish + data[start + length :])
+    with contextlib.suppress(BadInput):
+        assert np.isfinite(read("log.ulg").placed()[0]).all()

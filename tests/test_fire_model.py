@@ -1,5 +1,6 @@
 """The fire model alone: rates of spread, ellipses, breaks, covering discs and perimeter files."""
 
+import contextlib
 import json
 import zipfile
 
@@ -180,3 +181,27 @@ def test_a_file_with_no_perimeter_is_refused_with_the_cause(tmp_path, text, caus
     (tmp_path / "fire").write_text(text)
     with pytest.raises(BadInput, match=cause):
         read_perimeter(tmp_path / "fire")
+
+
+def test_a_perimeter_past_a_limit_is_refused_before_it_is_mended(tmp_path):
+    scribble = (np.random.default_rng(0).uniform(0, 0.01, (3000, 2)) + SHELL[0]).tolist()
+    for polygons, cause in (([[scribble]], "crosses itself"), ([[HOLE]] * 5001, "5,000 polygons")):
+        (tmp_path / "fire").write_text(
+            json.dumps({"type": "MultiPolygon", "coordinates": polygons})
+        )
+        with pytest.raises(BadInput, match=cause):
+            read_perimeter(tmp_path / "fire")
+
+
+@pytest.mark.parametrize("form", ["collection", "kml"])
+def test_a_damaged_perimeter_is_read_or_refused(tmp_path, form):
+    rng, whole = np.random.default_rng(0), SAVED[form].encode()
+    for _ in range(300):
+        start, rubbish = (
+            rng.integers(len(whole)),
+            rng.choice(list(b'-9e,"[]{}<> '), rng.integers(3)),
+        )
+        damaged = whole[:start] + bytes(rubbish.tolist()) + whole[start + rng.integers(12) :]
+        (tmp_path / "fire").write_bytes(damaged)
+        with contextlib.suppress(BadInput):
+            assert all(part.is_valid and part.area for part in read_perimeter(tmp_path / "fire"))

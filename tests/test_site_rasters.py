@@ -203,6 +203,14 @@ def test_a_raster_that_cannot_make_the_site_is_refused_with_the_remedy():
     assert not Path("site").exists()
 
 
+def test_a_raster_that_is_too_fine_to_read_is_refused():
+    form = "GTiff", 40_000, 40_000, 1, UTM, laid_out(cells=1)[0] @ Affine.scale(0.001), "float32"
+    with rasterio.open("fine.tif", "w", *form, tiled=True, sparse_ok=True) as file:
+        file.units = ["m"]
+    with pytest.raises(BadInput, match="the limit is 300,000,000"):
+        site_of("fine.tif", None, 1000)
+
+
 def test_a_generated_landscape_repeats_and_has_a_level_meadow():
     site = landscape(5, 3000, relief_m=500)
     assert site == landscape(5, 3000, relief_m=500) != landscape(6, 3000, relief_m=500)

@@ -17,7 +17,9 @@ from uav_secure.core.arrays import Floats
 from uav_secure.core.errors import BadInput
 from uav_secure.sites.importing.geojson import to_wgs84
 
-MAX_BYTES = 20_000_000
+MAX_BYTES, MAX_POLYGONS = 20_000_000, 5_000
+# Mending an outline takes time that grows fast with how often it crosses itself.
+MAX_CROSSINGS = 2_000
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, AttributeError, RuntimeError, EOFError),
     *(ElementTree.ParseError, zipfile.BadZipFile, zlib.error, shapely.errors.ShapelyError),
@@ -86,6 +88,18 @@ def _polygons(path: Path, data: bytes) -> Floats:
     return to_wgs84(path, np.array(list(_in_geojson(document)), object), document.get("crs"))
 
 
+def _is_tangled(polygon: shapely.Polygon) -> bool:
+    """Whether it has over `MAX_CROSSINGS`. It stops counting there, as there may be billions."""
+    rings = (shapely.get_coordinates(ring) for ring in shapely.get_rings(polygon))
+    sides = shapely.linestrings(np.vstack([np.stack([xy[:-1], xy[1:]], axis=1) for xy in rings]))
+    tree, twice = shapely.STRtree(sides), 0
+    for first in range(0, len(sides), 16):
+        twice += tree.query(sides[first : first + 16], "crosses").shape[1]
+        if twice > 2 * MAX_CROSSINGS:
+            return True
+    return False
+
+
 def read_perimeter(path: Path) -> list[shapely.Polygon]:
     """Every polygon of the file, in WGS 84 longitude and latitude. Points and open lines are left out."""
     try:
@@ -100,7 +114,14 @@ def read_perimeter(path: Path) -> list[shapely.Polygon]:
         raise BadInput(
             f"{path}: is cut short or is not GeoJSON, KML or KMZ ({cause}); export it again"
         ) from None
+    if len(polygons) > MAX_POLYGONS:
+        raise BadInput(f"{path}: has over {MAX_POLYGONS:,} polygons; export the one fire alone")
     # A line that was drawn by hand often crosses itself.
+    if any(map(_is_tangled, polygons[~shapely.is_valid(polygons)])):
+        raise BadInput(
+            f"{path}: an outline crosses itself over {MAX_CROSSINGS:,} times; put its points in "
+            "order round the fire, or simplify it"
+        )
     whole = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
     parts = [part for part in shapely.get_parts(whole) if part.area]
     if not parts:

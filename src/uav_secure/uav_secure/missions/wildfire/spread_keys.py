@@ -104,9 +104,12 @@ def _in_metres(file: Path, origin: Origin, size_m: Point) -> list[list[list[floa
             f"{origin.latitude_deg:.4f}, {origin.longitude_deg:.4f}; import the ground round it"
         )
     ground, within_m = shapely.union_all(shapely.make_valid(ours)), 0.5
-    while shapely.get_num_coordinates(simple := ground.simplify(within_m)) > MAX_CORNERS:
-        if (within_m := 2 * within_m) > 20:
-            raise BadInput(f"{file}: needs over {MAX_CORNERS:,} corners; remove its smallest parts")
+    # No ring has under four corners, and simplifying thousands of rings takes minutes.
+    fits = 4 * len(shapely.get_rings(shapely.get_parts(ground))) <= MAX_CORNERS
+    while fits and shapely.get_num_coordinates(simple := ground.simplify(within_m)) > MAX_CORNERS:
+        fits = (within_m := 2 * within_m) <= 20
+    if not fits:
+        raise BadInput(f"{file}: needs over {MAX_CORNERS:,} corners; remove its smallest parts")
     parts = sorted(shapely.get_parts(simple), key=lambda part: -shapely.envelope(part).area)
     return [
         shapely.get_coordinates(ring)[:-1].round(1).tolist() for ring in shapely.get_rings(parts)

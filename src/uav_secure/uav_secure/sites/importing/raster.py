@@ -27,6 +27,8 @@ SUFFIXES = (
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # Cells are read in squares of this side, so memory does not depend on the raster.
 _BLOCK = 1024
+# Every cell under the site is read, to find any hole. This is 15 km at 1 m, with room to spare.
+MOST_CELLS = 300_000_000
 
 
 def is_raster(path: Path) -> bool:
@@ -143,6 +145,11 @@ class Raster:
         places = np.clip(self.places(grid.origin, x, y).reshape(-1, 2), 0.5, size - 0.5)
         low = np.floor(np.minimum(places.min(axis=0), outline.bounds[:2])).astype(int)
         high = np.floor(np.maximum(places.max(axis=0), outline.bounds[2:])).astype(int) + 1
+        if (count := int((high - low).prod())) > MOST_CELLS:
+            raise BadInput(
+                f"{self.path}: has {count:,} cells under the site, and the limit is {MOST_CELLS:,}; "
+                "use a smaller --size, or coarsen it with `rio warp FILE COARSE.tif --res 2`"
+            )
         blocks = (places - low) // _BLOCK
         values, holes = np.full(len(places), np.nan), _Holes(outline)
         for block in itertools.product(*map(range, -((low - high) // _BLOCK))):
