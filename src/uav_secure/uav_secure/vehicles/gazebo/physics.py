@@ -86,7 +86,7 @@ class Physics:
         self._pads = self._state[:, POSITION].copy()
 
     def _read_state(self, ecm: Any) -> None:
-        rows = []
+        rows: list[float] = []
         for link in self._links:
             pose = link.world_pose(ecm)
             turn = pose.rot()
