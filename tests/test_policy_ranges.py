@@ -37,6 +37,11 @@ QUIET = "channel.noise_dbm=-120"
         ("dual_uav", ["site=hills"], "terrain: the policy was trained for none"),
         ("jammer_ring", ["ceiling_m=400", "alice.height_m=300"], "alice.height_m"),
         ("wildfire", ["channel.rician_k=0"], "rician_k: the policy was trained for 7 to 100"),
+        (
+            "wildfire",
+            ["channel.path_loss=power_law", "channel.exponent=3.5"],
+            "its loss over 500 m",
+        ),
         ("wildfire", ["channel.rician_k=null"], "the scenario has null"),
     ],
 )
