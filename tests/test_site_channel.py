@@ -8,7 +8,7 @@ import shapely
 from towns import random_site, site_of
 
 from uav_secure.core.draws import Draws
-from uav_secure.radio import site_channel
+from uav_secure.radio import kept_beams
 from uav_secure.radio.shadowing import shadowing
 from uav_secure.radio.site_channel import SiteChannel
 from uav_secure.sites.solids import in_sight, nearest_open, solids_of
@@ -115,7 +115,8 @@ def test_a_loss_depends_on_neither_the_batch_nor_what_was_kept(monkeypatch):
         rng.uniform(0, (200, 200, 3), (6, 1, 8, 3)),
     )
     together = SiteChannel(site, 5e9).loss_db(uavs, eves)
-    monkeypatch.setattr(site_channel, "KEPT_BYTES", 1_000_000)
+    monkeypatch.setattr(kept_beams, "KEPT_BYTES", 1_000_000)
+    monkeypatch.setattr(kept_beams, "BOXED_BEAMS", 2_000 - kept_beams.MOST_BEAMS)
     forgetful = SiteChannel(site, 5e9)
     for eve, option, episode in reversed(list(np.ndindex(together.shape))):
         alone = forgetful.loss_db(uavs[option, episode], eves[eve, 0, episode][None])[0]

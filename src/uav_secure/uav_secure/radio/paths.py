@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints, inlined, uncounted
+from uav_secure.core.arrays import Bools, Floats, inlined, merged, uncounted
 from uav_secure.radio import beams as b
 from uav_secure.radio.foliage import TRUNK, foliage_db
 from uav_secure.sites.ground import Surface, facet
@@ -36,6 +36,9 @@ SCATTERED = 10 ** (-45 / 10)
 BLUR_M = 1.25
 # A path that would add less than this share is not followed.
 NEGLIGIBLE = 0.02
+# More than single precision loses over the longest beam.
+ROUNDING_M = 0.01
+Point = tuple[float, float, float]
 
 
 class Medium(NamedTuple):
@@ -55,9 +58,7 @@ def knife_edge(detour_m: float, wavelength_m: float) -> float:
 
 
 @inlined
-def _detour_m(
-    walls: Floats, wall: int, one: tuple[float, float, float], other: tuple[float, float, float]
-) -> float:
+def _detour_m(walls: Floats, wall: int, one: Point, other: Point) -> float:
     """How much longer the shortest way over the wall's top is than the straight one."""
     wx, wy, top_m = walls[wall, DX], walls[wall, DY], walls[wall, TOP]
     scale = 1 / (wx * wx + wy * wy)
@@ -74,8 +75,8 @@ def _detour_m(
 def _direct_share(
     solids: Solids,
     medium: Medium,
-    one: tuple[float, float, float],
-    other: tuple[float, float, float],
+    one: Point,
+    other: Point,
 ) -> float:
     """What roofs and trees leave of the straight ray. Each end's highest roof edge bends it."""
     columns, rows, walls, cells = solids.columns, solids.rows, solids.walls, solids.cells
@@ -135,90 +136,87 @@ def _with_ground(shares: Floats, flat2: float, one_m: float, other_m: float) -> 
     return 1 / max(flat2 + (one_m - other_m) ** 2, 1.0) + reflected / bounced2
 
 
-@inlined
-def _beams_near(
-    beams: Floats, points: Floats, begin: int, end: int, near: Ints, flags: Floats
+@uncounted
+def beams_near(
+    beams: Floats, low: Point, high: Point, flags: Bools, near: Floats, first: int
 ) -> int:
-    """Lists in `near` the beams whose wedge comes near any of the points."""
-    west, south, east, north = math.inf, math.inf, -math.inf, -math.inf
-    for i in range(begin, end):
-        west, east = min(west, points[i, 0]), max(east, points[i, 0])
-        south, north = min(south, points[i, 1]), max(north, points[i, 1])
-    x, y = np.float32((west + east) / 2), np.float32((south + north) / 2)
-    slack_m = np.float32(-math.hypot(east - west, north - south) / 2 - BLUR_M)
+    """Copies the beams that may reach a box to the rows of `near` from `first`, and returns their end.
+
+    The box is given by two corners, whose heights are above the source.
+    """
+    x, y = np.float32((low[0] + high[0]) / 2), np.float32((low[1] + high[1]) / 2)
+    radius_m = math.hypot(high[0] - low[0], high[1] - low[1]) / 2 + ROUNDING_M
+    slack_m = np.float32(-radius_m - BLUR_M)
     for beam in range(beams.shape[1]):  # Free of branches, so that it is vectorised.
         ox, oy = x - beams[b.APEX_X, beam], y - beams[b.APEX_Y, beam]
         left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
         right = beams[b.LAST_Y, beam] * ox - beams[b.LAST_X, beam] * oy
         ahead = beams[b.FIRST_X, beam] * ox + beams[b.FIRST_Y, beam] * oy
         flags[beam] = (left > slack_m) & (right > slack_m) & (ahead > slack_m)
-    count = 0
     for beam in range(beams.shape[1]):
-        if flags[beam]:
-            near[count] = beam
-            count += 1
-    return count
+        if not flags[beam]:
+            continue
+        ox, oy = x - beams[b.APEX_X, beam], y - beams[b.APEX_Y, beam]
+        way_m = math.sqrt(ox * ox + oy * oy) + (0 if beams[b.LEVEL, beam] else beams[b.STEEP, beam])
+        least, most = beams[b.LEAST, beam], beams[b.MOST, beam]
+        if least * way_m - abs(least) * radius_m > high[2]:
+            continue
+        if most * way_m + abs(most) * radius_m < low[2]:
+            continue
+        for field in range(b.FIELDS):
+            near[first, field] = beams[field, beam]
+        first += 1
+    return first
 
 
-@uncounted
-def add_gains(
+@merged
+def gain_at(
     solids: Solids,
     medium: Medium,
     beams: Floats,
-    source: tuple[float, float, float],
-    points: Floats,
-    begin: int,
-    end: int,
-    gains: Floats,
-    near: Ints,
-    flags: Floats,
-) -> None:
-    """From a source with those beams to `points[begin:end]`, which should lie close together."""
-    count = _beams_near(beams, points, begin, end, near, flags)
-    shares = medium.shares
-    sz = source[2]
-    for i in range(begin, end):
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        low, high = ((x, y, z), source) if z < sz else (source, (x, y, z))
-        # The ground reflects as if it were level with that under the lower end.
-        foot_m = facet(medium.ground, low[0], low[1])[0]
-        ends_m = z - foot_m, sz - foot_m
-        free = _with_ground(
-            shares, (x - source[0]) ** 2 + (y - source[1]) ** 2, ends_m[0], ends_m[1]
-        )
-        direct = _direct_share(solids, medium, low, high)
-        gain = free * (direct + SCATTERED)
-        for index in range(count):
-            beam = near[index]
-            ax, ay = float(beams[b.APEX_X, beam]), float(beams[b.APEX_Y, beam])
-            ox, oy = x - ax, y - ay
-            left = beams[b.FIRST_X, beam] * oy - beams[b.FIRST_Y, beam] * ox
-            right = beams[b.LAST_Y, beam] * ox - beams[b.LAST_X, beam] * oy
-            if min(left, right) <= -BLUR_M:
+    first: int,
+    last: int,
+    source: Point,
+    point: Point,
+) -> float:
+    """From a source to a point, given the rows of `beams` that `beams_near` gave for a box round it."""
+    shares, sz, (x, y, z) = medium.shares, source[2], point
+    low, high = (point, source) if z < sz else (source, point)
+    # The ground reflects as if it were level with that under the lower end.
+    foot_m = facet(medium.ground, low[0], low[1])[0]
+    ends_m = z - foot_m, sz - foot_m
+    free = _with_ground(shares, (x - source[0]) ** 2 + (y - source[1]) ** 2, ends_m[0], ends_m[1])
+    gain = free * (_direct_share(solids, medium, low, high) + SCATTERED)
+    for beam in range(first, last):
+        ax, ay = float(beams[beam, b.APEX_X]), float(beams[beam, b.APEX_Y])
+        ox, oy = x - ax, y - ay
+        left = beams[beam, b.FIRST_X] * oy - beams[beam, b.FIRST_Y] * ox
+        right = beams[beam, b.LAST_Y] * ox - beams[beam, b.LAST_X] * oy
+        if min(left, right) <= -BLUR_M:
+            continue
+        level, beyond_m = beams[beam, b.LEVEL], math.sqrt(ox * ox + oy * oy)
+        way_m = beyond_m if level else beyond_m + beams[beam, b.STEEP]
+        if not beams[beam, b.LEAST] * way_m <= z - sz <= beams[beam, b.MOST] * way_m:
+            continue
+        sine2 = (z - sz) ** 2 / (way_m * way_m + (z - sz) ** 2)
+        along = beams[beam, b.GATE_X] * ox + beams[beam, b.GATE_Y] * oy
+        if level:
+            if along <= 1:
                 continue
-            level, beyond_m = beams[b.LEVEL, beam], math.sqrt(ox * ox + oy * oy)
-            way_m = beyond_m if level else beyond_m + beams[b.STEEP, beam]
-            if not beams[b.LEAST, beam] * way_m <= z - sz <= beams[b.MOST, beam] * way_m:
-                continue
-            sine2 = (z - sz) ** 2 / (way_m * way_m + (z - sz) ** 2)
-            along = beams[b.GATE_X, beam] * ox + beams[b.GATE_Y, beam] * oy
-            if level:
-                if along <= 1:
-                    continue
-                share = level + (beams[b.STEEP, beam] - level) * min(sine2 / b.STEEP_SINE2, 1.3)
-                share *= (min(left, BLUR_M) + min(right, BLUR_M)) / (2 * BLUR_M)
-                # Stops just short of the wall that it came from.
-                back = (1 - 1 / along) * 0.999
-                leg = back
-            elif min(left, right) < 0:
-                continue
-            else:
-                detour_m = (beyond_m - along) * beams[b.STEEP, beam] / way_m
-                share = knife_edge(detour_m / math.sqrt(1 - sine2), medium.wavelength_m)
-                back, leg = 1.0, beyond_m / way_m
-            more = share * _with_ground(shares, way_m * way_m, ends_m[0], ends_m[1])
-            if more < NEGLIGIBLE * gain:
-                continue
-            if unblocked(solids, x, y, z, -ox * back, -oy * back, (sz - z) * leg):
-                gain += more
-        gains[i] += gain
+            share = level + (beams[beam, b.STEEP] - level) * min(sine2 / b.STEEP_SINE2, 1.3)
+            share *= (min(left, BLUR_M) + min(right, BLUR_M)) / (2 * BLUR_M)
+            # Stops just short of the wall that it came from.
+            back = (1 - 1 / along) * 0.999
+            leg = back
+        elif min(left, right) < 0:
+            continue
+        else:
+            detour_m = (beyond_m - along) * beams[beam, b.STEEP] / way_m
+            share = knife_edge(detour_m / math.sqrt(1 - sine2), medium.wavelength_m)
+            back, leg = 1.0, beyond_m / way_m
+        more = share * _with_ground(shares, way_m * way_m, ends_m[0], ends_m[1])
+        if more < NEGLIGIBLE * gain:
+            continue
+        if unblocked(solids, x, y, z, -ox * back, -oy * back, (sz - z) * leg):
+            gain += more
+    return gain

@@ -5,115 +5,48 @@ map that is the UAV. In a mission UAVs move and those on the ground hardly do, s
 the ground, once for each small cell, and kept.
 """
 
-import math
 from functools import lru_cache
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints, compiled
+from uav_secure.core.arrays import Floats, Ints, compiled, uncounted
 from uav_secure.radio.beams import FIELDS, reflectances, trace
 from uav_secure.radio.foliage import foliage_factor
+from uav_secure.radio.kept_beams import REACH_M, from_ground, nothing_kept
 from uav_secure.radio.path_loss import HELD_M, LIGHT_MPS, free_space_at_1m_db
-from uav_secure.radio.paths import Medium, add_gains
+from uav_secure.radio.paths import Medium, Point, beams_near, gain_at
 from uav_secure.sites.ground import ground_of, heights_at
 from uav_secure.sites.site import Site
-from uav_secure.sites.solids import Solids, nearest_open, roof_m, roofs_m, solids_of
+from uav_secure.sites.solids import Solids, nearest_open, roofs_m, solids_of
 
 # Through a roof to someone indoors, who is also taken to stand at the nearest window.
 ROOF_DB = 15.0
-# A reflection that is weaker than free space over this distance is dropped.
-REACH_M = 6000.0
-CELL_M, GROUND_RAYS, MAP_RAYS, TILE_M = 2.0, 360, 2880, 12.0
-# Beams from the ground are traced up to a whole number of these, so that few kinds are kept.
-BAND_M = 64.0
-# The room for kept beams doubles from the first size while a table is used less often than this.
-FIRST_BYTES, KEPT_BYTES, WORTHWHILE_USES = 125_000_000, 1_000_000_000, 200
-FLOATS, TABLES, USES, ROOM = range(4)
-MOST_BEAMS = 20_000
+MAP_RAYS, TILE_M = 2880, 12.0
 FARTHEST_M = 1e6
-
-
-@compiled
-def _anchor(solids: Solids, x: float, y: float, z: float) -> tuple[float, float, float]:
-    """The middle of the cell or, if that is indoors, another fixed place in it that is not."""
-    x, y = (math.floor(x / CELL_M) + 0.5) * CELL_M, (math.floor(y / CELL_M) + 0.5) * CELL_M
-    z = HELD_M + math.ceil(z - HELD_M)
-    for turn in range(9):
-        east = round(math.cos(turn * math.pi / 4)) * 0.49 * CELL_M * (turn > 0)
-        north = round(math.sin(turn * math.pi / 4)) * 0.49 * CELL_M * (turn > 0)
-        if roof_m(solids, x + east, y + north) <= z:
-            return x + east, y + north, z
-    return x, y, z
-
-
-@compiled
-def _from_ground(
-    solids: Solids,
-    medium: Medium,
-    receivers: Floats,
-    uavs: Floats,
-    pool: Floats,
-    index: Ints,
-    used: Ints,
-) -> Floats:
-    """Gains from (n, 3) receivers to their (n, options, 3) UAVs.
-
-    `pool` holds tables of beams end to end. `index` is a hash table of each one's key, start and
-    count, and `used` says how full both are. When either is full, both are emptied.
-    """
-    options = uavs.shape[1]
-    points, gains = uavs.reshape(-1, 3), np.zeros(len(receivers) * options)
-    traced = np.empty((FIELDS, MOST_BEAMS), np.float32)
-    near, flags = np.empty(MOST_BEAMS, np.int64), np.empty(MOST_BEAMS, np.bool_)
-    for i in range(len(receivers)):
-        x, y, z = receivers[i, 0], receivers[i, 1], receivers[i, 2]
-        if math.isnan(x):
-            continue
-        begin = i * options
-        while begin < (i + 1) * options:
-            band, end = int(points[begin, 2] // BAND_M), begin + 1
-            while end < (i + 1) * options and int(points[end, 2] // BAND_M) == band:
-                end += 1
-            key = (math.floor(x / CELL_M) % 2**16 << 16) + math.floor(y / CELL_M) % 2**16
-            key = 1 + (key << 28) + (math.ceil(z - HELD_M) % 2**14 << 14) + band % 2**14
-            row = home = key % len(index)
-            while index[row, 0] not in (0, key):
-                row = (row + 1) % len(index)
-            if index[row, 0] == 0:
-                anchor, heights_m = _anchor(solids, x, y, z), (band * BAND_M, (band + 1) * BAND_M)
-                count, rays = -1, GROUND_RAYS
-                while count < 0:
-                    count = trace(solids, medium.shares, anchor, heights_m, rays, REACH_M, traced)
-                    rays //= 2
-                needed = used[FLOATS] + FIELDS * count
-                if needed > used[ROOM] and used[USES] < WORTHWHILE_USES * used[TABLES]:
-                    used[ROOM] = min(2 * used[ROOM], len(pool))
-                if needed > used[ROOM] or 2 * used[TABLES] > len(index):
-                    index[:, 0], used[:ROOM], row = 0, 0, home
-                index[row, 0], index[row, 1], index[row, 2] = key, used[FLOATS], count
-                for field in range(FIELDS):
-                    for beam in range(count):
-                        pool[used[FLOATS] + field * count + beam] = traced[field, beam]
-                used[FLOATS] += FIELDS * count
-                used[TABLES] += 1
-            used[USES] += 1
-            start, count = index[row, 1], index[row, 2]
-            beams = pool[start : start + FIELDS * count].reshape(FIELDS, count)
-            add_gains(solids, medium, beams, (x, y, z), points, begin, end, gains, near, flags)
-            begin = end
-    return gains.reshape(-1, options)
 
 
 @compiled
 def _from_air(
     solids: Solids, medium: Medium, beams: Floats, uav: Floats, points: Floats, tiles: Ints
 ) -> Floats:
-    gains = np.zeros(len(points))
-    near, flags = np.empty(beams.shape[1], np.int64), np.empty(beams.shape[1], np.bool_)
+    gains, source = np.empty(len(points)), (uav[0], uav[1], uav[2])
+    near, flags = np.empty(beams.shape[::-1], np.float32), np.empty(beams.shape[1], np.bool_)
     for tile in range(len(tiles) - 1):
-        begin, end, source = tiles[tile], tiles[tile + 1], (uav[0], uav[1], uav[2])
-        add_gains(solids, medium, beams, source, points, begin, end, gains, near, flags)
+        begin, end = tiles[tile], tiles[tile + 1]
+        x, y, z = points[begin:end, 0], points[begin:end, 1], points[begin:end, 2]
+        low, high = (x.min(), y.min(), z.min() - uav[2]), (x.max(), y.max(), z.max() - uav[2])
+        count = beams_near(beams, low, high, flags, near, 0)
+        _fill(solids, medium, near[:count], source, points[begin:end], gains[begin:end])
     return gains
+
+
+@uncounted
+def _fill(
+    solids: Solids, medium: Medium, near: Floats, source: Point, points: Floats, gains: Floats
+) -> None:
+    for i in range(len(points)):
+        point = points[i, 0], points[i, 1], points[i, 2]
+        gains[i] = gain_at(solids, medium, near, 0, len(near), source, point)
 
 
 class SiteChannel:
@@ -129,18 +62,13 @@ class SiteChannel:
         )
         self._at_1m_db = free_space_at_1m_db(frequency_hz)
         self._mapped: tuple[Floats, tuple[Floats, Ints, Floats]] | None = None
-        # Memory is only taken as it is filled. The index has a prime number of rows.
-        self._kept = (
-            np.empty(KEPT_BYTES // 4, np.float32),
-            np.zeros((131_071, 3), np.int64),
-            np.array([0, 0, 0, min(FIRST_BYTES, KEPT_BYTES) // 4]),
-        )
+        self._kept = nothing_kept()
 
     def loss_db(self, uavs: Floats, receivers: Floats) -> Floats:
         """Between (..., 3) points that broadcast. One that is not finite gives NaN."""
         shape = np.broadcast_shapes(uavs.shape, receivers.shape)[:-1]
         receivers = receivers.reshape((1,) * (len(shape) + 1 - receivers.ndim) + receivers.shape)
-        # The axes along which only the UAV moves go last, as those places share one search for beams.
+        # The axes along which only the UAV moves go last, as those places share the receiver's beams.
         order = sorted(range(len(shape)), key=lambda axis: receivers.shape[axis] == 1)
         ground = np.array(receivers.transpose(*order, -1), float, order="C").reshape(-1, 3)
         air = np.broadcast_to(uavs, (*shape, 3)).transpose(*order, -1)
@@ -155,9 +83,9 @@ class SiteChannel:
             air[astray], lost = 0.0, lost | astray
         np.maximum(air[..., 2], 0.0, out=air[..., 2])
         outdoors, indoors, on_roof = self._listening_places(ground)
-        gains = _from_ground(self._solids, self._medium, outdoors, air, *self._kept)
+        gains = from_ground(self._solids, self._medium, self._kept, outdoors, air)
         if len(indoors):
-            above = _from_ground(self._solids, self._medium, on_roof, air[indoors], *self._kept)
+            above = from_ground(self._solids, self._medium, self._kept, on_roof, air[indoors])
             gains[indoors] = np.maximum(gains[indoors], above * 10 ** (-ROOF_DB / 10))
         losses = self._at_1m_db - 10 * np.log10(np.where(lost, np.nan, gains))
         return np.ascontiguousarray(losses.reshape(turned).transpose(np.argsort(order)))
