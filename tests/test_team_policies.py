@@ -1,6 +1,7 @@
 """The baselines and the team policy, against hidden Eves and with any number of jammers."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,9 +14,12 @@ from uav_secure.missions import load_scenario, mission_of
 from uav_secure.missions.controls import contract_of
 from uav_secure.missions.secrecy.belief import hidden_places
 from uav_secure.missions.secrecy.policies.forecast import Forecast, Trial
-from uav_secure.missions.secrecy.policies.radio_map import RadioMap
+from uav_secure.missions.secrecy.policies.radio_map import CELL_M, RadioMap
+from uav_secure.missions.secrecy.policies.ranked_leak import ranked_leak
+from uav_secure.missions.secrecy.policies.tracking import MOST_OFF_M, Tracker
 from uav_secure.missions.secrecy.simulator import resting_places
 from uav_secure.policies import load_policy
+from uav_secure.radio.units import decibels
 from uav_secure.rollout import play_slots
 
 FAST = {"slots": 30, "alice.speed_mps": 15, "jammer.speed_mps": 15, "motion": "instant"}
@@ -146,10 +150,84 @@ def test_the_radio_map_answers_alike_whatever_it_was_asked_before():
     scenario = load_scenario("dual_uav_drill", {"random_layout": {}})
     scene = mission_of(scenario).scene(scenario, Draws.of(0, 0, 3))
     view = scene.sense(scene.starts, 0 * scene.starts, 0)
-    places, used = 2 * np.round(scene.starts.swapaxes(0, 1) / 2), RadioMap(scenario, 8)
-    used.of(view.of_episodes(np.array([2])))(places[:1, 2:] + 0.4)
-    traced_db = view.channel.matrix_db(places, hidden_places(scenario, view.bobs, 8).swapaxes(0, 1))
-    assert used.of(view)(places) == pytest.approx(traced_db, abs=1e-3)
+    places, used = np.round(scene.starts.swapaxes(0, 1) / CELL_M) * CELL_M, RadioMap(scenario, 8)
+    used.to_spots(view.of_episodes(np.array([2])), 0.0)(places[:1, 2:] + 0.4)
+    spots = hidden_places(scenario, view.bobs, 8).swapaxes(0, 1)
+    traced_db = -view.channel.noise_dbm - view.channel.matrix_db(places, spots)
+    assert decibels(used.to_spots(view, 0.0)(places)) == pytest.approx(traced_db, abs=1e-3)
+
+
+def test_the_radio_map_is_near_the_traced_links_to_an_eve_who_has_a_disc():
+    scenario = load_scenario("dual_uav_drill")
+    scene = mission_of(scenario).scene(scenario, Draws.of(0, 0, 20))
+    view, random = scene.sense(scene.starts, 0 * scene.starts, 0), np.random.default_rng(0)
+    within_m = np.tile([5.0, 5.0, 5.0, 0.0], (20, 1))
+    view = replace(view, eves=replace(view.eves, within_m=within_m))
+    places = random.uniform((240, 210, 15), (320, 290, 30), (6, 20, 3))
+    heard = RadioMap(scenario, 8).to_patches(view)(places)
+    traced_db = view.channel.gain_db(places, view.eves.positions.swapaxes(0, 1)[:3, None])
+    assert np.median(np.abs(decibels(heard[:3]) - traced_db)) < 0.5
+    assert not heard[3::4].any()
+
+
+@pytest.mark.parametrize("spots", [1, 2, 13, 48, 97])
+@pytest.mark.parametrize("helpers", [None, 2])
+def test_the_ranked_leak_is_that_of_a_plain_sort(spots, helpers):
+    random = np.random.default_rng(spots)
+    signal, noise = (
+        10 ** random.uniform(-3, 6, (spots, 1, 5, 37)),
+        1 + random.random((spots, 3, 1, 37)),
+    )
+    listed, chances = 10 ** random.uniform(-3, 6, (3, 5, 37)), random.random(spots).astype("f4")
+    ranked = np.sort(signal / noise, axis=0)
+    lower = (ranked.cumsum(axis=0).T / np.arange(1, spots + 1)).T
+    sinr = ranked + listed + helpers * lower if helpers else np.maximum(ranked, listed)
+    expected = np.tensordot(chances, np.log2(1 + sinr), 1)
+    leak = ranked_leak(signal, noise, listed, chances, helpers)
+    assert leak == pytest.approx(expected, rel=1e-5, abs=1e-6)
+
+
+def tracked(scenario, episodes, slots, change=lambda view: view):
+    """The scene, and each slot's reported and tracked beliefs."""
+    scene = mission_of(scenario).scene(scenario, Draws.of(0, 0, episodes))
+    views = [change(scene.sense(scene.starts, 0 * scene.starts, slot)) for slot in range(slots)]
+    return scene, views, list(map(Tracker(scenario, views[0]), views))
+
+
+def test_tracking_leaves_exact_reports_as_they_are():
+    eves = [{"path": [[100, 210], [113.3, 210], [113.3, 215]], "speed_mps": 2}, {"at": [108, 211]}]
+    _, views, beliefs = tracked(load_scenario("dual_uav", {"eves": eves}), 1, 40)
+    assert all(belief is view for belief, view in zip(beliefs, views, strict=True))
+
+
+def test_tracking_halves_the_error_of_reports_in_any_order_and_its_disc_holds_most_eves():
+    def shuffled(view):
+        return replace(view, eves=view.eves.taken(np.roll(np.arange(4), view.slot), axis=1))
+
+    scene, views, beliefs = tracked(load_scenario("dual_uav_drill"), 100, 301, shuffled)
+    truth = scene.layout.eves_at(300.0).positions
+    raw_m, ours_m = (
+        np.linalg.norm(x[-1].eves.positions - truth, axis=-1) for x in (views, beliefs)
+    )
+    assert ours_m.mean() < raw_m.mean() / 2
+    assert (ours_m < beliefs[-1].eves.within_m).mean() > 0.75
+
+
+def test_an_eve_who_walks_unannounced_is_never_far_from_her_track():
+    def still(view):
+        return replace(view, eves=replace(view.eves, velocities=0 * view.eves.velocities))
+
+    _, views, beliefs = tracked(load_scenario("dual_uav"), 1, 200, still)
+    assert np.abs(beliefs[-1].eves.positions - views[-1].eves.positions).max() <= MOST_OFF_M + 1e-9
+
+
+def test_a_drill_episode_is_the_same_alone_as_in_a_batch():
+    scenario = load_scenario("dual_uav_drill").model_copy(update={"slots": 30})
+    batch, alone = (
+        play_slots(scenario, load_policy(scenario), Draws.of(0, *which))[0]
+        for which in ((0, 7), (5, 1))
+    )
+    assert np.array_equal(batch[5], alone[0])
 
 
 def test_the_released_site_policy_runs_and_its_kind_now_trains_the_team_policy():

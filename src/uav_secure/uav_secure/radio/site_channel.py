@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from uav_secure.core.arrays import Floats, Ints, compiled, uncounted
+from uav_secure.core.arrays import Bools, Floats, Ints, compiled, uncounted
 from uav_secure.radio.beams import FIELDS, reflectances, trace
 from uav_secure.radio.foliage import foliage_factor
 from uav_secure.radio.kept_beams import REACH_M, from_ground, nothing_kept
@@ -23,6 +23,20 @@ from uav_secure.sites.solids import Solids, nearest_open, roofs_m, solids_of
 ROOF_DB = 15.0
 MAP_RAYS, TILE_M = 2880, 12.0
 FARTHEST_M = 1e6
+
+
+@compiled
+def _set_aside(ground: Floats, air: Floats) -> Bools:
+    """Makes (n, 3) receivers and their (n, options, 3) UAVs safe to trace. Returns the links that were not."""
+    lost = np.zeros(air.shape[:2], np.bool_)
+    for i in range(len(ground)):
+        if not abs(ground[i, 0]) + abs(ground[i, 1]) + abs(ground[i, 2]) < FARTHEST_M:
+            ground[i], lost[i] = np.nan, True
+        for j in range(air.shape[1]):
+            if not abs(air[i, j, 0]) + abs(air[i, j, 1]) + abs(air[i, j, 2]) < FARTHEST_M:
+                air[i, j], lost[i, j] = 0.0, True
+            air[i, j, 2] = max(air[i, j, 2], 0.0)
+    return lost
 
 
 @compiled
@@ -76,12 +90,7 @@ class SiteChannel:
         if not air.size:
             return np.empty(shape)
         air = np.array(air, float, order="C").reshape(len(ground), -1, 3)
-        ground[~(np.abs(ground).max(axis=1) < FARTHEST_M)] = np.nan
-        lost = np.isnan(ground[:, :1])
-        if not np.abs(air).max() < FARTHEST_M:
-            astray = ~(np.abs(air).max(axis=-1) < FARTHEST_M)
-            air[astray], lost = 0.0, lost | astray
-        np.maximum(air[..., 2], 0.0, out=air[..., 2])
+        lost = _set_aside(ground, air)
         outdoors, indoors, on_roof = self._listening_places(ground)
         gains = from_ground(self._solids, self._medium, self._kept, outdoors, air)
         if len(indoors):

@@ -14,7 +14,8 @@ from uav_secure.core.arrays import Floats, Ints
 from uav_secure.missions.secrecy.belief import View, hidden_places
 from uav_secure.missions.secrecy.eves import Eves
 from uav_secure.missions.secrecy.link import Listeners
-from uav_secure.missions.secrecy.policies.radio_map import RadioMap
+from uav_secure.missions.secrecy.policies.radio_map import PATCH, Heard, RadioMap
+from uav_secure.missions.secrecy.policies.ranked_leak import ranked_leak
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, unit_moves
 from uav_secure.radio.secrecy import spectral_efficiency
@@ -31,7 +32,8 @@ DISC = 0.7 * unit_moves(6)
 class Forecast:
     """For a batch at one moment. The receivers are Bob, the reported Eves and then the spots.
 
-    A `radio_map` stands in for the channel on the links to the spots, which are then its own.
+    On a channel that traces rays, a `radio_map` stands in for it on the links to the spots, which are
+    then its own, and on those to the Eves who have a disc.
     """
 
     def __init__(
@@ -43,71 +45,88 @@ class Forecast:
     ) -> None:
         self.scenario, self.channel, self.reported = scenario, view.channel, view.eves
         hidden, eves = scenario.hidden_eves, view.eves
-        self.hidden = hidden.count if hidden else 0
-        points = DISC if eves.within_m.any() else DISC[:1]
-        self._points, self._listed = len(points), len(points) * eves.present.shape[1]
-        for point in points[1:]:
-            off_centre = view.eves.positions + view.eves.within_m[..., None] * point
-            eves = eves.joined(replace(view.eves, positions=off_centre))
-        self._mapped = None
+        radio_map = radio_map if view.channel.map_db else None
+        self.hidden, self._points = hidden.count if hidden else 0, 1
+        self._patches: Heard | None = None
+        self._spots: Heard | None = None
+        if eves.within_m.any() and radio_map:
+            self._points, self._patches = len(PATCH), radio_map.to_patches(view)
+            eves = replace(eves, present=eves.present & (eves.within_m == 0))
+        elif eves.within_m.any():
+            self._points = len(DISC)
+            for point in DISC[1:]:
+                off_centre = view.eves.positions + view.eves.within_m[..., None] * point
+                eves = eves.joined(replace(view.eves, positions=off_centre))
+        self._listed = self._points * view.eves.present.shape[1]
+        if self._patches and not eves.present.any():
+            eves = eves.taken(np.arange(0), axis=1)
         if hidden:
-            if radio_map and view.channel.map_db:
-                spots, self._mapped = radio_map.spots, radio_map.of(view)
+            if radio_map:
+                spots, self._spots = (
+                    radio_map.spots,
+                    radio_map.to_spots(view, hidden.antenna_gain_db),
+                )
             else:
                 spots = spots * min(len(scenario.bobs), 2) // (4 if view.channel.map_db else 1)
                 places = hidden_places(scenario, view.bobs, spots)
                 eves = eves.joined(Eves.standing(places, hidden.antenna_gain_db))
             worth = hidden.count * (HUNTERS_WORTH if hidden.hunt_mps else 1)
+            worth = 1 if scenario.eve_rule == "mean" else worth
             self._chances = np.diff(np.linspace(0, 1, spots + 1) ** worth).astype(np.float32)
         self._listeners = Listeners(scenario, view.channel, view.bob, eves)
         self.uncancelled = float(linear(-scenario.channel.jamming_cancelled_db))
 
-    def losses_from(self, uav: Floats) -> Floats:
-        """(receivers, ..., episodes) in dB, for (..., episodes, 3) positions."""
+    def reach(self, uav: Floats) -> tuple[Floats, Floats]:
+        """From (options, episodes, 3) places, two (receivers, options, episodes) arrays.
+
+        They are the losses in dB of the links that are not mapped, and what `heard` gives for all.
+        """
         losses_db = self._listeners.losses_from(uav)
-        return np.concatenate([losses_db, self._mapped(uav)]) if self._mapped else losses_db
+        parts = [heard := self.heard(losses_db)]
+        if self._patches:
+            patches = self._patches(uav)
+            if len(heard) > 1:  # An Eve who has no disc is traced exactly.
+                exact = heard[1:] * (self.reported.within_m == 0).T[:, None]
+                patches = patches + np.tile(exact, (self._points, 1, 1))
+            parts = [heard[:1], patches]
+        parts += [self._spots(uav)] if self._spots else []
+        return losses_db, np.concatenate(parts) if len(parts) > 1 else heard
 
     def heard(self, losses_db: Floats) -> Floats:
-        """The signal-to-noise ratio that a milliwatt gives. Sorting is faster in single precision."""
+        """The signal-to-noise ratio that a milliwatt gives. Spots need only single precision."""
         decibels = -self.channel.noise_dbm - losses_db
         if self.hidden:
             return np.exp(decibels.astype(np.float32) * (math.log(10) / 10))
         return linear(decibels)
 
-    def rates(self, sinr: Floats) -> tuple[Floats, Floats]:
-        """Bob's rate and the expected leak, as (..., episodes), from each receiver's SINR."""
-        present, rule = self.reported.present.T, self.scenario.eve_rule
-        listed = sinr[1 : 1 + self._listed]
-        if self._points > 1:
-            listed = listed.reshape(self._points, -1, *sinr.shape[1:]).max(axis=0)
-        listed = listed * np.expand_dims(present, tuple(range(1, sinr.ndim - 1)))
+    def rates(self, signal: Floats, noise: Floats | float) -> tuple[Floats, Floats]:
+        """Bob's rate and the expected leak, as (..., episodes), from what each receiver gets.
+
+        Both are (receivers, ..., episodes) ratios to the thermal noise, whose middle axes broadcast.
+        """
+        present, rule, end = self.reported.present.T, self.scenario.eve_rule, 1 + self._listed
+        noise = np.full_like(signal, noise) if np.ndim(noise) == 0 else np.asarray(noise)
+        counted = np.expand_dims(
+            np.tile(present, (self._points, 1)), tuple(range(1, signal.ndim - 1))
+        )
+        listed = signal[1:end] * counted / noise[1:end]
+        if self._points > 1 and rule != "worst":
+            listed = listed.reshape(self._points, -1, *listed.shape[1:]).max(axis=0)
+        spots, nothing = (signal[end:], noise[end:]), np.zeros(listed.shape[1:])
         # `sum` adds in an order that varies with the batch's shape, and a loop does not.
         if rule == "mean":
-            total = sum(spectral_efficiency(listed), np.zeros(sinr.shape[1:]))
+            total = sum(spectral_efficiency(listed), nothing)
             if self.hidden:
-                total += self.hidden * spectral_efficiency(self._by_spot(sinr)).mean(axis=-1)
+                total += self.hidden * ranked_leak(*spots, nothing, self._chances)
             leaked = total / np.maximum(present.sum(axis=0) + self.hidden, 1)
-        elif rule == "worst":
-            leaked = self._leak(listed.max(axis=0, initial=0.0), sinr)
         else:
-            leaked = self._leak(sum(listed, np.zeros(sinr.shape[1:])), sinr)
-        return spectral_efficiency(sinr[0]), leaked
-
-    def _by_spot(self, sinr: Floats) -> Floats:
-        return np.moveaxis(sinr[1 + self._listed :], 0, -1).astype(np.float32, order="C")
-
-    def _leak(self, listed: Floats, sinr: Floats) -> Floats:
-        """The mean over the spots that the best of the hidden Eves may hold."""
-        if not self.hidden:
-            return spectral_efficiency(listed)
-        best, listed = self._by_spot(sinr), listed[..., None].astype(np.float32)
-        best.sort(axis=-1)
-        if self.scenario.eve_rule == "colluding":  # The others are anywhere that hears less.
-            others = best.cumsum(axis=-1) / np.arange(1, best.shape[-1] + 1)
-            best += (self.hidden - 1) * others + listed
-        else:
-            np.maximum(best, listed, out=best)
-        return (spectral_efficiency(best) * self._chances).sum(axis=-1)
+            sinr = listed.max(axis=0, initial=0.0) if rule == "worst" else sum(listed, nothing)
+            if self.hidden:
+                helpers = None if rule == "worst" else self.hidden - 1
+                leaked = ranked_leak(*spots, sinr, self._chances, helpers)
+            else:
+                leaked = spectral_efficiency(sinr)
+        return spectral_efficiency(signal[0] / noise[0]), leaked
 
 
 class Trial:
@@ -126,9 +145,8 @@ class Trial:
     ) -> None:
         self._forecast, self._places, uavs = forecast, places, forecast.scenario.uavs
         self._episodes = np.arange(places[ALICE].shape[1])
-        self.losses_db = [forecast.losses_from(options) for options in places]
+        self.losses_db, self._heard = zip(*map(forecast.reach, places), strict=True)
         """Each UAV's (receivers, options, episodes)."""
-        self._heard = [forecast.heard(losses_db) for losses_db in self.losses_db]
         for heard in self._heard[JAMMER:]:
             heard[0] *= forecast.uncancelled
         self._levels_dbm = [levels_dbm(uav.powers_dbm) for uav in uavs]
@@ -155,7 +173,7 @@ class Trial:
             mw = tried_mw[uav] if uav in tried_mw else self._mw[uav][self.levels[uav]]
             received.append(heard[:, None] * mw)
         noise = sum(sorted(received[JAMMER:], key=np.size), 1.0)  # Small arrays are added first.
-        return forecast.rates(received[ALICE] / noise)
+        return forecast.rates(received[ALICE], noise)
 
     def margins(self, uav: int, levels_apart: int | None = None) -> Floats:
         """(options, episodes): secrecy before clipping, at each of a UAV's places.
@@ -185,7 +203,7 @@ class Trial:
             sent = mw[:, None, None] if uav == jammer else self._mw[uav][self.levels[uav]]
             noise = noise + (heard * sent).astype(np.float32)
         signal = (self._heard[ALICE] * self._mw[ALICE].max()).astype(np.float32)
-        return np.subtract(*forecast.rates(signal[:, None, :, None] / noise)).max(axis=0)
+        return np.subtract(*forecast.rates(signal[:, None, :, None], noise)).max(axis=0)
 
     def _levels_near(self, uav: int, apart: int | None) -> Ints:
         """(levels, episodes) indices."""

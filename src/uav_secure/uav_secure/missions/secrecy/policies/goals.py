@@ -30,7 +30,7 @@ BELOW_ZERO = 0.1
 
 
 def _level(range_m: Floats | float, turns: Floats) -> Floats:
-    return np.pad(offsets_m(range_m, turns), ((0, 0), (0, 1)))[:, None]
+    return np.column_stack([offsets_m(range_m, turns), 0 * turns])[:, None]
 
 
 def _next(values: Sequence[float], turn: int, count: int) -> Floats:

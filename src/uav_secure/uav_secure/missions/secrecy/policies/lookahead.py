@@ -23,7 +23,7 @@ ONWARDS, HOVER = 0, 1
 UP_AND_DOWN = np.array([(0.0, 0.0, 1.0), (0.0, 0.0, -1.0)])
 # Jammers with no Eve to follow stand on a ring, this far from the inner to the outer hidden range.
 RING_SHARE, RING_M = 0.25, 45.0
-EPISODES_AT_ONCE = 32
+EPISODES_AT_ONCE = 64
 
 
 def later(scenario: SecrecyScenario, view: View, slots: float) -> View:

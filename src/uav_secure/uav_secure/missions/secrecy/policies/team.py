@@ -33,6 +33,7 @@ from uav_secure.missions.secrecy.policies.lookahead import (
 )
 from uav_secure.missions.secrecy.policies.pilot import Pilot
 from uav_secure.missions.secrecy.policies.radio_map import RadioMap
+from uav_secure.missions.secrecy.policies.tracking import Tracker
 from uav_secure.missions.secrecy.policies.zones import Zones
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, Commands, resting_places
@@ -174,8 +175,11 @@ class TeamLearned:
             flights.append(Flights(own[STOP], options, slots))
         flown = self.period, max(self.period, self.slots_for(MIDDLE_M)), math.inf
         walked = self.period, *(max(self.period, self.slots_for(m)) for m in WALKED_M)
-        moments = [(f, later(scenario, view, w)) for f, w in zip(flown, walked, strict=True)]
+        times = list(zip(flown, walked, strict=True))
+        distinct = list(dict.fromkeys(times))  # With a long period, the first two are one.
+        moments = [(f, later(scenario, view, w)) for f, w in distinct]
         outlook = self.outlook(moments, flights, jammer, self._forecast)
+        outlook = outlook[[distinct.index(time) for time in times]]
         worth = self.worth(view, outlook, WEIGHTS, flights, jammer)
         values = np.concatenate([worth[None], outlook])
 
@@ -221,6 +225,7 @@ class TeamLearned:
         rest = resting_places(self.scenario, view)
         self.goals = stations_of(self.scenario, self.pilots, view, rest)
         self._due, self._turn = view.slot, 0
+        self.tracked = Tracker(self.scenario, view)
 
     def adopt(self, goals: Floats, slot: int) -> None:
         """Flies to these (episodes, UAVs, 3) goals from that slot until the next choice."""
@@ -254,6 +259,7 @@ class TeamLearned:
     def __call__(self, view: View) -> Commands:
         if view.slot == 0 or len(self.goals) != len(view.bob):
             self.begin(view)
+        view = self.tracked(view)
         if view.slot >= self._due:
             (goals,) = once_each(lambda *some: (self.choice(*some).goals,), view, self.goals)
             self.adopt(goals, view.slot)

@@ -1,8 +1,10 @@
 """The circles round people that the guard keeps aircraft out of under field margins."""
 
+import math
+
 import numpy as np
 
-from uav_secure.core.arrays import Bools, Floats
+from uav_secure.core.arrays import Bools, Floats, compiled
 from uav_secure.flight.routing import head_for
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.scenario import SecrecyScenario
@@ -23,6 +25,28 @@ def station_off_m(scenario: SecrecyScenario) -> float:
     return _radius_m(scenario) if scenario.in_field and scenario.is_site_bound else 0.0
 
 
+@compiled
+def _push_out(places: Floats, circles: Floats, times: int) -> Floats:
+    """Moves each place out of the zone that it is deepest in, so many times. Returns the last depths."""
+    depths_m = np.zeros(places.shape[:2])
+    for option, episode in np.ndindex(depths_m.shape):
+        for _ in range(times):
+            depth_m = way_x = way_y = 0.0
+            for zone in range(circles.shape[1]):
+                east = places[option, episode, 0] - circles[episode, zone, 0] + 1e-9
+                north = places[option, episode, 1] - circles[episode, zone, 1]
+                range_m = math.sqrt(east * east + north * north)
+                if circles[episode, zone, 2] - range_m > depth_m:
+                    depth_m = circles[episode, zone, 2] - range_m
+                    way_x, way_y = east / range_m, north / range_m
+            depths_m[option, episode] = depth_m
+            if depth_m < 1e-6:
+                break
+            places[option, episode, 0] += depth_m * way_x
+            places[option, episode, 1] += depth_m * way_y
+    return depths_m
+
+
 class Zones:
     """Those of the Bobs and the reported Eves. Under tight margins there are none."""
 
@@ -33,30 +57,21 @@ class Zones:
             self._circles = np.concatenate([view.bobs, eves], axis=1)
             self._circles[..., 2] = _radius_m(scenario)
 
-    def _deepest(self, places: Floats) -> tuple[Floats, Floats]:
-        """How far each place is inside the zone that it is deepest in, and the way out of that."""
-        east, north = (places[..., None, axis] - self._circles[..., axis] for axis in (0, 1))
-        range_m = np.hypot(east + 1e-9, north)
-        depths_m = self._circles[..., 2] - range_m
-        deepest = depths_m.argmax(axis=-1)[..., None]
-        way = [np.take_along_axis(x / range_m, deepest, -1) for x in (east + 1e-9, north)]
-        return depths_m.max(axis=-1), np.concatenate(way, axis=-1)
+    def _pushed(self, places: Floats, times: int) -> tuple[Floats, Floats]:
+        moved = np.add(places, np.zeros((len(self._circles), 1)), order="C")
+        shape = moved.shape
+        depths_m = _push_out(moved.reshape(-1, *shape[-2:]), self._circles, times)
+        return moved, depths_m.reshape(shape[:-1])
 
     def outside(self, places: Floats) -> Floats:
         """(..., episodes, 2 or 3) places, each moved to the edge of any zone that it is in."""
-        for _ in range(3 if self._circles.size else 0):  # Zones may overlap.
-            depth_m, way = self._deepest(places)
-            if depth_m.max() < 1e-6:
-                break
-            places = places.copy()
-            places[..., :2] += np.where(depth_m < 1e-6, 0.0, depth_m)[..., None] * way
-        return places
+        return self._pushed(places, 3)[0] if self._circles.size else places  # Zones may overlap.
 
     def hold(self, places: Floats) -> Bools:
         """Which of the (..., episodes, 2 or 3) places the guard would not allow."""
         if not self._circles.size:
             return np.zeros(places.shape[:-1], bool)
-        return self._deepest(places)[0] > SPARE_M
+        return self._pushed(places, 1)[1] > SPARE_M
 
     def detours(self, places: Floats, goals: Floats) -> Floats:
         """For (episodes, UAVs, 3) each: points as far off as the goals, past the first zone."""

@@ -163,15 +163,16 @@ class TeamTask:
         if self._policy is None:
             self._policy = TeamLearned(self._scenario, choose)
             self._policy.begin(view)
-        policy = self._policy
+        policy, view = self._policy, self._policy.tracked(view)
         choice = policy.choice(view, policy.goals)
         rewards = self._rewards(policy, choice, view)
         policy.adopt(choice.goals, view.slot)
         # Until the last slot the powers do not matter, since nothing is learned from them.
         loudest = np.tile([uav.peak_dbm for uav in self._scenario.uavs], (len(view.bob), 1))
         for _ in range(min(policy.period, LONGEST_STEP) - 1):
-            simulator.step(Commands(policy.velocities(simulator.view()), loudest))
-        return Feedback(rewards, simulator.step(policy.commands(simulator.view())).score)
+            simulator.step(Commands(policy.velocities(policy.tracked(simulator.view())), loudest))
+        commands = policy.commands(policy.tracked(simulator.view()))
+        return Feedback(rewards, simulator.step(commands).score)
 
     def _truth_after(self, view: View, slots: float) -> View:
         """The belief, with the Eves who are not hidden where they will truly be."""
