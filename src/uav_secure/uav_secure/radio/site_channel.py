@@ -27,7 +27,7 @@ FARTHEST_M = 1e6
 
 @compiled
 def _set_aside(ground: Floats, air: Floats) -> Bools:
-    """Makes (n, 3) receivers and their (n, options, 3) UAVs safe to trace. Returns the links that were not."""
+    """Makes (n, 3) receivers and their (n, options, 3) UAVs safe to trace. Returns the lost links."""
     lost = np.zeros(air.shape[:2], np.bool_)
     for i in range(len(ground)):
         if not abs(ground[i, 0]) + abs(ground[i, 1]) + abs(ground[i, 2]) < FARTHEST_M:
