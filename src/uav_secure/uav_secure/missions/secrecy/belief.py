@@ -7,9 +7,10 @@ import numpy as np
 
 from uav_secure.core.arrays import Bools, Floats, Ints
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import HiddenEves
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.places import from_nearest_m, hidden_at, in_disc, offsets_m
-from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.radio.fading import rician_power
 from uav_secure.radio.secrecy import leaked_rate, spectral_efficiency

@@ -8,7 +8,8 @@ import scipy
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.belief import Possibilities, View
-from uav_secure.missions.secrecy.scenario import LeakRisk, SecrecyScenario
+from uav_secure.missions.secrecy.keys import LeakRisk
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 
 # Rates are whole numbers of this, in bit/s/Hz.
 STEP = 0.01

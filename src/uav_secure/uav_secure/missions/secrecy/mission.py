@@ -8,6 +8,7 @@ from uav_secure.missions.commitments import Commitment
 from uav_secure.missions.measuring import Table
 from uav_secure.missions.reproduction import Paper
 from uav_secure.missions.secrecy import baselines, ceiling, starter
+from uav_secure.missions.secrecy.keys import END_WITHIN_M
 from uav_secure.missions.secrecy.link import fitted_caveats
 from uav_secure.missions.secrecy.measures import MEASURES
 from uav_secure.missions.secrecy.paper.agents import ALGORITHMS, Cells, Coordinates
@@ -15,7 +16,7 @@ from uav_secure.missions.secrecy.policies import whole_flight
 from uav_secure.missions.secrecy.policies.placement import Placement
 from uav_secure.missions.secrecy.policies.planner import planner
 from uav_secure.missions.secrecy.policies.shadow import out_of_shadow
-from uav_secure.missions.secrecy.scenario import END_WITHIN_M, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import steering, task
 from uav_secure.missions.secrecy.views.display import SecrecyDisplay

@@ -3,7 +3,8 @@
 import numpy as np
 
 from uav_secure.core.arrays import Floats
-from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
+from uav_secure.missions.secrecy.keys import HiddenEves
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.sites.ground import on_ground
 from uav_secure.sites.solids import nearest_open, solids_of
 

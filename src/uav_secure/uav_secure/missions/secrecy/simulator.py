@@ -14,8 +14,9 @@ from uav_secure.missions import steered
 from uav_secure.missions.secrecy.belief import View
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import COLOURS, colour_of
 from uav_secure.missions.secrecy.link import Listeners, Wiretap, believed_channel_of, channel_of
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.sensing.reports import reported
 from uav_secure.missions.secrecy.world.layout import Layout, draw_layout
 from uav_secure.missions.secrecy.world.people import people_at, require_starts_apart

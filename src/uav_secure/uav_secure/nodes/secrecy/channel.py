@@ -10,7 +10,8 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import read_eves
-from uav_secure.missions.secrecy.scenario import LeakRisk, SecrecyScenario
+from uav_secure.missions.secrecy.keys import LeakRisk
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.nodes.base import Host

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from uav_secure.missions.drawing import draw_track
 from uav_secure.missions.plots import Plot, bands, bars
 from uav_secure.missions.reproduction import OURS, Measured, PaperFigure, Plan, smoothed
+from uav_secure.missions.secrecy.keys import COLOURS
 from uav_secure.missions.secrecy.paper import experiments
 from uav_secure.missions.secrecy.paper.experiments import UAVS
-from uav_secure.missions.secrecy.scenario import COLOURS
 
 WINDOW = 10
 SMOOTHED = f"While exploring, as the mean of {WINDOW} episodes."

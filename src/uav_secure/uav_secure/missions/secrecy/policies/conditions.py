@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from uav_secure.learning.ranges import Condition, Conditions, Range
+from uav_secure.missions.secrecy.keys import LOWEST_M, RELEASED_SITE
 from uav_secure.missions.secrecy.link import channel_of
-from uav_secure.missions.secrecy.scenario import LOWEST_M, RELEASED_SITE, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.radio.environments import NAMED
 
 # Every link loses 20 dB for a tenfold frequency, so a policy cannot tell that from more noise.

@@ -9,12 +9,13 @@ from uav_secure.core.draws import Draws
 from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
+from uav_secure.missions.secrecy.keys import RandomLayout
 from uav_secure.missions.secrecy.policies.site_learned import (
     POWER_FEATURES,
     STEP_FEATURES,
     SiteLearned,
 )
-from uav_secure.missions.secrecy.scenario import RandomLayout, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, SecrecyScene, View
 from uav_secure.missions.secrecy.training.rewards import APPROACH_PER_M, GAIN_PER_BIT, paper_reward
 from uav_secure.missions.secrecy.world.layout import draw_layout, keep_apart, scattered

@@ -14,8 +14,9 @@ from uav_secure.learning.network import Head, Network
 from uav_secure.missions.commitments import PowerBudget
 from uav_secure.missions.controls import Controls
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import Uav
 from uav_secure.missions.secrecy.link import Listeners, channel_of
-from uav_secure.missions.secrecy.scenario import SecrecyScenario, Uav
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
     Commands,

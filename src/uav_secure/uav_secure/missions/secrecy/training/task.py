@@ -11,10 +11,11 @@ from uav_secure.learning.network import Chooser
 from uav_secure.learning.policy_file import Contract
 from uav_secure.learning.task import Feedback, Task
 from uav_secure.missions.secrecy.baselines import nearest_eve
+from uav_secure.missions.secrecy.keys import RELEASED_SITE, RandomLayout
 from uav_secure.missions.secrecy.policies import learned, site_learned, team
 from uav_secure.missions.secrecy.policies.conditions import conditions, observation_of
 from uav_secure.missions.secrecy.policies.shadow import out_of_shadow
-from uav_secure.missions.secrecy.scenario import RELEASED_SITE, RandomLayout, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.secrecy.training import site_task, team_task
 from uav_secure.missions.secrecy.training.rewards import reward_of

@@ -15,18 +15,13 @@ from uav_secure.learning.hyperparameters import Hyperparameters
 from uav_secure.learning.network import Chooser
 from uav_secure.learning.task import Feedback
 from uav_secure.missions.secrecy.belief import View
+from uav_secure.missions.secrecy.keys import Eve, HiddenEves, RandomLayout, SecrecyFault
 from uav_secure.missions.secrecy.policies import conditions
 from uav_secure.missions.secrecy.policies.forecast import Forecast
 from uav_secure.missions.secrecy.policies.goals import KEEP
 from uav_secure.missions.secrecy.policies.radio_map import RadioMap
 from uav_secure.missions.secrecy.policies.team import Choice, TeamLearned, scaled
-from uav_secure.missions.secrecy.scenario import (
-    Eve,
-    HiddenEves,
-    RandomLayout,
-    SecrecyFault,
-    SecrecyScenario,
-)
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import (
     ALICE,
     JAMMER,

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.drawing import draw_site, draw_track, legend, score_chart, time_axes
 from uav_secure.missions.measuring import Table
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
+from uav_secure.missions.secrecy.keys import COLOURS, colour_of
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.spec import Chart
 
 CLOSE_UP_M = 70

@@ -9,8 +9,9 @@ from scipy.ndimage import maximum_filter
 
 from uav_secure.core.arrays import Floats
 from uav_secure.missions.drawing import draw_outlines, draw_site
+from uav_secure.missions.secrecy.keys import colour_of
 from uav_secure.missions.secrecy.mission import MISSION
-from uav_secure.missions.secrecy.scenario import SecrecyScenario, colour_of
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import Outcome, score
 from uav_secure.missions.spec import Chart, Policy, Survey, flown_draws
 from uav_secure.radio.channel import Links

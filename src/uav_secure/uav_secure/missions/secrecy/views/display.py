@@ -28,8 +28,9 @@ from uav_secure.missions.measuring import quotient
 from uav_secure.missions.secrecy.belief import Possibilities
 from uav_secure.missions.secrecy.code_rate import secret_rate
 from uav_secure.missions.secrecy.eves import read_eves
+from uav_secure.missions.secrecy.keys import COLOURS, colour_of
 from uav_secure.missions.secrecy.measures import figures
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario, colour_of
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import ALICE, JAMMER, SecrecyScene, score
 from uav_secure.missions.secrecy.world.truth import Truth
 from uav_secure.missions.spec import flown_draws

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 
 from uav_secure.missions.measuring import Table
-from uav_secure.missions.secrecy.scenario import COLOURS, SecrecyScenario
+from uav_secure.missions.secrecy.keys import COLOURS
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.simulator import SecrecyScene
 from uav_secure.missions.spec import flown_draws
 from uav_secure.sites.features import Feature

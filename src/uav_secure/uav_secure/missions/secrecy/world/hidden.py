@@ -7,6 +7,7 @@ import numpy as np
 from uav_secure.core.arrays import Floats
 from uav_secure.core.draws import Draws
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import HiddenEves
 from uav_secure.missions.secrecy.link import Listeners
 from uav_secure.missions.secrecy.places import (
     from_nearest_m,
@@ -15,7 +16,7 @@ from uav_secure.missions.secrecy.places import (
     on_streets,
     outdoors,
 )
-from uav_secure.missions.secrecy.scenario import HiddenEves, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.radio.channel import ChannelModel
 from uav_secure.sites.ground import moved_to
 

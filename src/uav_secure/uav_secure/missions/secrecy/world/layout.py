@@ -11,8 +11,9 @@ from uav_secure.core.arrays import Bools, Floats, compiled
 from uav_secure.core.draws import Draws
 from uav_secure.core.errors import BadInput
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import Eve, RandomLayout
 from uav_secure.missions.secrecy.places import offsets_m, outdoors
-from uav_secure.missions.secrecy.scenario import Eve, RandomLayout, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.scenario.base import OBSTACLE_CLEARANCE_M
 from uav_secure.sites.geometry import nearest_street_segments
 from uav_secure.sites.ground import LEVEL, Surface, ground_of, heights_at, on_ground

@@ -8,9 +8,10 @@ from uav_secure.core.arrays import Floats
 from uav_secure.core.draws import Draws
 from uav_secure.faults.schedule import DrawnFault, Schedule
 from uav_secure.missions.secrecy.eves import Eves
+from uav_secure.missions.secrecy.keys import Channel
 from uav_secure.missions.secrecy.link import Wiretap
 from uav_secure.missions.secrecy.places import in_disc, outdoors
-from uav_secure.missions.secrecy.scenario import Channel, SecrecyScenario
+from uav_secure.missions.secrecy.scenario import SecrecyScenario
 from uav_secure.missions.secrecy.world.hidden import Hidden
 from uav_secure.missions.secrecy.world.layout import Layout, scattered
 from uav_secure.radio.channel import ChannelModel
