@@ -47,7 +47,7 @@ FEATURES = (
 # A choice is made after about this much flight, or this time if that is sooner.
 CHOOSE_M, CHOOSE_S = 6.0, 6.0
 # Tracing rays to hidden Eves costs more, so the choices are this many times fewer.
-TRACED_HIDDEN_TIMES, TRACED_SPOTS = 4, 48
+TRACED_HIDDEN_TIMES, TRACED_SPOTS = 10 / 3, 48
 # A flight is judged at the next choice, after this much of it, and at its end. By the last two
 # moments, the Eves have walked for as long as those lengths of flight take.
 MIDDLE_M, WALKED_M = 20.0, (16.0, 24.0)

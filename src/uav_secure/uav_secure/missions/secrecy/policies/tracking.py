@@ -21,7 +21,7 @@ MOST_OFF_M = 15.0
 # The mean is over this long at most, and errors this far apart in time are taken as independent.
 MEMORY_S, INDEPENDENT_S = 200.0, 40.0
 # Her disc's radius, in root-mean-square errors of the estimate.
-DOUBT = 1.5
+DOUBT = 2.0
 # Columns of a track: the last report; from it to the estimate; the reports' mean squared distance
 # from the estimate; and the time that they span.
 X, Y, VX, VY, OFF_X, OFF_Y, SCATTER, AGE = range(8)
