@@ -4,9 +4,11 @@ Mnih et al., "Human-level control through deep reinforcement learning" (2015).
 van Hasselt, Guez and Silver, "Deep Reinforcement Learning with Double Q-learning" (2016).
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -18,34 +20,42 @@ from uav_secure.learning.randomness import Randomness
 
 
 class ReplayBuffer:
-    """The last `capacity` transitions of each run, packed into rows so that a sample is one gather."""
+    """The last `capacity` transitions of each run, packed into rows so that a sample is one gather.
+
+    It works through NumPy's views of its tensors, whose small operations cost a fraction of PyTorch's.
+    """
 
     def __init__(self, heads: Heads, capacity: int, random: Randomness) -> None:
         self._network, self._capacity, self._random = heads.network, capacity, random
         features = math.prod(heads.network.row_shape)
-        self._widths = [features, len(heads.starts), len(heads.gamma), features, 1]
-        self.rows = torch.zeros(*random.runs, capacity, sum(self._widths))
-        self.added = torch.zeros((), dtype=torch.int64)
-        self._first_rows = capacity * torch.arange(math.prod(random.runs)).view(*random.runs, 1)
+        ends = np.cumsum([0, features, len(heads.starts), len(heads.gamma), features, 1]).tolist()
+        self._columns = [slice(*span) for span in itertools.pairwise(ends)]
+        self._rows = np.zeros((*random.runs, capacity, ends[-1]), np.float32)
+        self._added = np.zeros((), np.int64)
+        self.rows, self.added = torch.from_numpy(self._rows), torch.from_numpy(self._added)
+        self._first_rows = capacity * np.arange(math.prod(random.runs)).reshape(*random.runs, 1)
 
     def __len__(self) -> int:
-        return min(int(self.added), self._capacity)
+        return min(int(self._added), self._capacity)
 
     def add(self, transitions: Transitions) -> None:
         """Overwrites the oldest rows once it is full."""
-        parts = [part.flatten(self.rows.ndim - 1).float() for part in transitions]
-        packed = torch.cat(parts, -1)[..., -self._capacity :, :]
-        places = (self.added + torch.arange(packed.shape[-2])) % self._capacity
-        self.rows.index_copy_(-2, places, packed)
-        self.added += len(places)
+        parts = [part.numpy().reshape(*transitions.actions.shape[:-1], -1) for part in transitions]
+        packed = np.concatenate(parts, -1, dtype=np.float32)[..., -self._capacity :, :]
+        places = (self._added + np.arange(packed.shape[-2])) % self._capacity
+        self._rows[..., places, :] = packed
+        self._added += len(places)
 
     def sample(self, count: int) -> Transitions:
         """`count` rows, drawn uniformly and with replacement."""
         places = self._first_rows + self._random.indices(self._network, len(self), count)
-        packed = functional.embedding(places, self.rows.flatten(0, -2))
-        before, actions, rewards, after, continues = packed.split(self._widths, -1)
-        before, after = (part.unflatten(-1, self._network.row_shape) for part in (before, after))
-        return Transitions(before, actions.long(), rewards, after, continues)
+        packed = self._rows.reshape(-1, self._rows.shape[-1]).take(places, axis=0)
+        before, actions, rewards, after, continues = (packed[..., at] for at in self._columns)
+        before, after = (
+            x.reshape(*places.shape, *self._network.row_shape) for x in (before, after)
+        )
+        parts = before, actions.astype(np.int64), rewards, after, continues
+        return Transitions(*map(torch.from_numpy, parts))
 
 
 class DQN(GradientLearner):
@@ -94,11 +104,14 @@ class DQN(GradientLearner):
         if heads.looks_ahead:
             with torch.no_grad():
                 # Double DQN lets the online network pick the action that the target network values.
-                valued = picking = heads.outputs(self._targets[name], batch.next_observations)
+                after, valuing = batch.next_observations, self._targets[name]
+                picking = heads.outputs(online if self.settings.double_q else valuing, after)
+                best = heads.best(picking)
                 if self.settings.double_q:
-                    picking = heads.outputs(online, batch.next_observations)
-                target = heads.td_target(batch, heads.taken(valued, heads.best(picking)))
-        values = heads.taken(heads.outputs(online, batch.observations), batch.actions)
+                    target = heads.td_target(batch, heads.values(valuing, after, best))
+                else:
+                    target = heads.td_target(batch, heads.taken(picking, best))
+        values = heads.values(online, batch.observations, batch.actions)
         loss = functional.mse_loss if self.settings.loss == "mse" else functional.smooth_l1_loss
         return loss(values, target.expand_as(values), reduction="none")
 

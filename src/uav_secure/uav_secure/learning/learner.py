@@ -7,10 +7,13 @@ tensor then has one more leading axis, which the shapes in these files leave out
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
+from torch.optim.sgd import sgd
 
 from uav_secure.core.arrays import Bools
 from uav_secure.learning.hyperparameters import Hyperparameters, for_head
@@ -19,6 +22,10 @@ from uav_secure.learning.randomness import Randomness
 
 # Finite, so that a probability of zero times its logarithm is zero.
 NO_OPTION = -1e30
+# PyTorch's defaults. Its optimizer classes take longer than a small network's step, and a second to load.
+PLAIN = {"weight_decay": 0.0, "maximize": False, "fused": True}
+ADAM: dict[str, Any] = PLAIN | {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
+SGD: dict[str, Any] = PLAIN | {"momentum": 0.0, "dampening": 0.0, "nesterov": False}
 
 
 class Transitions(NamedTuple):
@@ -69,7 +76,13 @@ class Heads:
 
     def taken(self, outputs: Tensor, actions: Tensor) -> Tensor:
         """(rows, heads): the outputs of the chosen options."""
-        return outputs.gather(-1, self.starts + actions)
+        return outputs.gather(-1, actions if len(self.starts) == 1 else self.starts + actions)
+
+    def values(self, layers: Layers, observations: Tensor, actions: Tensor) -> Tensor:
+        """(rows, heads): a perceptron's outputs for the chosen options."""
+        if self.network.per_option:  # The other options need not be scored.
+            return self.outputs(layers, observations.take_along_dim(actions.unsqueeze(-1), -2))
+        return self.taken(self.outputs(layers, observations), actions)
 
     def td_target(self, batch: Transitions, next_values: Tensor) -> Tensor:
         """The reward plus the discounted (rows, heads) `next_values`.
@@ -122,7 +135,7 @@ class Learner(ABC):
         options, coins = self.random.exploration(heads.network, values.shape[-2])
         coins = coins[..., :1] if self.settings.branching else coins
         explores = coins < self.settings.epsilon_at(self.round_index)
-        return torch.where(explores, options, heads.best(values))
+        return torch.from_numpy(np.where(explores, options, heads.best(values).numpy()))
 
     def parameters(self) -> list[Tensor]:
         """Every tensor that is learned."""
@@ -152,29 +165,42 @@ class GradientLearner(Learner):
         return made
 
     def optimize(self, *groups: tuple[dict[str, list[Tensor]], float]) -> None:
-        """Makes the optimizer, for groups of perceptrons with a factor on the learning rate."""
+        """Begins the descent, for groups of perceptrons with a factor on the learning rate."""
         self._perceptrons = [layers for group, _ in groups for layers in group.values()]
+        self._factors = [factor for group, factor in groups for _ in group]
         self._total_loss = torch.zeros(self.random.runs)
-        kind = torch.optim.Adam if self.settings.optimizer == "adam" else torch.optim.SGD
-        listed = [{"params": [*itertools.chain(*g.values())], "factor": f} for g, f in groups]
-        self._optimizer = kind(listed, self.settings.learning_rate, fused=True)
-
-    def begin_round(self, index: int) -> None:
-        super().begin_round(index)
-        for group in self._optimizer.param_groups:
-            group["lr"] = group["factor"] * self.settings.learning_rate_at(index)
+        self._moments = [
+            {
+                "exp_avg": [torch.zeros_like(layer) for layer in layers],
+                "exp_avg_sq": [torch.zeros_like(layer) for layer in layers],
+                "step": [torch.zeros(()) for _ in layers],
+            }
+            for layers in self._perceptrons
+        ]
 
     def gradient_step(self, losses: Sequence[Tensor]) -> None:
         """Descends the sum of the means of (rows, columns) losses."""
-        loss = torch.stack([part.mean((-2, -1)) for part in losses]).sum(0)
-        self._total_loss += loss.detach()
-        loss.sum().backward()  # Runs share no weight, so each gets the gradient of its own loss.
+        # Runs share no weight, so each gets the gradient of its own loss.
+        shares = [torch.full_like(part, 1 / (part.shape[-2] * part.shape[-1])) for part in losses]
+        found = iter(torch.autograd.grad(losses, self.parameters(), shares, allow_unused=True))
+        rate = self.settings.learning_rate_at(self.round_index)
+        with torch.no_grad():
+            for part in losses:
+                self._total_loss += part.mean((-2, -1))
+            for index, layers in enumerate(self._perceptrons):
+                gradients = list(itertools.islice(found, len(layers)))
+                if gradients[0] is not None:
+                    self._descend(index, [x.contiguous() for x in gradients], rate)
+
+    def _descend(self, perceptron: int, gradients: list[Tensor], rate: float) -> None:
+        layers, rate = self._perceptrons[perceptron], self._factors[perceptron] * rate
         if limit := self.settings.max_grad_norm:
-            for layers in self._perceptrons:
-                _clip([layer.grad for layer in layers if layer.grad is not None], limit)
-        self._optimizer.step()
-        for parameter in self.parameters():
-            parameter.grad = None
+            gradients = _clipped(gradients, limit)
+        if self.settings.optimizer == "adam":
+            means, squares, steps = self._moments[perceptron].values()
+            adam(layers, gradients, means, squares, [], steps, lr=rate, **ADAM)
+        else:
+            sgd(layers, gradients, [None] * len(layers), lr=rate, **SGD)
 
     def parameters(self) -> list[Tensor]:
         return list(itertools.chain(*self._perceptrons))
@@ -184,20 +210,14 @@ class GradientLearner(Learner):
 
     def state(self) -> dict[str, Tensor]:
         tensors = super().state()
-        for index, parameter in enumerate(self.parameters()):
-            if self.settings.optimizer == "adam":  # It makes its state only at its first step.
-                moments = self._optimizer.state[parameter]
-                moments.setdefault("step", torch.zeros(()))
-                for name in ("exp_avg", "exp_avg_sq"):
-                    moments.setdefault(name, torch.zeros_like(parameter))
-                tensors |= {f"{name}.{index}": value for name, value in moments.items()}
+        for name in self._moments[0] if self.settings.optimizer == "adam" else ():
+            values = itertools.chain(*(moments[name] for moments in self._moments))
+            tensors |= {f"{name}.{index}": value for index, value in enumerate(values)}
         return tensors
 
 
-def _clip(gradients: Sequence[Tensor], limit: float) -> None:
+def _clipped(gradients: list[Tensor], limit: float) -> list[Tensor]:
     """As `clip_grad_norm_`, which would take all the runs of a stack for one."""
-    if gradients:
-        norms = [torch.linalg.vector_norm(part, dim=(-2, -1), keepdim=True) for part in gradients]
-        scale = limit / torch.linalg.vector_norm(torch.stack(norms), dim=0).clamp(min=limit)
-        for part in gradients:
-            part *= scale
+    norms = [torch.linalg.vector_norm(part, dim=(-2, -1), keepdim=True) for part in gradients]
+    scale = limit / torch.linalg.vector_norm(torch.stack(norms), dim=0).clamp(min=limit)
+    return [part * scale for part in gradients]

@@ -147,8 +147,8 @@ class EpisodeLoop:
         """Returns each run's mean reward, over slots and agents, and its mean score."""
         game, names = self._game, [network.name for network in self._game.networks]
         episodes = FIRST_TRAINING_EPISODE + self._numbers * MAX_ROUNDS + index
-        seen = [_tensor(x[:, None]) for x in game.reset(Draws(self._seed, episodes))]
-        continues = torch.ones(len(episodes), 1, 1)  # The last slot bootstraps too.
+        seen = [np.asarray(x[:, None], np.float32) for x in game.reset(Draws(self._seed, episodes))]
+        continues = np.ones((len(episodes), 1, 1), np.float32)  # The last slot bootstraps too.
         total_reward, total_score = np.zeros((2, len(episodes)))
         for _, learner, random in self._stacks:
             learner.begin_round(index)
@@ -157,16 +157,21 @@ class EpisodeLoop:
             for _, _, random in self._stacks:
                 random.step += 1
             actions = [
-                torch.cat([learner.act(name, x[rows]) for rows, learner, _ in self._stacks])
+                np.concatenate(
+                    [
+                        one.act(name, torch.from_numpy(x[rows])).numpy()
+                        for rows, one, _ in self._stacks
+                    ]
+                )
                 for name, x in zip(names, seen, strict=True)
             ]
-            observations, rewards, outcome = game.step([x.numpy()[:, 0] for x in actions])
-            after = [_tensor(x[:, None]) for x in observations]
+            observations, rewards, outcome = game.step([x[:, 0] for x in actions])
+            after = [np.asarray(x[:, None], np.float32) for x in observations]
             for agent, name in enumerate(names):
-                reward = _tensor(rewards[agent][:, None, None])
+                reward = np.asarray(rewards[agent][:, None, None], np.float32)
                 slot = seen[agent], actions[agent], reward, after[agent], continues
                 for rows, learner, _ in self._stacks:
-                    learner.store(name, Transitions(*(part[rows] for part in slot)))
+                    learner.store(name, Transitions(*(torch.from_numpy(x[rows]) for x in slot)))
             for _, learner, _ in self._stacks:
                 learner.update()
             total_reward += sum(rewards)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uav_secure.core.arrays import Floats, compiled
+from uav_secure.core.arrays import Floats, Ints, compiled
 from uav_secure.core.draws import Draws, mix, unit
 from uav_secure.learning.network import Network
 
@@ -25,13 +25,13 @@ class Randomness(Protocol):
     def layers(self, network: Network, widths: Sequence[int], role: str) -> list[Tensor]:
         """A new perceptron: (inputs, outputs) weights and (1, outputs) biases in turn."""
 
-    def exploration(self, network: Network, rows: int) -> tuple[Tensor, Tensor]:
+    def exploration(self, network: Network, rows: int) -> tuple[Ints, Floats]:
         """A random option and a uniform number from 0 to 1, each of (rows, heads)."""
 
     def gumbel(self, network: Network, rows: int) -> Tensor:
         """(rows, options of all heads) standard Gumbel noise."""
 
-    def indices(self, network: Network, end: int, count: int) -> Tensor:
+    def indices(self, network: Network, end: int, count: int) -> Ints:
         """(count,) whole numbers from 0 up to, but not, `end`."""
 
 
@@ -56,19 +56,19 @@ class OneRun:
         layers[-2] *= 0.05  # All options start out nearly equal.
         return layers
 
-    def exploration(self, network: Network, rows: int) -> tuple[Tensor, Tensor]:
+    def exploration(self, network: Network, rows: int) -> tuple[Ints, Floats]:
         options, coins = [], []
         for head in network.heads:
             options.append(torch.randint(head.options, (rows,), generator=self._generator))
             coins.append(torch.rand(rows, generator=self._generator))
-        return torch.stack(options, -1), torch.stack(coins, -1)
+        return torch.stack(options, -1).numpy(), torch.stack(coins, -1).numpy()
 
     def gumbel(self, network: Network, rows: int) -> Tensor:
         heads = (torch.empty(rows, head.options) for head in network.heads)
         return -torch.cat([x.exponential_(generator=self._generator) for x in heads], -1).log_()
 
-    def indices(self, network: Network, end: int, count: int) -> Tensor:
-        return torch.randint(end, (count,), generator=self._generator)
+    def indices(self, network: Network, end: int, count: int) -> Ints:
+        return torch.randint(end, (count,), generator=self._generator).numpy()
 
 
 class IndependentRuns:
@@ -95,19 +95,19 @@ class IndependentRuns:
                 layers.append(torch.from_numpy(drawn / math.sqrt(inputs)).float())
         return layers
 
-    def exploration(self, network: Network, rows: int) -> tuple[Tensor, Tensor]:
+    def exploration(self, network: Network, rows: int) -> tuple[Ints, Floats]:
         sizes = [head.options for head in network.heads]
         drawn, end = self._uniform(network, CHOOSING, 2 * len(sizes))[:, None], 1 + len(sizes)
         options = (drawn[..., 1:end] * sizes).astype(np.int64)
         coins = np.concatenate([drawn[..., :1], drawn[..., end:]], -1)
-        return torch.from_numpy(options), torch.from_numpy(coins)
+        return options, coins
 
     def gumbel(self, network: Network, rows: int) -> Tensor:
         drawn = self._uniform(network, SAMPLING, network.outputs)[:, None]
         return torch.from_numpy(-np.log(-np.log(drawn)))
 
-    def indices(self, network: Network, end: int, count: int) -> Tensor:
-        return torch.from_numpy((self._uniform(network, SAMPLING, count) * end).astype(np.int64))
+    def indices(self, network: Network, end: int, count: int) -> Ints:
+        return (self._uniform(network, SAMPLING, count) * end).astype(np.int64)
 
 
 @compiled
