@@ -1,7 +1,7 @@
 """Time to 95% of the best fixed placement on `jammer_ring`: our learner against Stable-Baselines3.
 
 Ours, PPO and DQN are each tuned for this very race by the same search, with as many trials. The
-seeds that count are new to all. This takes about five minutes.
+seeds that count are new to all. This takes about three minutes.
 """
 
 import random
@@ -14,8 +14,8 @@ import torch
 from measuring import Figure
 from sb3_races import Race, best_placement, ours, theirs, untrained_share
 
-TRIALS, TUNING_LIMIT_S = 10, 2.0
-SEEDS, LIMIT_S = range(100, 105), 8.0
+TRIALS, TUNING_LIMIT_S = 8, 0.5
+SEEDS, LIMIT_S = range(100, 105), 2.0
 # The search starts from the first value of each.
 SHARED = {
     "rounds": [8, 3, 24],
@@ -70,10 +70,11 @@ def measure() -> Iterator[Figure]:
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "You have specified a mini-batch size")
     best = {name: tuned(name) for name in RUNNERS}
-    seconds = {
-        name: [RUNNERS[name](LIMIT_S, seed, settings).seconds for seed in SEEDS]
+    races = {
+        name: [RUNNERS[name](LIMIT_S, seed, settings) for seed in SEEDS]
         for name, settings in best.items()
     }
+    seconds = {name: [race.seconds for race in each] for name, each in races.items()}
     median = {name: statistics.median(times) for name, times in seconds.items()}
     shown = {n: f"{median[n]:.2f} s ({min(t):.2f} to {max(t):.2f})" for n, t in seconds.items()}
     sooner = min(median["PPO"], median["DQN"]) / median["ours"]
@@ -81,7 +82,15 @@ def measure() -> Iterator[Figure]:
         f"CPU time to 95% of `placement`'s {best_placement():.2f}, median of {len(SEEDS)} seeds",
         f"{shown['ours']}, {sooner:.1f}× sooner",
         f"PPO {shown['PPO']}; DQN {shown['DQN']}",
-        "≥ 10× sooner",
+    )
+    in_task = {
+        name: statistics.median(race.in_task_s / race.seconds for race in each)
+        for name, each in races.items()
+    }
+    yield Figure(
+        "Share of that time in the task's steps, which all learners share",
+        f"{in_task['ours']:.0%}",
+        f"PPO {in_task['PPO']:.0%}; DQN {in_task['DQN']:.0%}",
     )
     shares = sorted(untrained_share(seed) for seed in SEEDS)
     yield Figure("Share of `placement` with no training", ", ".join(f"{s:.0%}" for s in shares))

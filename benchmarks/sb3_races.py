@@ -10,6 +10,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -22,10 +23,13 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from uav_secure.core.draws import FIRST_TRAINING_EPISODE, Draws
-from uav_secure.learning.network import BestChoice
+from uav_secure.learning.loops import VectorLoop
+from uav_secure.learning.network import BestChoice, Chooser
+from uav_secure.learning.task import Feedback
 from uav_secure.missions import load_scenario
 from uav_secure.missions.algorithms import training_loop
 from uav_secure.missions.controls import contract_of, policy_of
+from uav_secure.missions.secrecy.policies import team
 from uav_secure.missions.secrecy.training import team_task
 from uav_secure.policies import load_policy
 from uav_secure.rollout import play_slots
@@ -33,8 +37,13 @@ from uav_secure.rollout import play_slots
 SCENARIO = load_scenario("jammer_ring")
 NETWORKS = contract_of(SCENARIO, "mission").networks
 SLOTS_A_ROUND, TEST_EPISODES = team_task.HYPERPARAMETERS.n_steps, 50
+# About three steps of the task. Before then no learner has had a reward to learn from.
+FIRST_TEST_S = 0.03
 # Every round is of this scenario, and not of one drawn from the shipped policy's wide ranges.
 team_task.OWN_SHARE = 1.0
+# The shipped policy sets out for the baselines' stations, where it would pass with no training. Here
+# every UAV's first goal is its own start, so that it gets nowhere but by its network's choices.
+team.stations_of = lambda _scenario, _pilots, _view, starts: starts
 
 
 def settled(policy: object) -> float:
@@ -58,33 +67,52 @@ def untrained_share(seed: int) -> float:
     return share_of(training_loop(scenario, team_task.HYPERPARAMETERS).weights())
 
 
-class Race:
-    """The CPU seconds of training before a policy first reaches the goal.
+class RaceOverError(Exception):
+    """Ends a training."""
 
-    A test costs more than many rounds, so it comes each time that the training time has doubled.
+
+class Race(team_task.TeamTask):
+    """The task, which times the training that it serves until the policy reaches the goal.
+
+    A test costs more than many steps, so it comes each time that the training time has grown by half.
     """
 
     def __init__(self, limit_s: float) -> None:
-        self._limit_s, self._due_s, self.share = limit_s, 0.0, 0.0
-        self.seconds, self._began = math.inf, time.process_time()
+        super().__init__(SCENARIO)
+        self._limit_s, self._due_s, self._began = limit_s, FIRST_TEST_S, time.process_time()
+        self.weights: Callable[[], dict] = dict
+        self.seconds, self.share, self.in_task_s = math.inf, 0.0, 0.0
 
-    def goes_on(self, weights: Callable[[], dict], last: bool) -> bool:
-        spent_s = time.process_time() - self._began
-        if spent_s >= self._due_s or last:
-            self.share = max(self.share, share_of(weights()))
-            self._began, self._due_s = time.process_time() - spent_s, 2 * spent_s
-            if self.share >= 0.95:
-                self.seconds = spent_s
-        return self.seconds == math.inf and spent_s < self._limit_s
+    def step(self, choose: Chooser) -> Feedback:
+        def unclocked(*asked: object) -> np.ndarray:
+            self.in_task_s += time.process_time()
+            choices = choose(*asked)
+            self.in_task_s -= time.process_time()
+            return choices
+
+        self.in_task_s -= time.process_time()
+        feedback = super().step(unclocked)
+        self.in_task_s += time.process_time()
+        if (spent_s := time.process_time() - self._began) >= self._due_s:
+            self._test(spent_s)
+        return feedback
+
+    def _test(self, spent_s: float) -> None:
+        self.share = max(self.share, share_of(self.weights()))
+        self._began, self._due_s = time.process_time() - spent_s, 1.5 * spent_s
+        if self.share >= 0.95:
+            self.seconds = spent_s
+        if self.share >= 0.95 or spent_s >= self._limit_s:
+            raise RaceOverError
 
 
 def ours(limit_s: float, seed: int, settings: dict) -> Race:
     race, chosen = Race(limit_s), replace(team_task.HYPERPARAMETERS, **settings)
-    loop = training_loop(SCENARIO.model_copy(update={"seed": seed}), chosen)
-    for index in range(loop.rounds):
-        loop.run_round(index)
-        if not race.goes_on(loop.weights, index + 1 == loop.rounds):
-            break
+    loop = VectorLoop(race, NETWORKS, chosen, seed)
+    race.weights = loop.weights
+    with suppress(RaceOverError):
+        for index in range(loop.rounds):
+            loop.run_round(index)
     return race
 
 
@@ -102,10 +130,6 @@ class OptionScores(BaseFeaturesExtractor):
 
     def layers(self) -> list[np.ndarray]:
         return [part.detach().numpy().T.copy() for part in self.parameters()]
-
-
-class RaceOverError(Exception):
-    """Ends a model's `learn`."""
 
 
 class Seat(DummyVecEnv):
@@ -179,7 +203,7 @@ def _model(name: str, seat: Seat, seed: int, options: dict) -> tuple[PPO | DQN, 
 
 
 def theirs(name: str, limit_s: float, seed: int, settings: dict) -> Race:
-    race, options, task = Race(limit_s), dict(settings), team_task.TeamTask(SCENARIO)
+    race, options = Race(limit_s), dict(settings)
     rounds, episodes, seats, scorers = options.pop("rounds"), options.pop("n_envs"), {}, {}
 
     def choose(network: str, features: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
@@ -189,18 +213,12 @@ def theirs(name: str, limit_s: float, seed: int, settings: dict) -> Race:
             threading.Thread(target=seat.learn, args=(model, rounds * SLOTS_A_ROUND)).start()
         return seats[network].choose(features, active)
 
-    def weights() -> dict:
-        return {network: scorer.layers() for network, scorer in scorers.items()}
-
-    try:
+    race.weights = lambda: {network: scorer.layers() for network, scorer in scorers.items()}
+    with suppress(RaceOverError), ExitStack() as stack:
+        stack.callback(lambda: [seat.close() for seat in seats.values()])
         for index in range(rounds):
-            task.reset(Draws.of(seed, FIRST_TRAINING_EPISODE + index * episodes, episodes))
+            race.reset(Draws.of(seed, FIRST_TRAINING_EPISODE + index * episodes, episodes))
             for slot in range(SLOTS_A_ROUND):
-                for network, rewards in task.step(choose).rewards.items():
+                for network, rewards in race.step(choose).rewards.items():
                     seats[network].earn(rewards, slot + 1 == SLOTS_A_ROUND)
-            if not race.goes_on(weights, index + 1 == rounds):
-                break
-    finally:
-        for seat in seats.values():
-            seat.close()
     return race
