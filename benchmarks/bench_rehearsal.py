@@ -22,7 +22,7 @@ UNCONFIRMED = "--confirm", 0
 FLIGHTS = 10
 
 
-def rehearsed(label: str, folder: Path, episodes: int, target: str, *arguments: str) -> Figure:
+def rehearsed(label: str, folder: Path, episodes: int, *arguments: str) -> Figure:
     done = run(
         "uav-secure",
         "rehearse",
@@ -35,7 +35,7 @@ def rehearsed(label: str, folder: Path, episodes: int, target: str, *arguments: 
         allowed=GO_OR_NOT,
     )
     text = f"{done.seconds:.1f} s, {done.peak_mb:.0f} MB, {'no-go' if done.status else 'go'}"
-    return Figure(f"`rehearse`, {episodes:,} episodes, {label}", text, "", target)
+    return Figure(f"`rehearse`, {episodes:,} episodes, {label}", text)
 
 
 def flown_score(folder: Path, episode: int, slots: int) -> float:
@@ -46,7 +46,7 @@ def flown_score(folder: Path, episode: int, slots: int) -> float:
     return summary[f"mean_{summary['metric']}"] * summary["scored_slots"] / slots
 
 
-def against_flights(name: str, folder: Path, slots: int, target: str) -> Figure:
+def against_flights(name: str, folder: Path, slots: int) -> Figure:
     with (folder / "episodes.csv").open() as file:
         predicted = np.array([float(row["score"]) for row in csv.DictReader(file)][:FLIGHTS])
     with ThreadPoolExecutor(2) as pool:
@@ -55,7 +55,7 @@ def against_flights(name: str, folder: Path, slots: int, target: str) -> Figure:
         )
     text = f"{flown.mean():.3f} flown; one flight is off by {np.abs(flown - predicted).max():.3f} at most"
     return Figure(
-        f"{FLIGHTS} Gazebo flights of `{name}`", text, f"{predicted.mean():.3f} predicted", target
+        f"{FLIGHTS} Gazebo flights of `{name}`", text, f"{predicted.mean():.3f} predicted"
     )
 
 
@@ -74,13 +74,9 @@ def measure() -> Iterator[Figure]:
             allowed=GO_OR_NOT,
         )
         label = "secrecy drill on the statistical channel"
-        yield rehearsed(
-            label, folder / "1", 1000, "≤ 8 s, under 1 GB", "dual_uav_drill", *STATISTICAL
-        )
-        yield rehearsed(label, folder / "2", 10_000, "linear", "dual_uav_drill", *STATISTICAL)
-        yield rehearsed(
-            "`dual_uav_drill`", folder / "3", 1000, "≤ 3 minutes, under 1 GB", "dual_uav_drill"
-        )
-        yield rehearsed("`wildfire_drill`", folder / "4", 1000, "", "wildfire_drill")
-        yield against_flights("dual_uav_drill", folder / "3", 400, "within 5%")
-        yield against_flights("wildfire_drill", folder / "4", 100, "within 0.1")
+        yield rehearsed(label, folder / "1", 1000, "dual_uav_drill", *STATISTICAL)
+        yield rehearsed(label, folder / "2", 10_000, "dual_uav_drill", *STATISTICAL)
+        yield rehearsed("`dual_uav_drill`", folder / "3", 1000, "dual_uav_drill")
+        yield rehearsed("`wildfire_drill`", folder / "4", 1000, "wildfire_drill")
+        yield against_flights("dual_uav_drill", folder / "3", 400)
+        yield against_flights("wildfire_drill", folder / "4", 100)
