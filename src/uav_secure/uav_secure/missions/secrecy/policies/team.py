@@ -57,6 +57,9 @@ HORIZON_S = 150.0
 # With nobody reported a good place stays good, so the way to it counts for only this share as much.
 UNREPORTED_SHARE = 0.1
 CROWDED_BITS = 3.0
+# Among buildings the networks' small errors add up over a flight. So there, except in training, the
+# option with the best forecast replaces a choice that falls short of it by more than this.
+TRACED_SLACK_BITS = 0.01
 
 
 def contract(scenario: SecrecyScenario) -> Contract:
@@ -161,8 +164,11 @@ class TeamLearned:
         hunted = self.scenario.hidden_eves and self.scenario.hidden_eves.hunt_mps
         return Forecast(self.scenario, view, SPOTS * (4 if hunted else 1), self._radio_map)
 
-    def choice(self, view: View, goals: Floats) -> Choice:
-        """What Alice and the jammer whose turn it is choose, given the (episodes, UAVs, 3) goals."""
+    def choice(self, view: View, goals: Floats, slack_bits: float = math.inf) -> Choice:
+        """What Alice and the jammer whose turn it is choose, given the (episodes, UAVs, 3) goals.
+
+        No choice is worth `slack_bits` less than the best, by the forecast.
+        """
         scenario, count, episodes = self.scenario, self.scenario.jammer.count, np.arange(len(goals))
         jammer, flights = JAMMER + self._turn % count if count else ALICE, []
         ends = np.stack([goals, resting_places(scenario, view)]).transpose(2, 0, 1, 3)
@@ -183,14 +189,19 @@ class TeamLearned:
         worth = self.worth(view, outlook, WEIGHTS, flights, jammer)
         values = np.concatenate([worth[None], outlook])
 
+        def chosen(role: str, features: Floats, worths: Floats) -> Ints:
+            option = self._choose(role, features)[:, 0]
+            short = worths[option, episodes] < worths.max(axis=0) - slack_bits
+            return np.where(short, worths.argmax(axis=0), option)
+
         taken, partners = np.zeros((len(flights), len(goals)), int), worth.argmax(axis=1)
         hers = np.take_along_axis(values, partners[None, :, None], axis=2)[:, :, 0]
         features = self._features(view, flights[ALICE], hers, partners != partners[KEEP])
-        taken[ALICE] = self._choose("alice", features)[:, 0]
+        taken[ALICE] = chosen("alice", features, hers[0])
         if jammer:
             its = np.moveaxis(values[:, taken[ALICE], :, episodes], 0, -1)
             features = self._features(view, flights[jammer], its, taken[ALICE] != KEEP)
-            taken[jammer] = self._choose("jammer", features)[:, 0]
+            taken[jammer] = chosen("jammer", features, its[0])
         return Choice(flights, jammer, taken, partners)
 
     def _features(self, view: View, flights: Flights, values: Floats, partner: Floats) -> Floats:
@@ -261,7 +272,10 @@ class TeamLearned:
             self.begin(view)
         view = self.tracked(view)
         if view.slot >= self._due:
-            (goals,) = once_each(lambda *some: (self.choice(*some).goals,), view, self.goals)
+            slack_bits = TRACED_SLACK_BITS if view.channel.map_db else math.inf
+            (goals,) = once_each(
+                lambda v, g: (self.choice(v, g, slack_bits).goals,), view, self.goals
+            )
             self.adopt(goals, view.slot)
         return self.commands(view)
 
