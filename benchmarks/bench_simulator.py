@@ -1,6 +1,8 @@
-"""Slots a second of the batched simulator on one core, at usual sizes and at ten times those."""
+"""Slots a second of the batched simulator on one core and on two, at usual sizes and at ten times those."""
 
+import multiprocessing
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,12 @@ from uav_secure.policies import load_policy
 
 EPISODES, SLOTS = 1024, 50
 WIDE = "site=forest_large", "fire_radius_m=80"
-CASES: tuple[tuple[str, str, tuple[str, ...], str], ...] = (
-    ("4 Eves", "dual_uav", (), "≥ 1,000,000"),
-    ("40 Eves", "dual_uav", ("random_layout={eves: [40, 40]}",), ""),
-    ("12 UEs", "wildfire", (), "≥ 200,000 alone, ≥ 120,000 with it"),
-    ("20 UEs", "wildfire_large", (), "about linear"),
-    ("48 UEs", "wildfire", (*WIDE, "max_fires=12", "arrivals.per_slot=0.16"), "about linear"),
+CASES: tuple[tuple[str, str, tuple[str, ...]], ...] = (
+    ("4 Eves", "dual_uav", ()),
+    ("40 Eves", "dual_uav", ("random_layout={eves: [40, 40]}",)),
+    ("12 UEs", "wildfire", ()),
+    ("20 UEs", "wildfire_large", ()),
+    ("48 UEs", "wildfire", (*WIDE, "max_fires=12", "arrivals.per_slot=0.16")),
 )
 
 
@@ -32,9 +34,26 @@ def slots_a_second(scenario: Any, decide: Callable[[Any], Any]) -> float:
     return EPISODES * SLOTS / best_seconds(episodes)
 
 
+def with_its_policy(name: str, together: Any) -> float:
+    scenario = api.load_scenario(name)
+    policy = load_policy(scenario)
+    slots_a_second(
+        scenario, policy
+    )  # Loads the loops, so that both workers are timed at full load.
+    together.wait()
+    return slots_a_second(scenario, policy)
+
+
+def on_two_cores(name: str) -> float:
+    """Twice the rate of the slower of two workers, as `compare`, `sweep` and `rehearse` use them."""
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(2, context) as workers:
+        return 2 * min(workers.map(with_its_policy, [name] * 2, [manager.Barrier(2)] * 2))
+
+
 def measure() -> Iterator[Figure]:
     rates = {}
-    for size, name, settings, target in CASES:
+    for size, name, settings in CASES:
         scenario = api.load_scenario(name, settings)
         policy, commands = load_policy(scenario), []
 
@@ -53,8 +72,10 @@ def measure() -> Iterator[Figure]:
         rates[size] = np.array([alone, with_policy])
         what = "with observations" if scenario.mission == "secrecy" else "alone"
         text = f"{np.round(alone, -3):,.0f} {what}, {np.round(with_policy, -3):,.0f} with the shipped policy"
-        yield Figure(f"Slots a second, {size}", text, "", target)
+        yield Figure(f"Slots a second, {size}", text)
     text = "{:.1f}× alone, {:.1f}× with the shipped policy".format(
         *rates["12 UEs"] / rates["48 UEs"]
     )
-    yield Figure("Cost of 48 UEs against 12", text, "", "≤ 5×")
+    yield Figure("Cost of 48 UEs against 12", text)
+    text = f"{np.round(on_two_cores('wildfire'), -3):,.0f} with the shipped policy"
+    yield Figure("Slots a second, 12 UEs, a batch on each of two cores", text)

@@ -17,4 +17,4 @@ def measure() -> Iterator[Figure]:
             f"{'GO' if verdict['go'] else 'NO-GO'} in {seconds:.0f} s; the worst of "
             f"{verdict['episodes']} episodes has video for {video['worst']} of its time"
         )
-        yield Figure(" ".join(command[1:]), measured, target="GO, ≥ 98%, ≤ 3 minutes")
+        yield Figure(" ".join(command[1:]), measured)
