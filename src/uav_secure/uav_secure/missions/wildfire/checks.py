@@ -102,7 +102,8 @@ def _require_room(scenario: "WildfireScenario") -> None:
         return [scenario.reach_m + index * pitch_m for index in range(count)]
 
     spots = itertools.product(*map(centres, scenario.extent_m))
-    room = sum(math.dist(spot, scenario.base) >= scenario.fire_free_m for spot in spots)
+    base, free_m = scenario.base, scenario.fire_free_m
+    room = sum(math.dist(spot, base) >= free_m for spot in spots)
     if room < scenario.max_fires:
         raise KeyProblem(
             "max_fires",
