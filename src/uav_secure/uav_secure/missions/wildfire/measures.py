@@ -41,8 +41,8 @@ POOR_LINK = Setback(
 LOW_BITRATE = Setback(
     "low_bitrate",
     "the policy chose a bitrate too low for usable video",
-    "Give the links more room with channel.access: ofdma or a wider channel.bandwidth_hz, or take "
-    "the unusable rungs out of ladder_bps and train again.",
+    "Give the links more room with a wider channel.bandwidth_hz or a smaller crew. Or use "
+    "channel.access: ofdma, or take the unusable rungs out of ladder_bps, and train again.",
 )
 SETBACKS = LEFT, m.NO_BACKHAUL, NO_CREW, ON_THE_WAY, NO_RELAY, MUTED, POOR_LINK, LOW_BITRATE
 
