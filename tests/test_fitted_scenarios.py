@@ -17,7 +17,7 @@ FIT = {
     "station": {"latitude_deg": 47.4, "longitude_deg": 8.5, "height_m": 12},
     "frequency_hz": 2.4e9,
     "tx_power_dbm": 10,
-    "tx_power_assumed": True,
+    "tx_power_assumed": False,
     "flown_m": (1, 5000),
     "trend": {"at_1m_db": -24, "exponent": 2.4},
     "pattern": None,
@@ -79,13 +79,13 @@ def test_a_code_rate_allows_for_the_fits_spread():
     assert np.mean(table["secrecy"] < table["secret_rate"]) == pytest.approx(0.1, abs=0.04)
 
 
-def test_a_run_keeps_its_channel_and_says_that_the_power_was_assumed():
+def test_a_run_keeps_its_channel_and_says_that_it_was_fitted():
     api.simulate(write_scenario("wildfire"), out="run")
     shutil.rmtree("plans")
     Path("run").rename("moved")
     api.simulate("moved/scenario.yaml", out="again")
     assert Path("again/slots.csv").read_text() == Path("moved/slots.csv").read_text()
-    assert "Fit again with --tx-power" in Path("again/report.html").read_text()
+    assert "The channel was fitted to flights" in Path("again/report.html").read_text()
     stored, copy = load_scenario("moved/scenario.yaml"), load_scenario("again/scenario.yaml")
     assert stored.comparable() == copy.comparable()
     refitted = load_scenario(write_scenario("wildfire", fading_db=1))
@@ -110,3 +110,8 @@ def test_a_file_or_key_that_cannot_act_is_refused(shipped, setting, words):
 def test_no_policy_is_told_the_unknown_loss(shipped):
     scenario = load_scenario(shipped, ["channel.unknown_loss_db=8"])
     assert scenario.as_briefed().channel == load_scenario(shipped).channel
+
+
+def test_a_fit_whose_transmit_power_was_assumed_is_refused():
+    with pytest.raises(BadInput, match="fit again with --tx-power"):
+        load_scenario(write_scenario("dual_uav", tx_power_assumed=True))

@@ -74,7 +74,8 @@ def _describe(fitted: Fit, logs: Sequence[Log]) -> tuple[list[str], list[str]]:
     if channel.tx_power_assumed:
         notes.append(
             f"The transmit power is taken as {channel.tx_power_dbm:g} dBm, which makes the best "
-            "places free space. Predicted powers do not depend on it, but losses do: give --tx-power."
+            "places free space. Predicted powers do not depend on it, but losses do, so a scenario "
+            "needs a fit that was made with --tx-power."
         )
     return findings, notes
 

@@ -17,9 +17,14 @@ def _fitted_file(path: str) -> str:
     from uav_secure.radio.measured import channel_file
 
     try:
-        fit_at(path)
+        fit = fit_at(path)
     except BadInput as error:
         raise ValueError(str(error)) from None
+    if fit.tx_power_assumed:
+        raise ValueError(
+            f"{path}: was fitted without the transmit power, so every loss in it may be off by "
+            "the same amount; fit again with --tx-power"
+        )
     return str(channel_file(path).resolve())
 
 

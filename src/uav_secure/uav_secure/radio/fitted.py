@@ -73,14 +73,8 @@ def drawn_error_db(
 def fit_caveats(fit: MeasuredChannel, reach: str) -> list[str]:
     """For a report. `reach` is a sentence on which links have the whole fit."""
     near_m, far_m = fit.flown_m
-    lines = [
+    return [
         f"The channel was fitted to flights at {fit.frequency_hz / 1e9:g} GHz, {near_m:.0f} to "
         f"{far_m:.0f} m from their station, and each episode draws its own error from the fit's "
         f"spread. {reach}"
     ]
-    if fit.tx_power_assumed:
-        lines.append(
-            "The transmit power of those flights was assumed, so every loss may be off by the same "
-            "amount. Fit again with --tx-power."
-        )
-    return lines
