@@ -62,7 +62,7 @@ def row_of(index: Ints, one: int, other: int) -> int:
 
     A row is free if its first key is zero.
     """
-    row = np.int64(mix(mix(np.uint64(0), one), other)) & (len(index) - 1)
+    row = int(np.int64(mix(mix(np.uint64(0), one), other))) & (len(index) - 1)
     while index[row, 0] and (index[row, 0] != one or index[row, 1] != other):
         row = (row + 1) & (len(index) - 1)
     return row
@@ -186,7 +186,8 @@ def from_ground(
     solids: Solids, medium: Medium, kept: Kept, receivers: Floats, uavs: Floats
 ) -> Floats:
     """The (n, options) gains from (n, 3) receivers to their (n, options, 3) UAVs; 0 from NaN."""
-    gains, link = np.zeros(uavs.shape[:2]), np.int64(0)
+    # A literal 0 would have `_while_kept` compiled twice.
+    gains, link = np.zeros(uavs.shape[:2]), int(np.int64(0))
     while True:
         link = _while_kept(solids, medium, kept, receivers, uavs, gains, link)
         if link == gains.size:

@@ -33,7 +33,8 @@ class Forecast:
     """For a batch at one moment. The receivers are Bob, the reported Eves and then the spots.
 
     On a channel that traces rays, a `radio_map` stands in for it on the links to the spots, which are
-    then its own, and on those to the Eves who have a disc.
+    then its own, and on those to the Eves who have a disc. The best of the hidden Eves is taken to
+    hear as the best of `caution` times as many would.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Forecast:
         view: View,
         spots: int = SPOTS,
         radio_map: RadioMap | None = None,
+        caution: int = 1,
     ) -> None:
         self.scenario, self.channel, self.reported = scenario, view.channel, view.eves
         hidden, eves = scenario.hidden_eves, view.eves
@@ -70,7 +72,7 @@ class Forecast:
                 spots = spots * min(len(scenario.bobs), 2) // (4 if view.channel.map_db else 1)
                 places = hidden_places(scenario, view.bobs, spots)
                 eves = eves.joined(Eves.standing(places, hidden.antenna_gain_db))
-            worth = hidden.count * (HUNTERS_WORTH if hidden.hunt_mps else 1)
+            worth = hidden.count * (HUNTERS_WORTH if hidden.hunt_mps else caution)
             worth = 1 if scenario.eve_rule == "mean" else worth
             self._chances = np.diff(np.linspace(0, 1, spots + 1) ** worth).astype(np.float32)
         self._listeners = Listeners(scenario, view.channel, view.bob, eves)

@@ -43,7 +43,7 @@ def _log2(value: np.float32) -> np.float32:
 
 
 @uncounted
-def _sort(bits: Ints, comparisons: Ints) -> None:
+def _sort(bits: Floats, comparisons: Ints) -> None:
     """Each lane's values. Floats that are not negative have the order of their bits."""
     for i in range(len(comparisons)):
         low, high = bits[comparisons[i, 0]], bits[comparisons[i, 1]]

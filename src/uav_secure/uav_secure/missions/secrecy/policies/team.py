@@ -48,6 +48,8 @@ FEATURES = (
 CHOOSE_M, CHOOSE_S = 6.0, 6.0
 # Tracing rays to hidden Eves costs more, so the choices are this many times fewer.
 TRACED_HIDDEN_TIMES, TRACED_SPOTS = 10 / 3, 48
+# Among buildings an Eve between two spots may hear far better than either.
+TRACED_CAUTION = 3
 # A flight is judged at the next choice, after this much of it, and at its end. By the last two
 # moments, the Eves have walked for as long as those lengths of flight take.
 MIDDLE_M, WALKED_M = 20.0, (16.0, 24.0)
@@ -162,7 +164,8 @@ class TeamLearned:
     def _forecast(self, view: View) -> Forecast:
         # Hunters find the gaps between spots, so there must be more.
         hunted = self.scenario.hidden_eves and self.scenario.hidden_eves.hunt_mps
-        return Forecast(self.scenario, view, SPOTS * (4 if hunted else 1), self._radio_map)
+        spots, caution = SPOTS * (4 if hunted else 1), TRACED_CAUTION if view.channel.map_db else 1
+        return Forecast(self.scenario, view, spots, self._radio_map, caution)
 
     def choice(self, view: View, goals: Floats, slack_bits: float = math.inf) -> Choice:
         """What Alice and the jammer whose turn it is choose, given the (episodes, UAVs, 3) goals.
