@@ -1,7 +1,7 @@
 """Time to 95% of the best fixed placement on `jammer_ring`: our learner against Stable-Baselines3.
 
 Ours, PPO and DQN are each tuned for this very race by the same search, with as many trials. The
-seeds that count are new to all. This takes about three minutes.
+seeds that count are new to all. This takes about two minutes.
 """
 
 import random
