@@ -194,7 +194,7 @@ class Trial:
     def pairs(self, jammer: int, levels_apart: int | None) -> Floats:
         """(Alice's options, the jammer's, episodes): as `margins`, for each pair of their places."""
         forecast, mw = self._forecast, self._mw[jammer][self._levels_near(jammer, levels_apart)]
-        alice, noise = self._places[ALICE], np.float32(1)
+        alice, noise = self._places[ALICE], np.ones((), np.float32)
         for uav in reversed(range(JAMMER, len(self._at))):
             heard = (self._heard if uav == jammer else self._held)[uav][:, None, None]
             if forecast.scenario.channel.jamming_at_bob == "jammer_to_alice":
