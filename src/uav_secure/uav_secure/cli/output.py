@@ -61,7 +61,7 @@ def conclude(run: "Run", interrupted_status: int = 130) -> None:
         say(f"Mean {summary.metric} {summary.mean_score:.3f} over {slots}")
     for title, amount in summary.figures.items():
         say(f"{title}: {amount}")
-    if summary.abandoned_episodes and summary.episodes > 1:
+    if summary.abandoned_episodes and summary.vehicles == "simulated":
         share = f"{summary.abandoned_episodes:,} of {summary.episodes:,} episodes"
         say(f"Every vehicle left before the last slot in {share}; the slots after that score 0")
     if summary.is_audited:

@@ -26,10 +26,6 @@ def simulate(scenario: Scenario, episodes: int, out: Path | str | None, progress
     policy = load_policy(scenario)
     folder = create_run(scenario, out, "simulated")
     summary = simulate_into(folder, scenario, policy, episodes, progress)
-    # One episode ends as its flight would. Several are a sample, in which bad ones are counted.
-    if episodes == 1 and summary.status == "complete" and (reason := summary.mishap):
-        summary.status, summary.reason = "failed", reason
-        summary.save(folder)
     return Run(folder, summary, write_report(folder))
 
 

@@ -22,7 +22,7 @@ from uav_secure.nodes.traffic import read_traffic
 from uav_secure.runs.folder import RECORDING
 from uav_secure.runs.recording import Recording
 from uav_secure.runs.slots import SlotsWriter
-from uav_secure.runs.summary import ABANDONED, Energy, Event, Summary, rows_of
+from uav_secure.runs.summary import Energy, Event, Summary, rows_of
 from uav_secure.scenario.base import TICK_S
 
 FLUSH_S = 0.5
@@ -219,7 +219,7 @@ class Recorder(FlightNode):
         elif self._finished and lost:
             summary.reason = f"{', '.join(lost)} was never heard to land"
         elif self._finished and unflown and not by_crew:
-            summary.reason = ABANDONED
+            summary.reason = "every vehicle left the mission before its last slot"
         elif self._finished:
             ended = f"the crew ended it after {summary.scored_slots} of {self.scenario.slots} slots"
             summary.status, summary.reason = "complete", ended if unflown else ""

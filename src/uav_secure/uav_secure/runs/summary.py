@@ -14,7 +14,6 @@ from uav_secure.core.files import write_whole
 
 Status = Literal["complete", "interrupted", "failed"]
 FILE = "summary.json"
-ABANDONED = "every vehicle left the mission before its last slot"
 UNFINISHED = "the run was cut off before it could finish"
 
 
@@ -145,13 +144,6 @@ class Summary(BaseModel):
         setattr(
             self, f"mean_{self.metric}", total / self.scored_slots if self.scored_slots else None
         )
-
-    @property
-    def mishap(self) -> str:
-        """Why a run of one episode has failed, if a vehicle crashed or all left early."""
-        crashes = (event for event in self.events if event.text.startswith("crashed"))
-        told = "; ".join(f"{event.source} {event.text}" for event in crashes)
-        return told or ABANDONED * bool(self.abandoned_episodes)
 
     def forfeit(self, slots: int) -> None:
         """Scores as zero the slots that a flight did not reach."""
