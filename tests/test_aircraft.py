@@ -254,11 +254,11 @@ def test_what_is_stored_is_replaced_and_its_limits_and_accuracy_are_read(desk, t
     wait_for(lambda: "HOME_POSITION" in alice.heard, "PX4 to start")
     alice.store_rally_point((300, 250))
     settings = fenced(tmp_path, keep_in=[circle(250, 250, 200)], keep_out=[circle(350, 250, 30)])
-    with piloting(alice, settings | {"alice.speed_mps": 4}) as (pilot, tick_until):
+    with piloting(alice, settings | {"alice.speed_mps": 10}) as (pilot, tick_until):
         tick_until(lambda: pilot.control == Control.READY)
         told = " ".join(text for text, _ in pilot.notes)
         assert "RTL_TYPE from 3 to 0" in told and "remove its rally points at 47.40224" in told
-        assert "hears no transmitter" in told
+        assert "MPC_XY_VEL_MAX holds it to 4 m/s" in told and "hears no transmitter" in told
         assert dataclasses.astuple(pilot.settings.limits) == pytest.approx(
             (4, 3, 1.5, 1 + 0.2 + 1, 2)
         )
@@ -351,12 +351,6 @@ def test_the_next_flight_puts_back_what_the_last_one_could_not(desk):
 def test_an_aircraft_whose_pilot_could_not_take_over_is_refused(desk):
     deaf = PILOTED | {"COM_RC_OVERRIDE": 1, "MAN_OVERRIDE_SPD": -1}
     assert "so that a pilot's sticks override" in refusal_of(desk(PADS["alice"], **deaf))
-
-
-def test_an_aircraft_that_is_slower_than_its_scenario_is_refused(desk):
-    refusal = refusal_of(desk(PADS["alice"], MPC_XY_VEL_MAX=1, MPC_Z_VEL_MAX_UP=2))
-    assert "MPC_XY_VEL_MAX holds it to 1 m/s, and the scenario has 2" in refusal
-    assert "MPC_Z_VEL_MAX_UP holds it to 2 m/s, and the scenario has 3" in refusal
 
 
 def test_a_rehearsal_asks_no_more_of_an_aircraft_than_a_stock_px4_allows():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from uav_secure.core.errors import RunFailure
 from uav_secure.flight.vehicle import Vehicle
 from uav_secure.scenario.base import STALE_S, Scenario
 from uav_secure.vehicles.px4 import fence, handover, parameters, preflight
@@ -32,21 +31,17 @@ class Settings:
         """Once `write` has begun on an autopilot that outlives the flight."""
 
     def read(self) -> None:
-        """Refuses failsafes that are not safe, and an aircraft that is slower than its rehearsal."""
+        """Refuses failsafes that are not safe."""
         link = self._link
         preflight.require_failsafes(link, self._source)
         self.lost_after_s = link.parameter("COM_OF_LOSS_T", float)
         self.loss_action = handover.loss_action(link, self._scenario, self._source.ours)
         self.limits = Limits.read(link)
-        if not self._source.ours and (shortfalls := self._shortfalls()):
-            raise RunFailure(
-                f"it cannot fly what the scenario describes: {'; '.join(shortfalls)}. Lower that "
-                "speed in the scenario and rehearse again, or raise the parameter"
-            )
 
     def warnings(self) -> Iterator[str]:
         """What the operator should know before the start."""
-        yield from self._shortfalls()
+        speed_mps = self._vehicles[self._index].envelope.speed_mps
+        yield from self.limits.shortfalls(speed_mps, self._scenario)
         if self._source.ours:
             return
         if left := Backup(self._link).names:
@@ -93,10 +88,6 @@ class Settings:
             "it still has this flight's failsafes and fence; once it has landed, put its own back "
             f"with `uav-secure restore {self._source}`"
         )
-
-    def _shortfalls(self) -> list[str]:
-        speed_mps = self._vehicles[self._index].envelope.speed_mps
-        return self.limits.shortfalls(speed_mps, self._scenario)
 
     def _changes(self) -> dict[str, tuple[float, float]]:
         flight = self._scenario, self._vehicles, self._index
