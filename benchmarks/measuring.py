@@ -19,7 +19,6 @@ class Figure:
     measured: str
     baseline: str = ""
     """Measured in the same run."""
-    target: str = ""
 
 
 @dataclass(frozen=True)

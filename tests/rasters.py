@@ -45,9 +45,8 @@ def laid_out(crs=UTM, center=CENTER, cells=60, cell_m=30.0, turn=None):
 
 
 def saved(path, bands, transform, crs=UTM, dtype="float32", nodata=None, **attributes):
-    """`attributes` are such as `units`, with a value for each band. A lone band is in metres."""
+    """`attributes` are such as `units`, with a value for each band."""
     bands = np.array(bands, ndmin=3).astype(dtype)
-    attributes = ({"units": ["m"]} if len(bands) == 1 else {}) | attributes
     form = "GTiff", *bands.shape[::-1], crs, transform, dtype, nodata
     with rasterio.open(path, "w", *form) as file:
         file.write(bands)

@@ -105,12 +105,12 @@ def test_a_hole_is_refused_inside_the_site_and_harmless_outside(hole, nodata, mo
     # The cells are finer than the nodes, so a hole may lie between them.
     transform, heights_m = laid_out(cells=300, cell_m=0.5)
     heights_m[:35] = heights_m[:, -35:] = hole
-    assert error_m(site_of(saved("a.tif", heights_m, transform, nodata=nodata), size_m=101)) < 0.1
+    assert error_m(site_of(saved("a.tif", heights_m, transform, nodata=nodata, units=["m"]), size_m=101)) < 0.1
     for row, column in np.random.default_rng(0).integers(60, 240, (3, 2)):
         holed = heights_m.copy()
         holed[row, column] = hole
         with pytest.raises(BadInput, match="holes inside the site, in 1 of"):
-            site_of(saved("a.tif", holed, transform, nodata=nodata), size_m=101)
+            site_of(saved("a.tif", holed, transform, nodata=nodata, units=["m"]), size_m=101)
 
 
 def test_a_hole_filled_with_zero_is_refused_but_the_sea_is_not():
@@ -125,26 +125,24 @@ def test_a_hole_filled_with_zero_is_refused_but_the_sea_is_not():
 def test_feet_are_never_read_as_metres():
     transform, heights_m = laid_out()
     feet = heights_m / FOOT_M
-    bare = {"units": [""]}
-    assert error_m(site_of(saved("crs.tif", feet, transform, f"{UTM}+6360", **bare))) < 0.3
-    assert error_m(site_of(saved("a.tif", feet, transform, descriptions=["elev_ft"], **bare))) < 0.3
+    assert error_m(site_of(saved("crs.tif", feet, transform, f"{UTM}+6360"))) < 0.3
+    assert error_m(site_of(saved("a.tif", feet, transform, descriptions=["elev_ft"]))) < 0.3
     with pytest.raises(BadInput, match="says that it is in 'US survey foot'"):
         site_of("crs.tif", elevation_unit="m")
 
     plane, plane_m = laid_out(STATE_PLANE_FT)
-    saved("plane.tif", plane_m / FOOT_M, plane, STATE_PLANE_FT, **bare)
-    saved("bare.tif", feet, transform, **bare)
+    saved("plane.tif", plane_m / FOOT_M, plane, STATE_PLANE_FT)
+    fine, fine_m = laid_out(cells=450, cell_m=4.0)
+    saved("survey.tif", fine_m / FOOT_M, fine)
     saved("both.tif", feet, transform, f"{UTM}+5703", units=["ft"])
     saved("odd.tif", feet, transform, units=["fathom"])
     saved("slope.tif", landscape_bands(feet, heights_m)[:5], transform)
-    for name in ("bare", "plane", "both", "odd", "slope"):
+    for name in ("survey", "plane", "both", "odd", "slope"):
         with pytest.raises(BadInput, match="--elevation-unit"):
             site_of(f"{name}.tif")
         assert error_m(site_of(f"{name}.tif", elevation_unit="ft")) < 0.4
     with pytest.raises(BadInput, match="above Everest"):
         site_of(saved("high.tif", landscape_bands(feet + 5000, heights_m), transform))
-    with pytest.raises(BadInput, match="too flat for its slope band"):
-        site_of(saved("plain.tif", landscape_bands(0 * feet + 900, 0 * feet), transform))
     with pytest.raises(BadInput, match="--canopy-unit"):  # Trees of 98 ft are not 9.8 m tall.
         site_of(saved("trees.tif", landscape_bands(heights_m, heights_m, 98), transform))
 
@@ -156,9 +154,7 @@ def test_a_landscape_gives_the_same_forest_in_each_form():
     names = ["US_220CH_22", "US_220CC_22", "US_220F40_22", "US_ELEV2020"]
     sites = [
         site_of(saved("a.tif", metric, transform, dtype="int16")),
-        site_of(
-            saved("b.tif", metric[[5, 4, 3, 0]], transform, descriptions=names), elevation_unit="m"
-        ),
+        site_of(saved("b.tif", metric[[5, 4, 3, 0]], transform, descriptions=names)),
         site_of(saved_lcp("c.lcp", metric, transform, 0, 3)),
         site_of(saved_lcp("d.lcp", imperial, transform, 1, 4)),
         site_of(saved("e.tif", heights_m, transform), fuel=Path("a.tif")),

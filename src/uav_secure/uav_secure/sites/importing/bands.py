@@ -129,12 +129,15 @@ def unsure_of_elevation(raster: Raster, doubt: str) -> BadInput:
 
 
 def elevation_unit(raster: Raster, band: int, given: str | None) -> Unit:
-    """One that is `assumed` must yet be checked against the slope band."""
+    """One that is `assumed` must yet be checked against the ground that it gives."""
     if unit := _unit(raster, band, "elevation", given):
         return unit
-    if "slope" not in layers_of(raster):
-        raise unsure_of_elevation(raster, "nothing else in it tells")
-    return Unit(1.0, "as its slope band confirms", assumed=True)
+    across = raster.crs.axis_info[0]
+    if raster.crs.is_projected and across.unit_conversion_factor != 1:
+        raise unsure_of_elevation(raster, f"its CRS has the unit '{across.unit_name}'")
+    if raster.dataset.dtypes[band - 1] == "uint8" and raster.dataset.scales[band - 1] == 1:
+        raise unsure_of_elevation(raster, "its values are bytes, as those of a picture are")
+    return Unit(1.0, "as the file names no unit; if they are feet, add --elevation-unit ft", True)
 
 
 def canopy_unit(raster: Raster, band: int, given: str | None, values: Floats, ground: Unit) -> Unit:

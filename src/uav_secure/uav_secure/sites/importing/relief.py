@@ -21,6 +21,8 @@ FINEST_CELL_M, COARSEST_CELL_M, MOST_CELLS_A_SIDE = 2.0, 30.0, 512
 LOWEST_M, HIGHEST_M = -450.0, 8900.0
 # A slope band holds whole degrees, so it says little of ground that is flatter than this.
 LEAST_SLOPE = 0.02
+# National and global models are in metres. Local surveys, which are finer than this, may be in feet.
+SURVEY_CELL_M = 7.0
 TALLEST_CANOPY_M, GUESSED_CANOPY_M = 120.0, 25.0
 NO_CANOPY = "No raster gives a canopy, so only mapped trees stand here; allow for any forest"
 # Anderson's 13, and Scott and Burgan's 40 with the five that do not burn.
@@ -138,14 +140,18 @@ def _require_plausible(raster: Raster, grid: Grid, elevation_m: Floats, unit: ba
 
 
 def _require_metres(raster: Raster, grid: Grid, elevation_m: Floats) -> None:
-    """Feet that are read as metres make the ground 3.3 times as steep as its slope band says."""
-    degrees = raster.sampled(bands.band_of(raster, "slope"), grid, _between(-1, math.inf))
-    told = np.tan(np.radians(degrees.clip(0, 80))).mean()
-    found = np.hypot(*np.gradient(elevation_m, grid.cell_m)).mean()
-    if told < LEAST_SLOPE:
-        raise bands.unsure_of_elevation(raster, "the site is too flat for its slope band to tell")
-    if not told / 1.7 < found < 1.7 * told:
-        raise bands.unsure_of_elevation(raster, "its slope band does not fit metres")
+    """Feet that are read as metres make the ground 3.3 times as steep."""
+    slopes, told = np.hypot(*np.gradient(elevation_m, grid.cell_m)), 0.0
+    if band := bands.layers_of(raster).get("slope"):
+        degrees = raster.sampled(band, grid, _between(-1, math.inf))
+        told = np.tan(np.radians(degrees.clip(0, 80))).mean()
+    if told >= LEAST_SLOPE:
+        if not told / 1.7 < slopes.mean() < 1.7 * told:
+            raise bands.unsure_of_elevation(raster, "its slope band does not fit metres")
+    elif np.median(slopes) > 1:
+        raise bands.unsure_of_elevation(raster, "as metres, most of it would be steeper than 45°")
+    elif raster.crs.is_projected and min(raster.cell_m(grid.origin)) < SURVEY_CELL_M:
+        raise bands.unsure_of_elevation(raster, "surveys as fine as this come in both")
 
 
 def _elevation(raster: Raster, grid: Grid, unit: bands.Unit) -> Floats:
