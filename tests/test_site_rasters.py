@@ -105,7 +105,12 @@ def test_a_hole_is_refused_inside_the_site_and_harmless_outside(hole, nodata, mo
     # The cells are finer than the nodes, so a hole may lie between them.
     transform, heights_m = laid_out(cells=300, cell_m=0.5)
     heights_m[:35] = heights_m[:, -35:] = hole
-    assert error_m(site_of(saved("a.tif", heights_m, transform, nodata=nodata, units=["m"]), size_m=101)) < 0.1
+    assert (
+        error_m(
+            site_of(saved("a.tif", heights_m, transform, nodata=nodata, units=["m"]), size_m=101)
+        )
+        < 0.1
+    )
     for row, column in np.random.default_rng(0).integers(60, 240, (3, 2)):
         holed = heights_m.copy()
         holed[row, column] = hole

@@ -84,7 +84,8 @@ class Recorder(FlightNode):
         channel = self._recording.add_topic(topic, type_name, wire.definition(type_name))
 
         def record(time_ns: int, data: bytes) -> None:
-            self.now_ns = max(self.now_ns, time_ns)
+            if time_ns > self.now_ns:
+                self.now_ns = time_ns
             self._recording.write(channel, time_ns, data)
             if reader:
                 reader(wire.decoded(data, message_type))

@@ -17,6 +17,8 @@ from zstandard import ZstdError
 
 from uav_secure.runs.folder import RECORDING
 
+# The writer is quicker in a tight loop than when it is called between other work.
+BATCH = 100
 # In rosbag2's terms, what our publishers offer: the last 20 (1), reliable (1) and transient local (1).
 # Without it, a message that was sent once would never reach a subscriber who joins a playback.
 _UNLIMITED = {"sec": 9223372036, "nsec": 854775807}
@@ -36,6 +38,7 @@ class Recording:
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="uav_secure")
         self._schemas: dict[str, int] = {}
+        self._waiting: list[tuple[int, int, bytes, int]] = []
 
     def add_topic(self, topic: str, type_name: str, definition: str) -> int:
         if type_name not in self._schemas:
@@ -45,13 +48,22 @@ class Recording:
         return self._writer.register_channel(topic, "cdr", self._schemas[type_name], metadata)
 
     def write(self, channel: int, time_ns: int, data: bytes) -> None:
-        self._writer.add_message(channel, time_ns, data, time_ns)
+        self._waiting.append((channel, time_ns, data, time_ns))
+        if len(self._waiting) >= BATCH:
+            self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for message in waiting:
+            self._writer.add_message(*message)
 
     def flush(self) -> None:
+        self._add_waiting()
         self._writer.flush()
 
     def close(self) -> None:
         with self._file:
+            self._add_waiting()
             self._writer.finish()
 
 

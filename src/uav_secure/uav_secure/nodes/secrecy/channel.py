@@ -51,8 +51,9 @@ class SecrecyChannel(SteeredChannel):
         if not self._people:  # The listed Eves alone, each at the centre of her disc.
             off_m = self.scene.true_eves.off_report_m[layout.present][: len(places)]
             places = places[: len(off_m)]
-            centres = moved_to(self.scenario.place, places, places[:, :2] - off_m).round(6)
-            places = np.where(off_m.any(axis=1, keepdims=True), centres, places)
+            if off_m.any():
+                centres = moved_to(self.scenario.place, places, places[:, :2] - off_m).round(6)
+                places = np.where(off_m.any(axis=1, keepdims=True), centres, places)
         return np.concatenate([layout.bobs[0], places])
 
     def _secret_rate(self, now_ns: int, slot: int, powers_dbm: Floats) -> Floats | None:

@@ -1,5 +1,6 @@
 """The physics process: reads each body's state from Gazebo and pushes it with its rotors' wrench."""
 
+import contextlib
 import os
 import sys
 import traceback
@@ -159,6 +160,10 @@ def main() -> None:
     collect_seldom()
     line = Connection(int(sys.argv[1]))
     briefing = line.recv()
+    if not briefing.bridge:
+        # Gazebo's threads wake each other at every step, and would each time push the nodes off a core.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     fixture = scene.load(briefing.world_file, Physics(line, briefing).before_step)
     fixture.server().run(True, 0, False)
 
