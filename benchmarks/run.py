@@ -2,11 +2,14 @@
 
 import importlib
 import os
+import signal
 import sys
 from pathlib import Path
 
 
 def main(names: list[str]) -> None:
+    # A shell's background job ignores Ctrl-C, and the flights that are interrupted would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(threads, "1")
     known = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
