@@ -14,6 +14,7 @@ from support import (
     recorded,
     set_options,
     summary_of,
+    wait_for,
     wait_for_event,
 )
 
@@ -95,7 +96,8 @@ def test_a_vehicle_that_is_cut_off_comes_home_by_itself_and_the_other_flies_on(p
     ]
     wait_for_event("ground", "mission", "call /mission/start", ground)
     programs.start(*lan.on("ground"), sys.executable, "-c", START)
-    wait_for_event("ground", "jammer", "mission", ground)
+    wait_for_event("ground", "mission", "running", ground)
+    wait_for(lambda: "mission" in phases_of("ground", "jammer"), "Jammer to join the mission")
     lan.ip("switch", "link set dev jammer nomaster")
     wait_for_event("ground", "jammer", "no word from its guard", ground)
     wait_for_event("jammer", "jammer", "return: its link to mission control is lost", companions[1])
