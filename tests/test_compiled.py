@@ -38,7 +38,7 @@ def test_a_loop_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
 
 def test_a_kept_loop_is_dropped_when_the_class_of_its_argument_is_renamed(tmp_path):
     package = package_in(tmp_path)
-    for name in ("Old", "New"):
+    for name in ("Old", "Newer"):  # At one length, Python itself might reuse its stale bytecode.
         (package / "loop.py").write_text(TYPED_LOOP.format(name))
         program = f"from uav_secure.loop import {name}, first; print(first({name}(7)))"
         assert subprocess.check_output([sys.executable, "-c", program], text=True) == "7\n"
