@@ -49,7 +49,6 @@ class GuardNode(FlightNode):
         self._traffic = self.inbox("/traffic", awaited=px4 and awaited, driving=not px4)
         self._mission = self.inbox("/mission/state", awaited=awaited)
         self._requests = self.inbox(f"/{name}/cmd_vel", awaited=awaited)
-        self._pad = flight.vehicles[me].pad
         self._foreign = name in external or flight.real
         self._radio = None
         if f"/{name}/tx_power" in flight.topics:
@@ -211,7 +210,8 @@ class GuardNode(FlightNode):
             now.positions[self._me] = state.estimate[:3]
             now.velocities[self._me] = state.estimate[7:10]
         else:
-            now.positions[self._me] = on_ground(self.scenario.place, np.append(self._pad, 0.0))
+            pad = self.flight.vehicles[self._me].pad
+            now.positions[self._me] = on_ground(self.scenario.place, np.append(pad, 0.0))
 
     def _follow_accuracy(self, state: Any) -> None:
         """Margins grow with the error at once, and shrink only once it has clearly fallen."""
